@@ -94,6 +94,19 @@ impl<'a> Reader<'a> {
         Ok(self.counted(8)?.as_chunks().0)
     }
 
+    pub fn bytes(&mut self, tag: Tag) -> Result<&'a [u8], NbtError> {
+        tag.require(Tag::ByteArray)?;
+        self.counted(1)
+    }
+
+    /// Skips a value, and returns its length if it is a list of compounds or else 0.
+    pub fn count_compounds(&mut self, tag: Tag) -> Result<u64, NbtError> {
+        Ok(match Self(self.raw(tag)?).list(tag) {
+            Ok((Tag::Compound, length)) => length as u64,
+            _ => 0,
+        })
+    }
+
     /// Skips a value and returns its bytes.
     pub fn raw(&mut self, tag: Tag) -> Result<&'a [u8], NbtError> {
         let start = self.0;
@@ -161,6 +174,7 @@ impl<'a> Reader<'a> {
 }
 
 impl Tag {
+    /// In the order of declaration, so `tag as u8` is a tag's id.
     const BY_ID: [Self; 13] = [
         Self::End,
         Self::Byte,

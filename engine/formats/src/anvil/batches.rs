@@ -10,6 +10,8 @@ use super::column::{Blocks, Column, Decoder};
 use super::error::{Damage, Place};
 use super::region::{Entry, Region};
 use super::{BATCH_COLUMNS, Batch, RegionFile};
+use crate::minecraft::{BLOCK_ENTITIES, ENTITIES};
+use crate::tally;
 
 pub(super) struct Batches<'a> {
     files: slice::Iter<'a, RegionFile>,
@@ -71,7 +73,9 @@ fn decode(region: &Region, entries: &[Entry], idle: &Mutex<Vec<Decoder>>) -> Bat
     batch
 }
 
-fn merge(batch: &mut Batch, Blocks { table, mut chunks }: Blocks) {
+fn merge(batch: &mut Batch, Blocks { table, mut chunks, block_entities, entities }: Blocks) {
+    tally(&mut batch.left_out, BLOCK_ENTITIES, block_entities);
+    tally(&mut batch.left_out, ENTITIES, entities);
     // A world's table never shrinks, so palette entries that no cell uses are kept out of it.
     let mut used = vec![false; table.keys().len()];
     chunks.iter().flat_map(|(_, chunk)| chunk.counts()).for_each(|(state, _)| used[state.index()] = true);

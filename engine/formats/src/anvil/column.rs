@@ -19,6 +19,8 @@ pub(super) enum Column {
 pub(super) struct Blocks {
     pub table: BlockTable,
     pub chunks: Vec<(ChunkPos, Chunk)>,
+    pub block_entities: u64,
+    pub entities: u64,
 }
 
 /// What a thread keeps from one column to the next.
@@ -40,7 +42,8 @@ impl Decoder {
             return Ok(Column::Unfinished);
         }
 
-        let mut blocks = Blocks::default();
+        let mut blocks =
+            Blocks { block_entities: stored.block_entities, entities: stored.entities, ..Blocks::default() };
         if let Some(heights) = stored.heights()? {
             let lowest = *heights.start();
             blocks.chunks.extend(heights.map(|y| (position.chunk(y), Chunk::AIR)));

@@ -30,7 +30,7 @@ pub(super) fn region_files(root: &Path) -> Result<Vec<PathBuf>, ImportError> {
     })
 }
 
-pub(super) fn has_extension(path: &Path, extension: &str) -> bool {
+pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
 }
 

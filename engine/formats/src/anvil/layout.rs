@@ -25,6 +25,9 @@ pub(super) struct StoredColumn<'a> {
     x: Option<i32>,
     z: Option<i32>,
     lowest_y: Option<i32>,
+    pub block_entities: u64,
+    /// Since 1.17 a finished column's entities are in files of their own.
+    pub entities: u64,
     /// Sections that hold only light are left out.
     pub sections: Vec<StoredSection<'a>>,
 }
@@ -100,6 +103,8 @@ impl<'a> StoredColumn<'a> {
                 b"xPos" => self.x = Some(nbt.int(tag)?),
                 b"yPos" => self.lowest_y = Some(nbt.int(tag)?),
                 b"zPos" => self.z = Some(nbt.int(tag)?),
+                b"TileEntities" | b"block_entities" => self.block_entities = nbt.count_compounds(tag)?,
+                b"Entities" | b"entities" => self.entities = nbt.count_compounds(tag)?,
                 // A `Sections` at the root is something else: poi files have one.
                 b"Sections" if in_level => self.sections = read_sections(nbt, tag)?,
                 b"sections" => self.sections = read_sections(nbt, tag)?,

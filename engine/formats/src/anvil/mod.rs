@@ -25,12 +25,14 @@ mod palette;
 mod region;
 mod survey;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use worldd_voxel::{BlockTable, Chunk, ChunkPos};
 
 use self::batches::Batches;
 pub use self::error::{Damage, ImportError};
+pub(crate) use self::folder::has_extension;
 use self::region::Region;
 
 /// The most columns in a [`Batch`].
@@ -56,6 +58,8 @@ pub struct Batch {
     pub unfinished: u64,
     /// The number of columns skipped because they were last saved before 1.13.
     pub too_old: u64,
+    /// What the finished columns hold besides blocks, by kind, as in [`crate::Contents::left_out`].
+    pub left_out: BTreeMap<String, u64>,
     /// The columns, or the whole file, that could not be read. No part of such a column is in `chunks`.
     pub damaged: Vec<Damage>,
 }

@@ -1,13 +1,12 @@
 //! Palette entries as block keys.
 
-use std::borrow::Cow;
-
 use foldhash::HashMap;
 use worldd_voxel::{BlockKey, BlockTable, CHUNK_CELLS, MAX_KEY_BYTES, MAX_STATES, StateId};
 
 use super::BATCH_COLUMNS;
 use super::error::Cause;
 use super::layout::StoredPalette;
+use crate::minecraft;
 use crate::nbt::{self, Reader, Tag};
 
 /// A palette can have unused entries, so it can be longer than a section has cells.
@@ -98,13 +97,8 @@ fn parse_entry(mut nbt: Reader, tag: Tag) -> Result<BlockKey, Cause> {
 }
 
 fn key(name: &str, properties: Vec<(&str, &str)>) -> Result<BlockKey, Cause> {
-    let name = match name.trim() {
-        "" => return Err(Cause::Lacks("the name of a block")),
-        name if name.contains(':') => Cow::Borrowed(name),
-        // Minecraft assumes its own namespace. Left bare, the name could be taken for a block of the game's.
-        name => format!("minecraft:{name}").into(),
-    };
-    let key = BlockKey::new(&name, properties)?;
-    let is_air = matches!(key.name(), "minecraft:air" | "minecraft:cave_air" | "minecraft:void_air");
-    Ok(if is_air { BlockKey::air() } else { key })
+    if name.trim().is_empty() {
+        return Err(Cause::Lacks("the name of a block"));
+    }
+    Ok(minecraft::key(name, properties)?)
 }

@@ -98,3 +98,15 @@ fn columns_reach_the_edges_of_the_world() {
         assert_eq!(Outcome::of_column(x, z, &stone(x, z)).columns(), [(x, z)]);
     }
 }
+
+#[test]
+fn block_entities_and_entities_are_counted() {
+    let things = |count| Value::List(vec![compound([]); count]);
+    let old = column(Layout::V1_13, 0, 0, &[]);
+    let old = with(with(old, "Level/TileEntities", things(2)), "Level/Entities", things(3));
+    let new = with(column(Layout::V1_18, 1, 0, &[]), "block_entities", things(5));
+    let unfinished = with(with(new.clone(), "xPos", Value::Int(2)), "Status", None);
+    let region = Region::new().add(0, 0, &old).add(1, 0, &new).add(2, 0, &unfinished);
+    let left_out = Outcome::of_region("r.0.0.mca", &region).left_out;
+    assert_eq!(Vec::from_iter(left_out), [("block entities".into(), 7), ("entities".into(), 3)]);
+}

@@ -16,6 +16,7 @@ pub struct Outcome {
     pub chunks: BTreeMap<ChunkPos, Chunk>,
     pub unfinished: u64,
     pub too_old: u64,
+    pub left_out: BTreeMap<String, u64>,
     pub damaged: Vec<String>,
 }
 
@@ -42,6 +43,9 @@ impl Outcome {
             columns += batch.columns;
             outcome.unfinished += batch.unfinished;
             outcome.too_old += batch.too_old;
+            for (what, count) in batch.left_out {
+                *outcome.left_out.entry(what).or_default() += count;
+            }
             outcome.damaged.extend(batch.damaged.iter().map(ToString::to_string));
             let states: Vec<_> =
                 batch.table.keys().iter().map(|key| outcome.table.intern(key).unwrap()).collect();
