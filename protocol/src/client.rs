@@ -4,11 +4,14 @@ use std::ops::RangeInclusive;
 
 use bytes::Bytes;
 use flatbuffers::{FlatBufferBuilder, UnionWIPOffset, WIPOffset};
+use worldd_blocks::TileHash;
 use worldd_schema::Transform;
-use worldd_voxel::BlockPos;
 
 use crate::frame::{build_frame, fixed, put_transform, root, table, take_transform};
-use crate::{Frame, ProtocolError, wire};
+use crate::{Action, Frame, MAX_TILES_PER_FETCH, ProtocolError, wire};
+
+/// A client has no need to share offsets.
+const MAX_SHARED_BYTES: usize = 4096;
 
 /// A message from a client. `docs/protocol.md` describes each field.
 #[derive(Clone, Debug, PartialEq)]
@@ -17,7 +20,10 @@ pub enum ClientMessage {
     Hello(Box<Hello>),
     Proof { signature: Box<[u8; 64]> },
     Move { sequence: u64, teleport: u32, transform: Transform },
-    Edit { request: u64, cells: Vec<(BlockPos, String)> },
+    Request { request: u64, action: Action },
+    Cancel { request: u64 },
+    Hold(String),
+    FetchTiles(Vec<TileHash>),
     TeleportRequest(Transform),
     SetViewRadius(u8),
 }
@@ -35,6 +41,14 @@ pub struct Hello {
     pub token: String,
 }
 
+/// Builds a table as a member of the union of client messages.
+macro_rules! message {
+    ($builder:ident, $name:ident $($rest:tt)*) => {
+        (wire::ClientMessage::$name, table!($builder, $name $($rest)*).as_union_value())
+    };
+}
+pub(crate) use message;
+
 impl ClientMessage {
     /// The message as a frame.
     pub fn encode(&self, epoch: u32) -> Bytes {
@@ -46,7 +60,7 @@ impl ClientMessage {
 
     /// Verifies and reads a frame.
     pub fn decode(frame: &[u8]) -> Result<Frame<Self>, ProtocolError> {
-        let root = root::<wire::ClientFrame<'_>>(frame)?;
+        let root = root::<wire::ClientFrame<'_>>(frame, MAX_SHARED_BYTES)?;
         let text = |field: Option<&str>| field.unwrap_or_default().to_owned();
         let message = if let Some(m) = root.message_as_move() {
             Self::Move {
@@ -54,9 +68,19 @@ impl ClientMessage {
                 teleport: m.teleport(),
                 transform: take_transform(m.transform())?,
             }
-        } else if let Some(m) = root.message_as_edit() {
-            let cells = m.cells().iter().map(|c| (BlockPos::new(c.x(), c.y(), c.z()), c.block().to_owned()));
-            Self::Edit { request: m.request(), cells: cells.collect() }
+        } else if let Some((request, action)) = Action::read(root)? {
+            Self::Request { request, action }
+        } else if let Some(m) = root.message_as_cancel() {
+            Self::Cancel { request: m.request() }
+        } else if let Some(m) = root.message_as_hold() {
+            Self::Hold(m.block().to_owned())
+        } else if let Some(m) = root.message_as_fetch_tiles() {
+            if m.hashes().len() > MAX_TILES_PER_FETCH {
+                return Err(ProtocolError(format!(
+                    "ask for at most {MAX_TILES_PER_FETCH} tiles in one frame"
+                )));
+            }
+            Self::FetchTiles(m.hashes().iter().map(|hash| TileHash(hash.0)).collect())
         } else if let Some(m) = root.message_as_teleport_request() {
             Self::TeleportRequest(take_transform(m.transform())?)
         } else if let Some(m) = root.message_as_set_view_radius() {
@@ -80,13 +104,8 @@ impl ClientMessage {
     }
 
     fn build(&self, b: &mut FlatBufferBuilder<'_>) -> (wire::ClientMessage, WIPOffset<UnionWIPOffset>) {
-        macro_rules! message {
-            ($name:ident $($rest:tt)*) => {
-                (wire::ClientMessage::$name, table!(b, $name $($rest)*).as_union_value())
-            };
-        }
         match self {
-            Self::Hello(hello) => message!(Hello(HelloArgs) {
+            Self::Hello(hello) => message!(b, Hello(HelloArgs) {
                 min_version: *hello.versions.start(),
                 max_version: *hello.versions.end(),
                 capabilities: hello.capabilities,
@@ -97,25 +116,24 @@ impl ClientMessage {
                 token: Some(b.create_string(&hello.token)),
             }),
             Self::Proof { signature } => {
-                message!(Proof(ProofArgs) { signature: Some(b.create_vector(&signature[..])) })
+                message!(b, Proof(ProofArgs) { signature: Some(b.create_vector(&signature[..])) })
             }
-            Self::Move { sequence, teleport, transform } => message!(Move(MoveArgs) {
+            Self::Move { sequence, teleport, transform } => message!(b, Move(MoveArgs) {
                 sequence: *sequence,
                 teleport: *teleport,
                 transform: put_transform(b, transform),
             }),
-            Self::Edit { request, cells } => {
-                let cell = |(at, block): &(BlockPos, String)| {
-                    let block = Some(b.create_string(block));
-                    table!(b, CellWrite(CellWriteArgs) { x: at.x, y: at.y, z: at.z, block })
-                };
-                let cells: Vec<_> = cells.iter().map(cell).collect();
-                message!(Edit(EditArgs) { request: *request, cells: Some(b.create_vector(&cells)) })
+            Self::Request { request, action } => action.build(*request, b),
+            Self::Cancel { request } => message!(b, Cancel(CancelArgs) { request: *request }),
+            Self::Hold(block) => message!(b, Hold(HoldArgs) { block: Some(b.create_string(block)) }),
+            Self::FetchTiles(hashes) => {
+                let hashes = b.create_vector_from_iter(hashes.iter().map(|hash| wire::TileHash(hash.0)));
+                message!(b, FetchTiles(FetchTilesArgs) { hashes: Some(hashes) })
             }
             Self::TeleportRequest(to) => {
-                message!(TeleportRequest(TeleportRequestArgs) { transform: put_transform(b, to) })
+                message!(b, TeleportRequest(TeleportRequestArgs) { transform: put_transform(b, to) })
             }
-            Self::SetViewRadius(radius) => message!(SetViewRadius(SetViewRadiusArgs) { radius: *radius }),
+            Self::SetViewRadius(radius) => message!(b, SetViewRadius(SetViewRadiusArgs) { radius: *radius }),
         }
     }
 }

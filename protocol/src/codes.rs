@@ -76,10 +76,20 @@ wire_enum! {
         Block,
         /// The request has too many cells.
         TooLarge,
-        /// Too many requests are waiting.
+        /// Too many requests are waiting, or a large edit has reserved the place.
         Busy,
         /// What is stored at that place can't be read.
         Damaged,
+        /// The request is malformed.
+        Invalid,
+        /// The request was cancelled.
+        Cancelled,
+        /// There is nothing to undo, redo, paste or use.
+        Nothing,
+        /// The game did not allow it.
+        Vetoed,
+        /// Another block is in the way.
+        Occupied,
     }
 }
 

@@ -5,7 +5,9 @@ use std::cell::RefCell;
 use bytes::{Bytes, BytesMut};
 use flatbuffers::{FlatBufferBuilder, Follow, Vector, Verifiable, VerifierOptions, WIPOffset};
 use worldd_schema::{DVec3, Misfit, Transform};
-use worldd_voxel::DecodeError;
+use worldd_voxel::{DecodeError, Face};
+
+use crate::wire;
 
 /// A way for frames to travel. Only frames on the same stream keep their order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,8 +100,8 @@ fn whole_frame(bytes: &[u8], limit: usize) -> Result<Option<usize>, ProtocolErro
     Ok((bytes.len() >= length).then_some(length))
 }
 
-/// Verifies a frame and returns its root table.
-pub(crate) fn root<'a, T>(frame: &'a [u8]) -> Result<T::Inner, ProtocolError>
+/// Verifies a frame and returns its root table. Sharing may add `shared_bytes` to four times its size.
+pub(crate) fn root<'a, T>(frame: &'a [u8], shared_bytes: usize) -> Result<T::Inner, ProtocolError>
 where
     T: Follow<'a> + Verifiable + 'a,
 {
@@ -107,8 +109,11 @@ where
         return Err("a frame's length is not what it says".into());
     }
     // Offsets may share their targets, so a small buffer can pose as a huge one.
-    let options =
-        VerifierOptions { max_depth: 16, max_apparent_size: 4 * frame.len() + 4096, ..Default::default() };
+    let options = VerifierOptions {
+        max_depth: 16,
+        max_apparent_size: 4 * frame.len() + shared_bytes,
+        ..Default::default()
+    };
     flatbuffers::size_prefixed_root_with_opts::<T>(&options, frame).map_err(|error| {
         ProtocolError(format!(
             "a frame is not valid: {}",
@@ -143,6 +148,14 @@ pub(crate) fn put_transform<'a>(
 
 pub(crate) fn take_transform(bytes: Vector<'_, u8>) -> Result<Transform, ProtocolError> {
     Ok(Transform::decode(DVec3::ZERO, &mut bytes.bytes())?)
+}
+
+pub(crate) fn put_face(face: Face) -> wire::Face {
+    wire::Face(face as u8)
+}
+
+pub(crate) fn take_face(face: wire::Face) -> Result<Face, ProtocolError> {
+    Face::ALL.get(usize::from(face.0)).copied().ok_or_else(|| "a face must be one of the six".into())
 }
 
 /// Builds the table `$name` from fields whose offsets were made beforehand.

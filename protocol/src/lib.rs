@@ -1,8 +1,10 @@
 //! The wire protocol: FlatBuffers schemas, framing and message types. `docs/protocol.md` is its specification.
 //! This crate never knows sockets or clocks.
 
+mod action;
 mod client;
 mod codes;
+mod definitions;
 mod endpoint;
 mod frame;
 mod identity;
@@ -10,18 +12,22 @@ pub mod quic;
 pub mod records;
 mod server;
 mod view;
+mod welcome;
 
 #[allow(clippy::all, clippy::undocumented_unsafe_blocks, missing_docs, unsafe_op_in_unsafe_fn, unused, warnings)]
 #[rustfmt::skip]
 mod wire_generated;
 
+pub use action::Action;
 pub use client::{ClientMessage, Hello};
 pub use codes::{CloseCode, Refusal, RefusalCode};
+pub use definitions::DefinitionsFrame;
 pub use endpoint::{ENDPOINT_FILE, Endpoint, reachable};
 pub use frame::{Channel, Frame, FrameReader, ProtocolError};
 pub use identity::{CertHash, Identity, ParseCertHashError, player_id, short_hash, verify_proof};
-pub use server::{Ack, Rules, ServerMessage, Welcome};
+pub use server::{Ack, ServerMessage};
 pub use view::{MAX_VIEW_RADIUS, View};
+pub use welcome::{Rules, Welcome};
 use wire_generated::worldd::wire;
 
 /// The name under which TLS negotiates this protocol.
@@ -32,6 +38,21 @@ pub const VERSIONS: std::ops::RangeInclusive<u16> = 1..=1;
 
 /// The capability bit of a peer that takes movement in datagrams.
 pub const DATAGRAMS: u32 = 1;
+
+/// The capability bit of a client that takes light with its chunks.
+pub const LIGHT: u32 = 2;
+
+/// The capability bit of a client that takes each block state's definition with its key.
+pub const DEFINITIONS: u32 = 4;
+
+/// The grid of the world's own chunks.
+pub const WORLD_GRID: u64 = 0;
+
+/// The most hashes in one `FetchTiles`.
+pub const MAX_TILES_PER_FETCH: usize = 256;
+
+/// The most tiles that a client may have asked for and not yet been sent.
+pub const MAX_PENDING_TILES: usize = 1024;
 
 /// The largest frame that a client may send once it is logged in.
 pub const MAX_CLIENT_FRAME_BYTES: usize = 256 << 10;

@@ -14,26 +14,24 @@ pub struct PositionList {
 impl PositionList {
     /// Appends the next position.
     pub fn put(&mut self, pos: ChunkPos, out: &mut Vec<u8>) {
-        let last = std::mem::replace(&mut self.last, pos);
-        [pos.x - last.x, pos.y - last.y, pos.z - last.z].into_iter().for_each(|step| out.put_varint(step));
+        out.put_step(&mut self.last, pos);
     }
 
     /// Reads the next position.
     pub fn take(&mut self, reader: &mut Reader<'_>) -> Result<ChunkPos, DecodeError> {
-        let mut axis = |last: i32| reader.varint().map(|step| last.wrapping_add(step));
-        self.last = ChunkPos::new(axis(self.last.x)?, axis(self.last.y)?, axis(self.last.z)?);
-        Some(self.last).filter(|pos| pos.in_world()).ok_or(DecodeError("a chunk lies outside the world"))
+        let pos = reader.step(&mut self.last)?;
+        pos.in_world().then_some(pos).ok_or(DecodeError("a chunk lies outside the world"))
     }
 }
 
-/// A whole chunk, in a `Chunks` message.
+/// All the blocks or all the light of a chunk, in a `Chunks` message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ChunkRecord<'a> {
     /// Where it is.
     pub pos: ChunkPos,
     /// Its version.
     pub version: u64,
-    /// The encoded chunk, or nothing if the server can't read it.
+    /// The encoded blocks or light. A chunk that the server can't read has no bytes.
     pub chunk: &'a [u8],
 }
 
@@ -51,7 +49,7 @@ impl<'a> ChunkRecord<'a> {
     }
 }
 
-/// A step from one version of a chunk to the next, in a `Deltas` message.
+/// A step from one version of a chunk's blocks or light to the next, in a `Deltas` message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct DeltaRecord<'a> {
     /// The chunk.

@@ -130,10 +130,10 @@ impl ::flatbuffers::SimpleToVerifyInSlice for CloseCode {}
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
 pub const ENUM_MIN_REFUSAL_CODE: u8 = 0;
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
-pub const ENUM_MAX_REFUSAL_CODE: u8 = 8;
+pub const ENUM_MAX_REFUSAL_CODE: u8 = 13;
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
 #[allow(non_camel_case_types)]
-pub const ENUM_VALUES_REFUSAL_CODE: [RefusalCode; 9] = [
+pub const ENUM_VALUES_REFUSAL_CODE: [RefusalCode; 14] = [
   RefusalCode::None,
   RefusalCode::Denied,
   RefusalCode::Reach,
@@ -143,6 +143,11 @@ pub const ENUM_VALUES_REFUSAL_CODE: [RefusalCode; 9] = [
   RefusalCode::TooLarge,
   RefusalCode::Busy,
   RefusalCode::Damaged,
+  RefusalCode::Invalid,
+  RefusalCode::Cancelled,
+  RefusalCode::Nothing,
+  RefusalCode::Vetoed,
+  RefusalCode::Occupied,
 ];
 
 /// Why a request was refused.
@@ -160,9 +165,14 @@ impl RefusalCode {
   pub const TooLarge: Self = Self(6);
   pub const Busy: Self = Self(7);
   pub const Damaged: Self = Self(8);
+  pub const Invalid: Self = Self(9);
+  pub const Cancelled: Self = Self(10);
+  pub const Nothing: Self = Self(11);
+  pub const Vetoed: Self = Self(12);
+  pub const Occupied: Self = Self(13);
 
   pub const ENUM_MIN: u8 = 0;
-  pub const ENUM_MAX: u8 = 8;
+  pub const ENUM_MAX: u8 = 13;
   pub const ENUM_VALUES: &'static [Self] = &[
     Self::None,
     Self::Denied,
@@ -173,6 +183,11 @@ impl RefusalCode {
     Self::TooLarge,
     Self::Busy,
     Self::Damaged,
+    Self::Invalid,
+    Self::Cancelled,
+    Self::Nothing,
+    Self::Vetoed,
+    Self::Occupied,
   ];
   /// Returns the variant's name or "" if unknown.
   pub fn variant_name(self) -> Option<&'static str> {
@@ -186,6 +201,11 @@ impl RefusalCode {
       Self::TooLarge => Some("TooLarge"),
       Self::Busy => Some("Busy"),
       Self::Damaged => Some("Damaged"),
+      Self::Invalid => Some("Invalid"),
+      Self::Cancelled => Some("Cancelled"),
+      Self::Nothing => Some("Nothing"),
+      Self::Vetoed => Some("Vetoed"),
+      Self::Occupied => Some("Occupied"),
       _ => None,
     }
   }
@@ -425,12 +445,292 @@ impl<'a> ::flatbuffers::Verifiable for FieldKind {
 
 impl ::flatbuffers::SimpleToVerifyInSlice for FieldKind {}
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
-pub const ENUM_MIN_CLIENT_MESSAGE: u8 = 0;
+pub const ENUM_MIN_FACE: u8 = 0;
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
-pub const ENUM_MAX_CLIENT_MESSAGE: u8 = 6;
+pub const ENUM_MAX_FACE: u8 = 5;
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
 #[allow(non_camel_case_types)]
-pub const ENUM_VALUES_CLIENT_MESSAGE: [ClientMessage; 7] = [
+pub const ENUM_VALUES_FACE: [Face; 6] = [
+  Face::West,
+  Face::East,
+  Face::Down,
+  Face::Up,
+  Face::North,
+  Face::South,
+];
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
+#[repr(transparent)]
+pub struct Face(pub u8);
+#[allow(non_upper_case_globals)]
+impl Face {
+  pub const West: Self = Self(0);
+  pub const East: Self = Self(1);
+  pub const Down: Self = Self(2);
+  pub const Up: Self = Self(3);
+  pub const North: Self = Self(4);
+  pub const South: Self = Self(5);
+
+  pub const ENUM_MIN: u8 = 0;
+  pub const ENUM_MAX: u8 = 5;
+  pub const ENUM_VALUES: &'static [Self] = &[
+    Self::West,
+    Self::East,
+    Self::Down,
+    Self::Up,
+    Self::North,
+    Self::South,
+  ];
+  /// Returns the variant's name or "" if unknown.
+  pub fn variant_name(self) -> Option<&'static str> {
+    match self {
+      Self::West => Some("West"),
+      Self::East => Some("East"),
+      Self::Down => Some("Down"),
+      Self::Up => Some("Up"),
+      Self::North => Some("North"),
+      Self::South => Some("South"),
+      _ => None,
+    }
+  }
+}
+impl ::core::fmt::Debug for Face {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter) -> ::core::fmt::Result {
+    if let Some(name) = self.variant_name() {
+      f.write_str(name)
+    } else {
+      f.write_fmt(format_args!("<UNKNOWN {:?}>", self.0))
+    }
+  }
+}
+impl<'a> ::flatbuffers::Follow<'a> for Face {
+  type Inner = Self;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    let b = unsafe { ::flatbuffers::read_scalar_at::<u8>(buf, loc) };
+    Self(b)
+  }
+}
+
+impl ::flatbuffers::Push for Face {
+    type Output = Face;
+    #[inline]
+    unsafe fn push(&self, dst: &mut [u8], _written_len: usize) {
+        unsafe { ::flatbuffers::emplace_scalar::<u8>(dst, self.0) };
+    }
+}
+
+impl ::flatbuffers::EndianScalar for Face {
+  type Scalar = u8;
+  #[inline]
+  fn to_little_endian(self) -> u8 {
+    self.0.to_le()
+  }
+  #[inline]
+  #[allow(clippy::wrong_self_convention)]
+  fn from_little_endian(v: u8) -> Self {
+    let b = u8::from_le(v);
+    Self(b)
+  }
+}
+
+impl<'a> ::flatbuffers::Verifiable for Face {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    u8::run_verifier(v, pos)
+  }
+}
+
+impl ::flatbuffers::SimpleToVerifyInSlice for Face {}
+#[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
+pub const ENUM_MIN_DRAW_MODE: u8 = 0;
+#[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
+pub const ENUM_MAX_DRAW_MODE: u8 = 3;
+#[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
+#[allow(non_camel_case_types)]
+pub const ENUM_VALUES_DRAW_MODE: [DrawMode; 4] = [
+  DrawMode::Invisible,
+  DrawMode::Opaque,
+  DrawMode::Cutout,
+  DrawMode::Translucent,
+];
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
+#[repr(transparent)]
+pub struct DrawMode(pub u8);
+#[allow(non_upper_case_globals)]
+impl DrawMode {
+  pub const Invisible: Self = Self(0);
+  pub const Opaque: Self = Self(1);
+  pub const Cutout: Self = Self(2);
+  pub const Translucent: Self = Self(3);
+
+  pub const ENUM_MIN: u8 = 0;
+  pub const ENUM_MAX: u8 = 3;
+  pub const ENUM_VALUES: &'static [Self] = &[
+    Self::Invisible,
+    Self::Opaque,
+    Self::Cutout,
+    Self::Translucent,
+  ];
+  /// Returns the variant's name or "" if unknown.
+  pub fn variant_name(self) -> Option<&'static str> {
+    match self {
+      Self::Invisible => Some("Invisible"),
+      Self::Opaque => Some("Opaque"),
+      Self::Cutout => Some("Cutout"),
+      Self::Translucent => Some("Translucent"),
+      _ => None,
+    }
+  }
+}
+impl ::core::fmt::Debug for DrawMode {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter) -> ::core::fmt::Result {
+    if let Some(name) = self.variant_name() {
+      f.write_str(name)
+    } else {
+      f.write_fmt(format_args!("<UNKNOWN {:?}>", self.0))
+    }
+  }
+}
+impl<'a> ::flatbuffers::Follow<'a> for DrawMode {
+  type Inner = Self;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    let b = unsafe { ::flatbuffers::read_scalar_at::<u8>(buf, loc) };
+    Self(b)
+  }
+}
+
+impl ::flatbuffers::Push for DrawMode {
+    type Output = DrawMode;
+    #[inline]
+    unsafe fn push(&self, dst: &mut [u8], _written_len: usize) {
+        unsafe { ::flatbuffers::emplace_scalar::<u8>(dst, self.0) };
+    }
+}
+
+impl ::flatbuffers::EndianScalar for DrawMode {
+  type Scalar = u8;
+  #[inline]
+  fn to_little_endian(self) -> u8 {
+    self.0.to_le()
+  }
+  #[inline]
+  #[allow(clippy::wrong_self_convention)]
+  fn from_little_endian(v: u8) -> Self {
+    let b = u8::from_le(v);
+    Self(b)
+  }
+}
+
+impl<'a> ::flatbuffers::Verifiable for DrawMode {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    u8::run_verifier(v, pos)
+  }
+}
+
+impl ::flatbuffers::SimpleToVerifyInSlice for DrawMode {}
+#[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
+pub const ENUM_MIN_HIDING: u8 = 0;
+#[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
+pub const ENUM_MAX_HIDING: u8 = 2;
+#[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
+#[allow(non_camel_case_types)]
+pub const ENUM_VALUES_HIDING: [Hiding; 3] = [
+  Hiding::Never,
+  Hiding::Same,
+  Hiding::All,
+];
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
+#[repr(transparent)]
+pub struct Hiding(pub u8);
+#[allow(non_upper_case_globals)]
+impl Hiding {
+  pub const Never: Self = Self(0);
+  pub const Same: Self = Self(1);
+  pub const All: Self = Self(2);
+
+  pub const ENUM_MIN: u8 = 0;
+  pub const ENUM_MAX: u8 = 2;
+  pub const ENUM_VALUES: &'static [Self] = &[
+    Self::Never,
+    Self::Same,
+    Self::All,
+  ];
+  /// Returns the variant's name or "" if unknown.
+  pub fn variant_name(self) -> Option<&'static str> {
+    match self {
+      Self::Never => Some("Never"),
+      Self::Same => Some("Same"),
+      Self::All => Some("All"),
+      _ => None,
+    }
+  }
+}
+impl ::core::fmt::Debug for Hiding {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter) -> ::core::fmt::Result {
+    if let Some(name) = self.variant_name() {
+      f.write_str(name)
+    } else {
+      f.write_fmt(format_args!("<UNKNOWN {:?}>", self.0))
+    }
+  }
+}
+impl<'a> ::flatbuffers::Follow<'a> for Hiding {
+  type Inner = Self;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    let b = unsafe { ::flatbuffers::read_scalar_at::<u8>(buf, loc) };
+    Self(b)
+  }
+}
+
+impl ::flatbuffers::Push for Hiding {
+    type Output = Hiding;
+    #[inline]
+    unsafe fn push(&self, dst: &mut [u8], _written_len: usize) {
+        unsafe { ::flatbuffers::emplace_scalar::<u8>(dst, self.0) };
+    }
+}
+
+impl ::flatbuffers::EndianScalar for Hiding {
+  type Scalar = u8;
+  #[inline]
+  fn to_little_endian(self) -> u8 {
+    self.0.to_le()
+  }
+  #[inline]
+  #[allow(clippy::wrong_self_convention)]
+  fn from_little_endian(v: u8) -> Self {
+    let b = u8::from_le(v);
+    Self(b)
+  }
+}
+
+impl<'a> ::flatbuffers::Verifiable for Hiding {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    u8::run_verifier(v, pos)
+  }
+}
+
+impl ::flatbuffers::SimpleToVerifyInSlice for Hiding {}
+#[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
+pub const ENUM_MIN_CLIENT_MESSAGE: u8 = 0;
+#[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
+pub const ENUM_MAX_CLIENT_MESSAGE: u8 = 16;
+#[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
+#[allow(non_camel_case_types)]
+pub const ENUM_VALUES_CLIENT_MESSAGE: [ClientMessage; 17] = [
   ClientMessage::NONE,
   ClientMessage::Hello,
   ClientMessage::Proof,
@@ -438,6 +738,16 @@ pub const ENUM_VALUES_CLIENT_MESSAGE: [ClientMessage; 7] = [
   ClientMessage::Edit,
   ClientMessage::TeleportRequest,
   ClientMessage::SetViewRadius,
+  ClientMessage::Place,
+  ClientMessage::UseBlock,
+  ClientMessage::UseNode,
+  ClientMessage::Bulk,
+  ClientMessage::CopyBox,
+  ClientMessage::Undo,
+  ClientMessage::Redo,
+  ClientMessage::Cancel,
+  ClientMessage::Hold,
+  ClientMessage::FetchTiles,
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
@@ -452,9 +762,19 @@ impl ClientMessage {
   pub const Edit: Self = Self(4);
   pub const TeleportRequest: Self = Self(5);
   pub const SetViewRadius: Self = Self(6);
+  pub const Place: Self = Self(7);
+  pub const UseBlock: Self = Self(8);
+  pub const UseNode: Self = Self(9);
+  pub const Bulk: Self = Self(10);
+  pub const CopyBox: Self = Self(11);
+  pub const Undo: Self = Self(12);
+  pub const Redo: Self = Self(13);
+  pub const Cancel: Self = Self(14);
+  pub const Hold: Self = Self(15);
+  pub const FetchTiles: Self = Self(16);
 
   pub const ENUM_MIN: u8 = 0;
-  pub const ENUM_MAX: u8 = 6;
+  pub const ENUM_MAX: u8 = 16;
   pub const ENUM_VALUES: &'static [Self] = &[
     Self::NONE,
     Self::Hello,
@@ -463,6 +783,16 @@ impl ClientMessage {
     Self::Edit,
     Self::TeleportRequest,
     Self::SetViewRadius,
+    Self::Place,
+    Self::UseBlock,
+    Self::UseNode,
+    Self::Bulk,
+    Self::CopyBox,
+    Self::Undo,
+    Self::Redo,
+    Self::Cancel,
+    Self::Hold,
+    Self::FetchTiles,
   ];
   /// Returns the variant's name or "" if unknown.
   pub fn variant_name(self) -> Option<&'static str> {
@@ -474,6 +804,16 @@ impl ClientMessage {
       Self::Edit => Some("Edit"),
       Self::TeleportRequest => Some("TeleportRequest"),
       Self::SetViewRadius => Some("SetViewRadius"),
+      Self::Place => Some("Place"),
+      Self::UseBlock => Some("UseBlock"),
+      Self::UseNode => Some("UseNode"),
+      Self::Bulk => Some("Bulk"),
+      Self::CopyBox => Some("CopyBox"),
+      Self::Undo => Some("Undo"),
+      Self::Redo => Some("Redo"),
+      Self::Cancel => Some("Cancel"),
+      Self::Hold => Some("Hold"),
+      Self::FetchTiles => Some("FetchTiles"),
       _ => None,
     }
   }
@@ -533,10 +873,10 @@ pub struct ClientMessageUnionTableOffset {}
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
 pub const ENUM_MIN_SERVER_MESSAGE: u8 = 0;
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
-pub const ENUM_MAX_SERVER_MESSAGE: u8 = 11;
+pub const ENUM_MAX_SERVER_MESSAGE: u8 = 13;
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
 #[allow(non_camel_case_types)]
-pub const ENUM_VALUES_SERVER_MESSAGE: [ServerMessage; 12] = [
+pub const ENUM_VALUES_SERVER_MESSAGE: [ServerMessage; 14] = [
   ServerMessage::NONE,
   ServerMessage::Challenge,
   ServerMessage::Welcome,
@@ -549,6 +889,8 @@ pub const ENUM_VALUES_SERVER_MESSAGE: [ServerMessage; 12] = [
   ServerMessage::Deltas,
   ServerMessage::Nodes,
   ServerMessage::Movement,
+  ServerMessage::Progress,
+  ServerMessage::Tiles,
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
@@ -568,9 +910,11 @@ impl ServerMessage {
   pub const Deltas: Self = Self(9);
   pub const Nodes: Self = Self(10);
   pub const Movement: Self = Self(11);
+  pub const Progress: Self = Self(12);
+  pub const Tiles: Self = Self(13);
 
   pub const ENUM_MIN: u8 = 0;
-  pub const ENUM_MAX: u8 = 11;
+  pub const ENUM_MAX: u8 = 13;
   pub const ENUM_VALUES: &'static [Self] = &[
     Self::NONE,
     Self::Challenge,
@@ -584,6 +928,8 @@ impl ServerMessage {
     Self::Deltas,
     Self::Nodes,
     Self::Movement,
+    Self::Progress,
+    Self::Tiles,
   ];
   /// Returns the variant's name or "" if unknown.
   pub fn variant_name(self) -> Option<&'static str> {
@@ -600,6 +946,8 @@ impl ServerMessage {
       Self::Deltas => Some("Deltas"),
       Self::Nodes => Some("Nodes"),
       Self::Movement => Some("Movement"),
+      Self::Progress => Some("Progress"),
+      Self::Tiles => Some("Tiles"),
       _ => None,
     }
   }
@@ -655,6 +1003,799 @@ impl<'a> ::flatbuffers::Verifiable for ServerMessage {
 
 impl ::flatbuffers::SimpleToVerifyInSlice for ServerMessage {}
 pub struct ServerMessageUnionTableOffset {}
+
+// struct Cell, aligned to 4
+#[repr(transparent)]
+#[derive(Clone, Copy, PartialEq)]
+pub struct Cell(pub [u8; 12]);
+impl Default for Cell { 
+  fn default() -> Self { 
+    Self([0; 12])
+  }
+}
+impl ::core::fmt::Debug for Cell {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter) -> ::core::fmt::Result {
+    f.debug_struct("Cell")
+      .field("x", &self.x())
+      .field("y", &self.y())
+      .field("z", &self.z())
+      .finish()
+  }
+}
+
+impl ::flatbuffers::SimpleToVerifyInSlice for Cell {}
+impl<'a> ::flatbuffers::Follow<'a> for Cell {
+  type Inner = &'a Cell;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    unsafe { <&'a Cell>::follow(buf, loc) }
+  }
+}
+impl<'a> ::flatbuffers::Follow<'a> for &'a Cell {
+  type Inner = &'a Cell;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    unsafe { ::flatbuffers::follow_cast_ref::<Cell>(buf, loc) }
+  }
+}
+impl<'b> ::flatbuffers::Push for Cell {
+    type Output = Cell;
+    #[inline]
+    unsafe fn push(&self, dst: &mut [u8], _written_len: usize) {
+        let src = unsafe { ::core::slice::from_raw_parts(self as *const Cell as *const u8, <Self as ::flatbuffers::Push>::size()) };
+        dst.copy_from_slice(src);
+    }
+    #[inline]
+    fn alignment() -> ::flatbuffers::PushAlignment {
+        ::flatbuffers::PushAlignment::new(4)
+    }
+}
+
+impl<'a> ::flatbuffers::Verifiable for Cell {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.in_buffer::<Self>(pos)
+  }
+}
+
+impl<'a> Cell {
+  #[allow(clippy::too_many_arguments)]
+  pub fn new(
+    x: i32,
+    y: i32,
+    z: i32,
+  ) -> Self {
+    let mut s = Self([0; 12]);
+    s.set_x(x);
+    s.set_y(y);
+    s.set_z(z);
+    s
+  }
+
+  pub fn x(&self) -> i32 {
+    let mut mem = ::core::mem::MaybeUninit::<<i32 as ::flatbuffers::EndianScalar>::Scalar>::uninit();
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    ::flatbuffers::EndianScalar::from_little_endian(unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        self.0[0..].as_ptr(),
+        mem.as_mut_ptr() as *mut u8,
+        ::core::mem::size_of::<<i32 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+      mem.assume_init()
+    })
+  }
+
+  pub fn set_x(&mut self, x: i32) {
+    let x_le = ::flatbuffers::EndianScalar::to_little_endian(x);
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        &x_le as *const _ as *const u8,
+        self.0[0..].as_mut_ptr(),
+        ::core::mem::size_of::<<i32 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+    }
+  }
+
+  pub fn y(&self) -> i32 {
+    let mut mem = ::core::mem::MaybeUninit::<<i32 as ::flatbuffers::EndianScalar>::Scalar>::uninit();
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    ::flatbuffers::EndianScalar::from_little_endian(unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        self.0[4..].as_ptr(),
+        mem.as_mut_ptr() as *mut u8,
+        ::core::mem::size_of::<<i32 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+      mem.assume_init()
+    })
+  }
+
+  pub fn set_y(&mut self, x: i32) {
+    let x_le = ::flatbuffers::EndianScalar::to_little_endian(x);
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        &x_le as *const _ as *const u8,
+        self.0[4..].as_mut_ptr(),
+        ::core::mem::size_of::<<i32 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+    }
+  }
+
+  pub fn z(&self) -> i32 {
+    let mut mem = ::core::mem::MaybeUninit::<<i32 as ::flatbuffers::EndianScalar>::Scalar>::uninit();
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    ::flatbuffers::EndianScalar::from_little_endian(unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        self.0[8..].as_ptr(),
+        mem.as_mut_ptr() as *mut u8,
+        ::core::mem::size_of::<<i32 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+      mem.assume_init()
+    })
+  }
+
+  pub fn set_z(&mut self, x: i32) {
+    let x_le = ::flatbuffers::EndianScalar::to_little_endian(x);
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        &x_le as *const _ as *const u8,
+        self.0[8..].as_mut_ptr(),
+        ::core::mem::size_of::<<i32 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+    }
+  }
+
+}
+
+// struct TileHash, aligned to 1
+#[repr(transparent)]
+#[derive(Clone, Copy, PartialEq)]
+pub struct TileHash(pub [u8; 16]);
+impl Default for TileHash { 
+  fn default() -> Self { 
+    Self([0; 16])
+  }
+}
+impl ::core::fmt::Debug for TileHash {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter) -> ::core::fmt::Result {
+    f.debug_struct("TileHash")
+      .field("bytes", &self.bytes())
+      .finish()
+  }
+}
+
+impl ::flatbuffers::SimpleToVerifyInSlice for TileHash {}
+impl<'a> ::flatbuffers::Follow<'a> for TileHash {
+  type Inner = &'a TileHash;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    unsafe { <&'a TileHash>::follow(buf, loc) }
+  }
+}
+impl<'a> ::flatbuffers::Follow<'a> for &'a TileHash {
+  type Inner = &'a TileHash;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    unsafe { ::flatbuffers::follow_cast_ref::<TileHash>(buf, loc) }
+  }
+}
+impl<'b> ::flatbuffers::Push for TileHash {
+    type Output = TileHash;
+    #[inline]
+    unsafe fn push(&self, dst: &mut [u8], _written_len: usize) {
+        let src = unsafe { ::core::slice::from_raw_parts(self as *const TileHash as *const u8, <Self as ::flatbuffers::Push>::size()) };
+        dst.copy_from_slice(src);
+    }
+    #[inline]
+    fn alignment() -> ::flatbuffers::PushAlignment {
+        ::flatbuffers::PushAlignment::new(1)
+    }
+}
+
+impl<'a> ::flatbuffers::Verifiable for TileHash {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.in_buffer::<Self>(pos)
+  }
+}
+
+impl<'a> TileHash {
+  #[allow(clippy::too_many_arguments)]
+  pub fn new(
+    bytes: &[u8; 16],
+  ) -> Self {
+    let mut s = Self([0; 16]);
+    s.set_bytes(bytes);
+    s
+  }
+
+  pub fn bytes(&'a self) -> ::flatbuffers::Array<'a, u8, 16> {
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid array in this slot
+    use ::flatbuffers::Follow;
+    unsafe { ::flatbuffers::Array::follow(&self.0, 0) }
+  }
+
+  pub fn set_bytes(&mut self, items: &[u8; 16]) {
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid array in this slot
+    unsafe { ::flatbuffers::emplace_scalar_array(&mut self.0, 0, items) };
+  }
+
+}
+
+// struct Color, aligned to 1
+#[repr(transparent)]
+#[derive(Clone, Copy, PartialEq)]
+pub struct Color(pub [u8; 3]);
+impl Default for Color { 
+  fn default() -> Self { 
+    Self([0; 3])
+  }
+}
+impl ::core::fmt::Debug for Color {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter) -> ::core::fmt::Result {
+    f.debug_struct("Color")
+      .field("r", &self.r())
+      .field("g", &self.g())
+      .field("b", &self.b())
+      .finish()
+  }
+}
+
+impl ::flatbuffers::SimpleToVerifyInSlice for Color {}
+impl<'a> ::flatbuffers::Follow<'a> for Color {
+  type Inner = &'a Color;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    unsafe { <&'a Color>::follow(buf, loc) }
+  }
+}
+impl<'a> ::flatbuffers::Follow<'a> for &'a Color {
+  type Inner = &'a Color;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    unsafe { ::flatbuffers::follow_cast_ref::<Color>(buf, loc) }
+  }
+}
+impl<'b> ::flatbuffers::Push for Color {
+    type Output = Color;
+    #[inline]
+    unsafe fn push(&self, dst: &mut [u8], _written_len: usize) {
+        let src = unsafe { ::core::slice::from_raw_parts(self as *const Color as *const u8, <Self as ::flatbuffers::Push>::size()) };
+        dst.copy_from_slice(src);
+    }
+    #[inline]
+    fn alignment() -> ::flatbuffers::PushAlignment {
+        ::flatbuffers::PushAlignment::new(1)
+    }
+}
+
+impl<'a> ::flatbuffers::Verifiable for Color {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.in_buffer::<Self>(pos)
+  }
+}
+
+impl<'a> Color {
+  #[allow(clippy::too_many_arguments)]
+  pub fn new(
+    r: u8,
+    g: u8,
+    b: u8,
+  ) -> Self {
+    let mut s = Self([0; 3]);
+    s.set_r(r);
+    s.set_g(g);
+    s.set_b(b);
+    s
+  }
+
+  pub fn r(&self) -> u8 {
+    let mut mem = ::core::mem::MaybeUninit::<<u8 as ::flatbuffers::EndianScalar>::Scalar>::uninit();
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    ::flatbuffers::EndianScalar::from_little_endian(unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        self.0[0..].as_ptr(),
+        mem.as_mut_ptr() as *mut u8,
+        ::core::mem::size_of::<<u8 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+      mem.assume_init()
+    })
+  }
+
+  pub fn set_r(&mut self, x: u8) {
+    let x_le = ::flatbuffers::EndianScalar::to_little_endian(x);
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        &x_le as *const _ as *const u8,
+        self.0[0..].as_mut_ptr(),
+        ::core::mem::size_of::<<u8 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+    }
+  }
+
+  pub fn g(&self) -> u8 {
+    let mut mem = ::core::mem::MaybeUninit::<<u8 as ::flatbuffers::EndianScalar>::Scalar>::uninit();
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    ::flatbuffers::EndianScalar::from_little_endian(unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        self.0[1..].as_ptr(),
+        mem.as_mut_ptr() as *mut u8,
+        ::core::mem::size_of::<<u8 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+      mem.assume_init()
+    })
+  }
+
+  pub fn set_g(&mut self, x: u8) {
+    let x_le = ::flatbuffers::EndianScalar::to_little_endian(x);
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        &x_le as *const _ as *const u8,
+        self.0[1..].as_mut_ptr(),
+        ::core::mem::size_of::<<u8 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+    }
+  }
+
+  pub fn b(&self) -> u8 {
+    let mut mem = ::core::mem::MaybeUninit::<<u8 as ::flatbuffers::EndianScalar>::Scalar>::uninit();
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    ::flatbuffers::EndianScalar::from_little_endian(unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        self.0[2..].as_ptr(),
+        mem.as_mut_ptr() as *mut u8,
+        ::core::mem::size_of::<<u8 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+      mem.assume_init()
+    })
+  }
+
+  pub fn set_b(&mut self, x: u8) {
+    let x_le = ::flatbuffers::EndianScalar::to_little_endian(x);
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        &x_le as *const _ as *const u8,
+        self.0[2..].as_mut_ptr(),
+        ::core::mem::size_of::<<u8 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+    }
+  }
+
+}
+
+// struct Point, aligned to 4
+#[repr(transparent)]
+#[derive(Clone, Copy, PartialEq)]
+pub struct Point(pub [u8; 12]);
+impl Default for Point { 
+  fn default() -> Self { 
+    Self([0; 12])
+  }
+}
+impl ::core::fmt::Debug for Point {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter) -> ::core::fmt::Result {
+    f.debug_struct("Point")
+      .field("x", &self.x())
+      .field("y", &self.y())
+      .field("z", &self.z())
+      .finish()
+  }
+}
+
+impl ::flatbuffers::SimpleToVerifyInSlice for Point {}
+impl<'a> ::flatbuffers::Follow<'a> for Point {
+  type Inner = &'a Point;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    unsafe { <&'a Point>::follow(buf, loc) }
+  }
+}
+impl<'a> ::flatbuffers::Follow<'a> for &'a Point {
+  type Inner = &'a Point;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    unsafe { ::flatbuffers::follow_cast_ref::<Point>(buf, loc) }
+  }
+}
+impl<'b> ::flatbuffers::Push for Point {
+    type Output = Point;
+    #[inline]
+    unsafe fn push(&self, dst: &mut [u8], _written_len: usize) {
+        let src = unsafe { ::core::slice::from_raw_parts(self as *const Point as *const u8, <Self as ::flatbuffers::Push>::size()) };
+        dst.copy_from_slice(src);
+    }
+    #[inline]
+    fn alignment() -> ::flatbuffers::PushAlignment {
+        ::flatbuffers::PushAlignment::new(4)
+    }
+}
+
+impl<'a> ::flatbuffers::Verifiable for Point {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.in_buffer::<Self>(pos)
+  }
+}
+
+impl<'a> Point {
+  #[allow(clippy::too_many_arguments)]
+  pub fn new(
+    x: f32,
+    y: f32,
+    z: f32,
+  ) -> Self {
+    let mut s = Self([0; 12]);
+    s.set_x(x);
+    s.set_y(y);
+    s.set_z(z);
+    s
+  }
+
+  pub fn x(&self) -> f32 {
+    let mut mem = ::core::mem::MaybeUninit::<<f32 as ::flatbuffers::EndianScalar>::Scalar>::uninit();
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    ::flatbuffers::EndianScalar::from_little_endian(unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        self.0[0..].as_ptr(),
+        mem.as_mut_ptr() as *mut u8,
+        ::core::mem::size_of::<<f32 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+      mem.assume_init()
+    })
+  }
+
+  pub fn set_x(&mut self, x: f32) {
+    let x_le = ::flatbuffers::EndianScalar::to_little_endian(x);
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        &x_le as *const _ as *const u8,
+        self.0[0..].as_mut_ptr(),
+        ::core::mem::size_of::<<f32 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+    }
+  }
+
+  pub fn y(&self) -> f32 {
+    let mut mem = ::core::mem::MaybeUninit::<<f32 as ::flatbuffers::EndianScalar>::Scalar>::uninit();
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    ::flatbuffers::EndianScalar::from_little_endian(unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        self.0[4..].as_ptr(),
+        mem.as_mut_ptr() as *mut u8,
+        ::core::mem::size_of::<<f32 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+      mem.assume_init()
+    })
+  }
+
+  pub fn set_y(&mut self, x: f32) {
+    let x_le = ::flatbuffers::EndianScalar::to_little_endian(x);
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        &x_le as *const _ as *const u8,
+        self.0[4..].as_mut_ptr(),
+        ::core::mem::size_of::<<f32 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+    }
+  }
+
+  pub fn z(&self) -> f32 {
+    let mut mem = ::core::mem::MaybeUninit::<<f32 as ::flatbuffers::EndianScalar>::Scalar>::uninit();
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    ::flatbuffers::EndianScalar::from_little_endian(unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        self.0[8..].as_ptr(),
+        mem.as_mut_ptr() as *mut u8,
+        ::core::mem::size_of::<<f32 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+      mem.assume_init()
+    })
+  }
+
+  pub fn set_z(&mut self, x: f32) {
+    let x_le = ::flatbuffers::EndianScalar::to_little_endian(x);
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        &x_le as *const _ as *const u8,
+        self.0[8..].as_mut_ptr(),
+        ::core::mem::size_of::<<f32 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+    }
+  }
+
+}
+
+// struct Cuboid, aligned to 4
+#[repr(transparent)]
+#[derive(Clone, Copy, PartialEq)]
+pub struct Cuboid(pub [u8; 24]);
+impl Default for Cuboid { 
+  fn default() -> Self { 
+    Self([0; 24])
+  }
+}
+impl ::core::fmt::Debug for Cuboid {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter) -> ::core::fmt::Result {
+    f.debug_struct("Cuboid")
+      .field("min", &self.min())
+      .field("max", &self.max())
+      .finish()
+  }
+}
+
+impl ::flatbuffers::SimpleToVerifyInSlice for Cuboid {}
+impl<'a> ::flatbuffers::Follow<'a> for Cuboid {
+  type Inner = &'a Cuboid;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    unsafe { <&'a Cuboid>::follow(buf, loc) }
+  }
+}
+impl<'a> ::flatbuffers::Follow<'a> for &'a Cuboid {
+  type Inner = &'a Cuboid;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    unsafe { ::flatbuffers::follow_cast_ref::<Cuboid>(buf, loc) }
+  }
+}
+impl<'b> ::flatbuffers::Push for Cuboid {
+    type Output = Cuboid;
+    #[inline]
+    unsafe fn push(&self, dst: &mut [u8], _written_len: usize) {
+        let src = unsafe { ::core::slice::from_raw_parts(self as *const Cuboid as *const u8, <Self as ::flatbuffers::Push>::size()) };
+        dst.copy_from_slice(src);
+    }
+    #[inline]
+    fn alignment() -> ::flatbuffers::PushAlignment {
+        ::flatbuffers::PushAlignment::new(4)
+    }
+}
+
+impl<'a> ::flatbuffers::Verifiable for Cuboid {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.in_buffer::<Self>(pos)
+  }
+}
+
+impl<'a> Cuboid {
+  #[allow(clippy::too_many_arguments)]
+  pub fn new(
+    min: &Point,
+    max: &Point,
+  ) -> Self {
+    let mut s = Self([0; 24]);
+    s.set_min(min);
+    s.set_max(max);
+    s
+  }
+
+  pub fn min(&self) -> &Point {
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid struct in this slot
+    unsafe { &*(self.0[0..].as_ptr() as *const Point) }
+  }
+
+  #[allow(clippy::identity_op)]
+  pub fn set_min(&mut self, x: &Point) {
+    self.0[0..0 + 12].copy_from_slice(&x.0)
+  }
+
+  pub fn max(&self) -> &Point {
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid struct in this slot
+    unsafe { &*(self.0[12..].as_ptr() as *const Point) }
+  }
+
+  #[allow(clippy::identity_op)]
+  pub fn set_max(&mut self, x: &Point) {
+    self.0[12..12 + 12].copy_from_slice(&x.0)
+  }
+
+}
+
+// struct Corner, aligned to 4
+#[repr(transparent)]
+#[derive(Clone, Copy, PartialEq)]
+pub struct Corner(pub [u8; 20]);
+impl Default for Corner { 
+  fn default() -> Self { 
+    Self([0; 20])
+  }
+}
+impl ::core::fmt::Debug for Corner {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter) -> ::core::fmt::Result {
+    f.debug_struct("Corner")
+      .field("at", &self.at())
+      .field("u", &self.u())
+      .field("v", &self.v())
+      .finish()
+  }
+}
+
+impl ::flatbuffers::SimpleToVerifyInSlice for Corner {}
+impl<'a> ::flatbuffers::Follow<'a> for Corner {
+  type Inner = &'a Corner;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    unsafe { <&'a Corner>::follow(buf, loc) }
+  }
+}
+impl<'a> ::flatbuffers::Follow<'a> for &'a Corner {
+  type Inner = &'a Corner;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    unsafe { ::flatbuffers::follow_cast_ref::<Corner>(buf, loc) }
+  }
+}
+impl<'b> ::flatbuffers::Push for Corner {
+    type Output = Corner;
+    #[inline]
+    unsafe fn push(&self, dst: &mut [u8], _written_len: usize) {
+        let src = unsafe { ::core::slice::from_raw_parts(self as *const Corner as *const u8, <Self as ::flatbuffers::Push>::size()) };
+        dst.copy_from_slice(src);
+    }
+    #[inline]
+    fn alignment() -> ::flatbuffers::PushAlignment {
+        ::flatbuffers::PushAlignment::new(4)
+    }
+}
+
+impl<'a> ::flatbuffers::Verifiable for Corner {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.in_buffer::<Self>(pos)
+  }
+}
+
+impl<'a> Corner {
+  #[allow(clippy::too_many_arguments)]
+  pub fn new(
+    at: &Point,
+    u: f32,
+    v: f32,
+  ) -> Self {
+    let mut s = Self([0; 20]);
+    s.set_at(at);
+    s.set_u(u);
+    s.set_v(v);
+    s
+  }
+
+  pub fn at(&self) -> &Point {
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid struct in this slot
+    unsafe { &*(self.0[0..].as_ptr() as *const Point) }
+  }
+
+  #[allow(clippy::identity_op)]
+  pub fn set_at(&mut self, x: &Point) {
+    self.0[0..0 + 12].copy_from_slice(&x.0)
+  }
+
+  pub fn u(&self) -> f32 {
+    let mut mem = ::core::mem::MaybeUninit::<<f32 as ::flatbuffers::EndianScalar>::Scalar>::uninit();
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    ::flatbuffers::EndianScalar::from_little_endian(unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        self.0[12..].as_ptr(),
+        mem.as_mut_ptr() as *mut u8,
+        ::core::mem::size_of::<<f32 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+      mem.assume_init()
+    })
+  }
+
+  pub fn set_u(&mut self, x: f32) {
+    let x_le = ::flatbuffers::EndianScalar::to_little_endian(x);
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        &x_le as *const _ as *const u8,
+        self.0[12..].as_mut_ptr(),
+        ::core::mem::size_of::<<f32 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+    }
+  }
+
+  pub fn v(&self) -> f32 {
+    let mut mem = ::core::mem::MaybeUninit::<<f32 as ::flatbuffers::EndianScalar>::Scalar>::uninit();
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    ::flatbuffers::EndianScalar::from_little_endian(unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        self.0[16..].as_ptr(),
+        mem.as_mut_ptr() as *mut u8,
+        ::core::mem::size_of::<<f32 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+      mem.assume_init()
+    })
+  }
+
+  pub fn set_v(&mut self, x: f32) {
+    let x_le = ::flatbuffers::EndianScalar::to_little_endian(x);
+    // Safety:
+    // Created from a valid Table for this object
+    // Which contains a valid value in this slot
+    unsafe {
+      ::core::ptr::copy_nonoverlapping(
+        &x_le as *const _ as *const u8,
+        self.0[16..].as_mut_ptr(),
+        ::core::mem::size_of::<<f32 as ::flatbuffers::EndianScalar>::Scalar>(),
+      );
+    }
+  }
+
+}
 
 pub enum HelloOffset {}
 #[derive(Copy, Clone, PartialEq)]
@@ -1362,6 +2503,1143 @@ impl ::core::fmt::Debug for Edit<'_> {
       ds.finish()
   }
 }
+pub enum PlaceOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct Place<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for Place<'a> {
+  type Inner = Place<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> Place<'a> {
+  pub const VT_REQUEST: ::flatbuffers::VOffsetT = 4;
+  pub const VT_AGAINST: ::flatbuffers::VOffsetT = 6;
+  pub const VT_FACE: ::flatbuffers::VOffsetT = 8;
+  pub const VT_UPPER_HALF: ::flatbuffers::VOffsetT = 10;
+  pub const VT_YAW: ::flatbuffers::VOffsetT = 12;
+  pub const VT_BLOCK: ::flatbuffers::VOffsetT = 14;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    Place { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args PlaceArgs<'args>
+  ) -> ::flatbuffers::WIPOffset<Place<'bldr>> {
+    let mut builder = PlaceBuilder::new(_fbb);
+    builder.add_yaw(args.yaw);
+    builder.add_request(args.request);
+    if let Some(x) = args.block { builder.add_block(x); }
+    if let Some(x) = args.against { builder.add_against(x); }
+    builder.add_upper_half(args.upper_half);
+    builder.add_face(args.face);
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn request(&self) -> u64 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u64>(Place::VT_REQUEST, Some(0)).unwrap()}
+  }
+  #[inline]
+  pub fn against(&self) -> &'a Cell {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<Cell>(Place::VT_AGAINST, None).unwrap()}
+  }
+  #[inline]
+  pub fn face(&self) -> Face {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<Face>(Place::VT_FACE, Some(Face::West)).unwrap()}
+  }
+  #[inline]
+  pub fn upper_half(&self) -> bool {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<bool>(Place::VT_UPPER_HALF, Some(false)).unwrap()}
+  }
+  #[inline]
+  pub fn yaw(&self) -> f64 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<f64>(Place::VT_YAW, Some(0.0)).unwrap()}
+  }
+  #[inline]
+  pub fn block(&self) -> Option<&'a str> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<&str>>(Place::VT_BLOCK, None)}
+  }
+}
+
+impl ::flatbuffers::Verifiable for Place<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<u64>("request", Self::VT_REQUEST, false)?
+     .visit_field::<Cell>("against", Self::VT_AGAINST, true)?
+     .visit_field::<Face>("face", Self::VT_FACE, false)?
+     .visit_field::<bool>("upper_half", Self::VT_UPPER_HALF, false)?
+     .visit_field::<f64>("yaw", Self::VT_YAW, false)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("block", Self::VT_BLOCK, false)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct PlaceArgs<'a> {
+    pub request: u64,
+    pub against: Option<&'a Cell>,
+    pub face: Face,
+    pub upper_half: bool,
+    pub yaw: f64,
+    pub block: Option<::flatbuffers::WIPOffset<&'a str>>,
+}
+impl<'a> Default for PlaceArgs<'a> {
+  #[inline]
+  fn default() -> Self {
+    PlaceArgs {
+      request: 0,
+      against: None, // required field
+      face: Face::West,
+      upper_half: false,
+      yaw: 0.0,
+      block: None,
+    }
+  }
+}
+
+pub struct PlaceBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> PlaceBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_request(&mut self, request: u64) {
+    self.fbb_.push_slot::<u64>(Place::VT_REQUEST, request, 0);
+  }
+  #[inline]
+  pub fn add_against(&mut self, against: &Cell) {
+    self.fbb_.push_slot_always::<&Cell>(Place::VT_AGAINST, against);
+  }
+  #[inline]
+  pub fn add_face(&mut self, face: Face) {
+    self.fbb_.push_slot::<Face>(Place::VT_FACE, face, Face::West);
+  }
+  #[inline]
+  pub fn add_upper_half(&mut self, upper_half: bool) {
+    self.fbb_.push_slot::<bool>(Place::VT_UPPER_HALF, upper_half, false);
+  }
+  #[inline]
+  pub fn add_yaw(&mut self, yaw: f64) {
+    self.fbb_.push_slot::<f64>(Place::VT_YAW, yaw, 0.0);
+  }
+  #[inline]
+  pub fn add_block(&mut self, block: ::flatbuffers::WIPOffset<&'b  str>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Place::VT_BLOCK, block);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> PlaceBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    PlaceBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<Place<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    self.fbb_.required(o, Place::VT_AGAINST,"against");
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for Place<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("Place");
+      ds.field("request", &self.request());
+      ds.field("against", &self.against());
+      ds.field("face", &self.face());
+      ds.field("upper_half", &self.upper_half());
+      ds.field("yaw", &self.yaw());
+      ds.field("block", &self.block());
+      ds.finish()
+  }
+}
+pub enum UseBlockOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct UseBlock<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for UseBlock<'a> {
+  type Inner = UseBlock<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> UseBlock<'a> {
+  pub const VT_REQUEST: ::flatbuffers::VOffsetT = 4;
+  pub const VT_AT: ::flatbuffers::VOffsetT = 6;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    UseBlock { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args UseBlockArgs<'args>
+  ) -> ::flatbuffers::WIPOffset<UseBlock<'bldr>> {
+    let mut builder = UseBlockBuilder::new(_fbb);
+    builder.add_request(args.request);
+    if let Some(x) = args.at { builder.add_at(x); }
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn request(&self) -> u64 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u64>(UseBlock::VT_REQUEST, Some(0)).unwrap()}
+  }
+  #[inline]
+  pub fn at(&self) -> &'a Cell {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<Cell>(UseBlock::VT_AT, None).unwrap()}
+  }
+}
+
+impl ::flatbuffers::Verifiable for UseBlock<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<u64>("request", Self::VT_REQUEST, false)?
+     .visit_field::<Cell>("at", Self::VT_AT, true)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct UseBlockArgs<'a> {
+    pub request: u64,
+    pub at: Option<&'a Cell>,
+}
+impl<'a> Default for UseBlockArgs<'a> {
+  #[inline]
+  fn default() -> Self {
+    UseBlockArgs {
+      request: 0,
+      at: None, // required field
+    }
+  }
+}
+
+pub struct UseBlockBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> UseBlockBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_request(&mut self, request: u64) {
+    self.fbb_.push_slot::<u64>(UseBlock::VT_REQUEST, request, 0);
+  }
+  #[inline]
+  pub fn add_at(&mut self, at: &Cell) {
+    self.fbb_.push_slot_always::<&Cell>(UseBlock::VT_AT, at);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> UseBlockBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    UseBlockBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<UseBlock<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    self.fbb_.required(o, UseBlock::VT_AT,"at");
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for UseBlock<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("UseBlock");
+      ds.field("request", &self.request());
+      ds.field("at", &self.at());
+      ds.finish()
+  }
+}
+pub enum UseNodeOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct UseNode<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for UseNode<'a> {
+  type Inner = UseNode<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> UseNode<'a> {
+  pub const VT_REQUEST: ::flatbuffers::VOffsetT = 4;
+  pub const VT_NODE: ::flatbuffers::VOffsetT = 6;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    UseNode { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args UseNodeArgs
+  ) -> ::flatbuffers::WIPOffset<UseNode<'bldr>> {
+    let mut builder = UseNodeBuilder::new(_fbb);
+    builder.add_node(args.node);
+    builder.add_request(args.request);
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn request(&self) -> u64 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u64>(UseNode::VT_REQUEST, Some(0)).unwrap()}
+  }
+  #[inline]
+  pub fn node(&self) -> u64 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u64>(UseNode::VT_NODE, Some(0)).unwrap()}
+  }
+}
+
+impl ::flatbuffers::Verifiable for UseNode<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<u64>("request", Self::VT_REQUEST, false)?
+     .visit_field::<u64>("node", Self::VT_NODE, false)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct UseNodeArgs {
+    pub request: u64,
+    pub node: u64,
+}
+impl<'a> Default for UseNodeArgs {
+  #[inline]
+  fn default() -> Self {
+    UseNodeArgs {
+      request: 0,
+      node: 0,
+    }
+  }
+}
+
+pub struct UseNodeBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> UseNodeBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_request(&mut self, request: u64) {
+    self.fbb_.push_slot::<u64>(UseNode::VT_REQUEST, request, 0);
+  }
+  #[inline]
+  pub fn add_node(&mut self, node: u64) {
+    self.fbb_.push_slot::<u64>(UseNode::VT_NODE, node, 0);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> UseNodeBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    UseNodeBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<UseNode<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for UseNode<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("UseNode");
+      ds.field("request", &self.request());
+      ds.field("node", &self.node());
+      ds.finish()
+  }
+}
+pub enum BulkOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct Bulk<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for Bulk<'a> {
+  type Inner = Bulk<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> Bulk<'a> {
+  pub const VT_REQUEST: ::flatbuffers::VOffsetT = 4;
+  pub const VT_JSON: ::flatbuffers::VOffsetT = 6;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    Bulk { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args BulkArgs<'args>
+  ) -> ::flatbuffers::WIPOffset<Bulk<'bldr>> {
+    let mut builder = BulkBuilder::new(_fbb);
+    builder.add_request(args.request);
+    if let Some(x) = args.json { builder.add_json(x); }
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn request(&self) -> u64 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u64>(Bulk::VT_REQUEST, Some(0)).unwrap()}
+  }
+  #[inline]
+  pub fn json(&self) -> &'a str {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<&str>>(Bulk::VT_JSON, None).unwrap()}
+  }
+}
+
+impl ::flatbuffers::Verifiable for Bulk<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<u64>("request", Self::VT_REQUEST, false)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("json", Self::VT_JSON, true)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct BulkArgs<'a> {
+    pub request: u64,
+    pub json: Option<::flatbuffers::WIPOffset<&'a str>>,
+}
+impl<'a> Default for BulkArgs<'a> {
+  #[inline]
+  fn default() -> Self {
+    BulkArgs {
+      request: 0,
+      json: None, // required field
+    }
+  }
+}
+
+pub struct BulkBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> BulkBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_request(&mut self, request: u64) {
+    self.fbb_.push_slot::<u64>(Bulk::VT_REQUEST, request, 0);
+  }
+  #[inline]
+  pub fn add_json(&mut self, json: ::flatbuffers::WIPOffset<&'b  str>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Bulk::VT_JSON, json);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> BulkBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    BulkBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<Bulk<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    self.fbb_.required(o, Bulk::VT_JSON,"json");
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for Bulk<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("Bulk");
+      ds.field("request", &self.request());
+      ds.field("json", &self.json());
+      ds.finish()
+  }
+}
+pub enum CopyBoxOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct CopyBox<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for CopyBox<'a> {
+  type Inner = CopyBox<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> CopyBox<'a> {
+  pub const VT_REQUEST: ::flatbuffers::VOffsetT = 4;
+  pub const VT_MIN: ::flatbuffers::VOffsetT = 6;
+  pub const VT_MAX: ::flatbuffers::VOffsetT = 8;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    CopyBox { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args CopyBoxArgs<'args>
+  ) -> ::flatbuffers::WIPOffset<CopyBox<'bldr>> {
+    let mut builder = CopyBoxBuilder::new(_fbb);
+    builder.add_request(args.request);
+    if let Some(x) = args.max { builder.add_max(x); }
+    if let Some(x) = args.min { builder.add_min(x); }
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn request(&self) -> u64 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u64>(CopyBox::VT_REQUEST, Some(0)).unwrap()}
+  }
+  #[inline]
+  pub fn min(&self) -> &'a Cell {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<Cell>(CopyBox::VT_MIN, None).unwrap()}
+  }
+  #[inline]
+  pub fn max(&self) -> &'a Cell {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<Cell>(CopyBox::VT_MAX, None).unwrap()}
+  }
+}
+
+impl ::flatbuffers::Verifiable for CopyBox<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<u64>("request", Self::VT_REQUEST, false)?
+     .visit_field::<Cell>("min", Self::VT_MIN, true)?
+     .visit_field::<Cell>("max", Self::VT_MAX, true)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct CopyBoxArgs<'a> {
+    pub request: u64,
+    pub min: Option<&'a Cell>,
+    pub max: Option<&'a Cell>,
+}
+impl<'a> Default for CopyBoxArgs<'a> {
+  #[inline]
+  fn default() -> Self {
+    CopyBoxArgs {
+      request: 0,
+      min: None, // required field
+      max: None, // required field
+    }
+  }
+}
+
+pub struct CopyBoxBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> CopyBoxBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_request(&mut self, request: u64) {
+    self.fbb_.push_slot::<u64>(CopyBox::VT_REQUEST, request, 0);
+  }
+  #[inline]
+  pub fn add_min(&mut self, min: &Cell) {
+    self.fbb_.push_slot_always::<&Cell>(CopyBox::VT_MIN, min);
+  }
+  #[inline]
+  pub fn add_max(&mut self, max: &Cell) {
+    self.fbb_.push_slot_always::<&Cell>(CopyBox::VT_MAX, max);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> CopyBoxBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    CopyBoxBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<CopyBox<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    self.fbb_.required(o, CopyBox::VT_MIN,"min");
+    self.fbb_.required(o, CopyBox::VT_MAX,"max");
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for CopyBox<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("CopyBox");
+      ds.field("request", &self.request());
+      ds.field("min", &self.min());
+      ds.field("max", &self.max());
+      ds.finish()
+  }
+}
+pub enum UndoOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct Undo<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for Undo<'a> {
+  type Inner = Undo<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> Undo<'a> {
+  pub const VT_REQUEST: ::flatbuffers::VOffsetT = 4;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    Undo { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args UndoArgs
+  ) -> ::flatbuffers::WIPOffset<Undo<'bldr>> {
+    let mut builder = UndoBuilder::new(_fbb);
+    builder.add_request(args.request);
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn request(&self) -> u64 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u64>(Undo::VT_REQUEST, Some(0)).unwrap()}
+  }
+}
+
+impl ::flatbuffers::Verifiable for Undo<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<u64>("request", Self::VT_REQUEST, false)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct UndoArgs {
+    pub request: u64,
+}
+impl<'a> Default for UndoArgs {
+  #[inline]
+  fn default() -> Self {
+    UndoArgs {
+      request: 0,
+    }
+  }
+}
+
+pub struct UndoBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> UndoBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_request(&mut self, request: u64) {
+    self.fbb_.push_slot::<u64>(Undo::VT_REQUEST, request, 0);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> UndoBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    UndoBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<Undo<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for Undo<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("Undo");
+      ds.field("request", &self.request());
+      ds.finish()
+  }
+}
+pub enum RedoOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct Redo<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for Redo<'a> {
+  type Inner = Redo<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> Redo<'a> {
+  pub const VT_REQUEST: ::flatbuffers::VOffsetT = 4;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    Redo { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args RedoArgs
+  ) -> ::flatbuffers::WIPOffset<Redo<'bldr>> {
+    let mut builder = RedoBuilder::new(_fbb);
+    builder.add_request(args.request);
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn request(&self) -> u64 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u64>(Redo::VT_REQUEST, Some(0)).unwrap()}
+  }
+}
+
+impl ::flatbuffers::Verifiable for Redo<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<u64>("request", Self::VT_REQUEST, false)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct RedoArgs {
+    pub request: u64,
+}
+impl<'a> Default for RedoArgs {
+  #[inline]
+  fn default() -> Self {
+    RedoArgs {
+      request: 0,
+    }
+  }
+}
+
+pub struct RedoBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> RedoBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_request(&mut self, request: u64) {
+    self.fbb_.push_slot::<u64>(Redo::VT_REQUEST, request, 0);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> RedoBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    RedoBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<Redo<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for Redo<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("Redo");
+      ds.field("request", &self.request());
+      ds.finish()
+  }
+}
+pub enum CancelOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct Cancel<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for Cancel<'a> {
+  type Inner = Cancel<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> Cancel<'a> {
+  pub const VT_REQUEST: ::flatbuffers::VOffsetT = 4;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    Cancel { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args CancelArgs
+  ) -> ::flatbuffers::WIPOffset<Cancel<'bldr>> {
+    let mut builder = CancelBuilder::new(_fbb);
+    builder.add_request(args.request);
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn request(&self) -> u64 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u64>(Cancel::VT_REQUEST, Some(0)).unwrap()}
+  }
+}
+
+impl ::flatbuffers::Verifiable for Cancel<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<u64>("request", Self::VT_REQUEST, false)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct CancelArgs {
+    pub request: u64,
+}
+impl<'a> Default for CancelArgs {
+  #[inline]
+  fn default() -> Self {
+    CancelArgs {
+      request: 0,
+    }
+  }
+}
+
+pub struct CancelBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> CancelBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_request(&mut self, request: u64) {
+    self.fbb_.push_slot::<u64>(Cancel::VT_REQUEST, request, 0);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> CancelBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    CancelBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<Cancel<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for Cancel<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("Cancel");
+      ds.field("request", &self.request());
+      ds.finish()
+  }
+}
+pub enum HoldOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct Hold<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for Hold<'a> {
+  type Inner = Hold<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> Hold<'a> {
+  pub const VT_BLOCK: ::flatbuffers::VOffsetT = 4;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    Hold { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args HoldArgs<'args>
+  ) -> ::flatbuffers::WIPOffset<Hold<'bldr>> {
+    let mut builder = HoldBuilder::new(_fbb);
+    if let Some(x) = args.block { builder.add_block(x); }
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn block(&self) -> &'a str {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<&str>>(Hold::VT_BLOCK, None).unwrap()}
+  }
+}
+
+impl ::flatbuffers::Verifiable for Hold<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("block", Self::VT_BLOCK, true)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct HoldArgs<'a> {
+    pub block: Option<::flatbuffers::WIPOffset<&'a str>>,
+}
+impl<'a> Default for HoldArgs<'a> {
+  #[inline]
+  fn default() -> Self {
+    HoldArgs {
+      block: None, // required field
+    }
+  }
+}
+
+pub struct HoldBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> HoldBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_block(&mut self, block: ::flatbuffers::WIPOffset<&'b  str>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Hold::VT_BLOCK, block);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> HoldBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    HoldBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<Hold<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    self.fbb_.required(o, Hold::VT_BLOCK,"block");
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for Hold<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("Hold");
+      ds.field("block", &self.block());
+      ds.finish()
+  }
+}
+pub enum FetchTilesOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct FetchTiles<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for FetchTiles<'a> {
+  type Inner = FetchTiles<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> FetchTiles<'a> {
+  pub const VT_HASHES: ::flatbuffers::VOffsetT = 4;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    FetchTiles { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args FetchTilesArgs<'args>
+  ) -> ::flatbuffers::WIPOffset<FetchTiles<'bldr>> {
+    let mut builder = FetchTilesBuilder::new(_fbb);
+    if let Some(x) = args.hashes { builder.add_hashes(x); }
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn hashes(&self) -> ::flatbuffers::Vector<'a, TileHash> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'a, TileHash>>>(FetchTiles::VT_HASHES, None).unwrap()}
+  }
+}
+
+impl ::flatbuffers::Verifiable for FetchTiles<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, TileHash>>>("hashes", Self::VT_HASHES, true)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct FetchTilesArgs<'a> {
+    pub hashes: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, TileHash>>>,
+}
+impl<'a> Default for FetchTilesArgs<'a> {
+  #[inline]
+  fn default() -> Self {
+    FetchTilesArgs {
+      hashes: None, // required field
+    }
+  }
+}
+
+pub struct FetchTilesBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> FetchTilesBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_hashes(&mut self, hashes: ::flatbuffers::WIPOffset<::flatbuffers::Vector<'b , TileHash>>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(FetchTiles::VT_HASHES, hashes);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> FetchTilesBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    FetchTilesBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<FetchTiles<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    self.fbb_.required(o, FetchTiles::VT_HASHES,"hashes");
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for FetchTiles<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("FetchTiles");
+      ds.field("hashes", &self.hashes());
+      ds.finish()
+  }
+}
 pub enum TeleportRequestOffset {}
 #[derive(Copy, Clone, PartialEq)]
 
@@ -1703,6 +3981,156 @@ impl<'a> ClientFrame<'a> {
     }
   }
 
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn message_as_place(&self) -> Option<Place<'a>> {
+    if self.message_type() == ClientMessage::Place {
+      self.message().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { Place::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn message_as_use_block(&self) -> Option<UseBlock<'a>> {
+    if self.message_type() == ClientMessage::UseBlock {
+      self.message().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { UseBlock::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn message_as_use_node(&self) -> Option<UseNode<'a>> {
+    if self.message_type() == ClientMessage::UseNode {
+      self.message().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { UseNode::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn message_as_bulk(&self) -> Option<Bulk<'a>> {
+    if self.message_type() == ClientMessage::Bulk {
+      self.message().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { Bulk::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn message_as_copy_box(&self) -> Option<CopyBox<'a>> {
+    if self.message_type() == ClientMessage::CopyBox {
+      self.message().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { CopyBox::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn message_as_undo(&self) -> Option<Undo<'a>> {
+    if self.message_type() == ClientMessage::Undo {
+      self.message().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { Undo::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn message_as_redo(&self) -> Option<Redo<'a>> {
+    if self.message_type() == ClientMessage::Redo {
+      self.message().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { Redo::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn message_as_cancel(&self) -> Option<Cancel<'a>> {
+    if self.message_type() == ClientMessage::Cancel {
+      self.message().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { Cancel::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn message_as_hold(&self) -> Option<Hold<'a>> {
+    if self.message_type() == ClientMessage::Hold {
+      self.message().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { Hold::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn message_as_fetch_tiles(&self) -> Option<FetchTiles<'a>> {
+    if self.message_type() == ClientMessage::FetchTiles {
+      self.message().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { FetchTiles::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
 }
 
 impl ::flatbuffers::Verifiable for ClientFrame<'_> {
@@ -1720,6 +4148,16 @@ impl ::flatbuffers::Verifiable for ClientFrame<'_> {
           ClientMessage::Edit => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Edit>>("ClientMessage::Edit", pos),
           ClientMessage::TeleportRequest => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<TeleportRequest>>("ClientMessage::TeleportRequest", pos),
           ClientMessage::SetViewRadius => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<SetViewRadius>>("ClientMessage::SetViewRadius", pos),
+          ClientMessage::Place => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Place>>("ClientMessage::Place", pos),
+          ClientMessage::UseBlock => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<UseBlock>>("ClientMessage::UseBlock", pos),
+          ClientMessage::UseNode => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<UseNode>>("ClientMessage::UseNode", pos),
+          ClientMessage::Bulk => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Bulk>>("ClientMessage::Bulk", pos),
+          ClientMessage::CopyBox => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<CopyBox>>("ClientMessage::CopyBox", pos),
+          ClientMessage::Undo => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Undo>>("ClientMessage::Undo", pos),
+          ClientMessage::Redo => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Redo>>("ClientMessage::Redo", pos),
+          ClientMessage::Cancel => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Cancel>>("ClientMessage::Cancel", pos),
+          ClientMessage::Hold => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Hold>>("ClientMessage::Hold", pos),
+          ClientMessage::FetchTiles => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<FetchTiles>>("ClientMessage::FetchTiles", pos),
           _ => Ok(()),
         }
      })?
@@ -1818,6 +4256,76 @@ impl ::core::fmt::Debug for ClientFrame<'_> {
         },
         ClientMessage::SetViewRadius => {
           if let Some(x) = self.message_as_set_view_radius() {
+            ds.field("message", &x)
+          } else {
+            ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
+        ClientMessage::Place => {
+          if let Some(x) = self.message_as_place() {
+            ds.field("message", &x)
+          } else {
+            ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
+        ClientMessage::UseBlock => {
+          if let Some(x) = self.message_as_use_block() {
+            ds.field("message", &x)
+          } else {
+            ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
+        ClientMessage::UseNode => {
+          if let Some(x) = self.message_as_use_node() {
+            ds.field("message", &x)
+          } else {
+            ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
+        ClientMessage::Bulk => {
+          if let Some(x) = self.message_as_bulk() {
+            ds.field("message", &x)
+          } else {
+            ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
+        ClientMessage::CopyBox => {
+          if let Some(x) = self.message_as_copy_box() {
+            ds.field("message", &x)
+          } else {
+            ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
+        ClientMessage::Undo => {
+          if let Some(x) = self.message_as_undo() {
+            ds.field("message", &x)
+          } else {
+            ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
+        ClientMessage::Redo => {
+          if let Some(x) = self.message_as_redo() {
+            ds.field("message", &x)
+          } else {
+            ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
+        ClientMessage::Cancel => {
+          if let Some(x) = self.message_as_cancel() {
+            ds.field("message", &x)
+          } else {
+            ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
+        ClientMessage::Hold => {
+          if let Some(x) = self.message_as_hold() {
+            ds.field("message", &x)
+          } else {
+            ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
+        ClientMessage::FetchTiles => {
+          if let Some(x) = self.message_as_fetch_tiles() {
             ds.field("message", &x)
           } else {
             ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
@@ -2187,6 +4695,9 @@ impl<'a> Welcome<'a> {
   pub const VT_CELLS_PER_SECOND: ::flatbuffers::VOffsetT = 26;
   pub const VT_MAX_EDIT_CELLS: ::flatbuffers::VOffsetT = 28;
   pub const VT_MAX_PENDING_EDITS: ::flatbuffers::VOffsetT = 30;
+  pub const VT_BULK_EDITS: ::flatbuffers::VOffsetT = 32;
+  pub const VT_UNDO: ::flatbuffers::VOffsetT = 34;
+  pub const VT_AMBIENT: ::flatbuffers::VOffsetT = 36;
 
   #[inline]
   pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
@@ -2211,6 +4722,9 @@ impl<'a> Welcome<'a> {
     builder.add_send_rate(args.send_rate);
     builder.add_tick_rate(args.tick_rate);
     builder.add_version(args.version);
+    if let Some(x) = args.ambient { builder.add_ambient(x); }
+    builder.add_undo(args.undo);
+    builder.add_bulk_edits(args.bulk_edits);
     builder.add_max_view_radius(args.max_view_radius);
     builder.finish()
   }
@@ -2314,6 +4828,27 @@ impl<'a> Welcome<'a> {
     // which contains a valid value in this slot
     unsafe { self._tab.get::<u32>(Welcome::VT_MAX_PENDING_EDITS, Some(0)).unwrap()}
   }
+  #[inline]
+  pub fn bulk_edits(&self) -> bool {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<bool>(Welcome::VT_BULK_EDITS, Some(false)).unwrap()}
+  }
+  #[inline]
+  pub fn undo(&self) -> bool {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<bool>(Welcome::VT_UNDO, Some(false)).unwrap()}
+  }
+  #[inline]
+  pub fn ambient(&self) -> Option<u8> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u8>(Welcome::VT_AMBIENT, None)}
+  }
 }
 
 impl ::flatbuffers::Verifiable for Welcome<'_> {
@@ -2336,6 +4871,9 @@ impl ::flatbuffers::Verifiable for Welcome<'_> {
      .visit_field::<u32>("cells_per_second", Self::VT_CELLS_PER_SECOND, false)?
      .visit_field::<u32>("max_edit_cells", Self::VT_MAX_EDIT_CELLS, false)?
      .visit_field::<u32>("max_pending_edits", Self::VT_MAX_PENDING_EDITS, false)?
+     .visit_field::<bool>("bulk_edits", Self::VT_BULK_EDITS, false)?
+     .visit_field::<bool>("undo", Self::VT_UNDO, false)?
+     .visit_field::<u8>("ambient", Self::VT_AMBIENT, false)?
      .finish();
     Ok(())
   }
@@ -2355,6 +4893,9 @@ pub struct WelcomeArgs<'a> {
     pub cells_per_second: u32,
     pub max_edit_cells: u32,
     pub max_pending_edits: u32,
+    pub bulk_edits: bool,
+    pub undo: bool,
+    pub ambient: Option<u8>,
 }
 impl<'a> Default for WelcomeArgs<'a> {
   #[inline]
@@ -2374,6 +4915,9 @@ impl<'a> Default for WelcomeArgs<'a> {
       cells_per_second: 0,
       max_edit_cells: 0,
       max_pending_edits: 0,
+      bulk_edits: false,
+      undo: false,
+      ambient: None,
     }
   }
 }
@@ -2440,6 +4984,18 @@ impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> WelcomeBuilder<'a, 'b, A> {
     self.fbb_.push_slot::<u32>(Welcome::VT_MAX_PENDING_EDITS, max_pending_edits, 0);
   }
   #[inline]
+  pub fn add_bulk_edits(&mut self, bulk_edits: bool) {
+    self.fbb_.push_slot::<bool>(Welcome::VT_BULK_EDITS, bulk_edits, false);
+  }
+  #[inline]
+  pub fn add_undo(&mut self, undo: bool) {
+    self.fbb_.push_slot::<bool>(Welcome::VT_UNDO, undo, false);
+  }
+  #[inline]
+  pub fn add_ambient(&mut self, ambient: u8) {
+    self.fbb_.push_slot_always::<u8>(Welcome::VT_AMBIENT, ambient);
+  }
+  #[inline]
   pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> WelcomeBuilder<'a, 'b, A> {
     let start = _fbb.start_table();
     WelcomeBuilder {
@@ -2474,6 +5030,9 @@ impl ::core::fmt::Debug for Welcome<'_> {
       ds.field("cells_per_second", &self.cells_per_second());
       ds.field("max_edit_cells", &self.max_edit_cells());
       ds.field("max_pending_edits", &self.max_pending_edits());
+      ds.field("bulk_edits", &self.bulk_edits());
+      ds.field("undo", &self.undo());
+      ds.field("ambient", &self.ambient());
       ds.finish()
   }
 }
@@ -2743,6 +5302,7 @@ impl<'a> EditResult<'a> {
   pub const VT_UPDATES_BEFORE: ::flatbuffers::VOffsetT = 10;
   pub const VT_REFUSAL: ::flatbuffers::VOffsetT = 12;
   pub const VT_REASON: ::flatbuffers::VOffsetT = 14;
+  pub const VT_SKIPPED: ::flatbuffers::VOffsetT = 16;
 
   #[inline]
   pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
@@ -2754,6 +5314,7 @@ impl<'a> EditResult<'a> {
     args: &'args EditResultArgs<'args>
   ) -> ::flatbuffers::WIPOffset<EditResult<'bldr>> {
     let mut builder = EditResultBuilder::new(_fbb);
+    builder.add_skipped(args.skipped);
     builder.add_updates_before(args.updates_before);
     builder.add_changed(args.changed);
     builder.add_edit(args.edit);
@@ -2806,6 +5367,13 @@ impl<'a> EditResult<'a> {
     // which contains a valid value in this slot
     unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<&str>>(EditResult::VT_REASON, None)}
   }
+  #[inline]
+  pub fn skipped(&self) -> u64 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u64>(EditResult::VT_SKIPPED, Some(0)).unwrap()}
+  }
 }
 
 impl ::flatbuffers::Verifiable for EditResult<'_> {
@@ -2820,6 +5388,7 @@ impl ::flatbuffers::Verifiable for EditResult<'_> {
      .visit_field::<u64>("updates_before", Self::VT_UPDATES_BEFORE, false)?
      .visit_field::<RefusalCode>("refusal", Self::VT_REFUSAL, false)?
      .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("reason", Self::VT_REASON, false)?
+     .visit_field::<u64>("skipped", Self::VT_SKIPPED, false)?
      .finish();
     Ok(())
   }
@@ -2831,6 +5400,7 @@ pub struct EditResultArgs<'a> {
     pub updates_before: u64,
     pub refusal: RefusalCode,
     pub reason: Option<::flatbuffers::WIPOffset<&'a str>>,
+    pub skipped: u64,
 }
 impl<'a> Default for EditResultArgs<'a> {
   #[inline]
@@ -2842,6 +5412,7 @@ impl<'a> Default for EditResultArgs<'a> {
       updates_before: 0,
       refusal: RefusalCode::None,
       reason: None,
+      skipped: 0,
     }
   }
 }
@@ -2876,6 +5447,10 @@ impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> EditResultBuilder<'a, 'b, A> 
     self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(EditResult::VT_REASON, reason);
   }
   #[inline]
+  pub fn add_skipped(&mut self, skipped: u64) {
+    self.fbb_.push_slot::<u64>(EditResult::VT_SKIPPED, skipped, 0);
+  }
+  #[inline]
   pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> EditResultBuilder<'a, 'b, A> {
     let start = _fbb.start_table();
     EditResultBuilder {
@@ -2899,6 +5474,714 @@ impl ::core::fmt::Debug for EditResult<'_> {
       ds.field("updates_before", &self.updates_before());
       ds.field("refusal", &self.refusal());
       ds.field("reason", &self.reason());
+      ds.field("skipped", &self.skipped());
+      ds.finish()
+  }
+}
+pub enum ProgressOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct Progress<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for Progress<'a> {
+  type Inner = Progress<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> Progress<'a> {
+  pub const VT_REQUEST: ::flatbuffers::VOffsetT = 4;
+  pub const VT_DONE: ::flatbuffers::VOffsetT = 6;
+  pub const VT_TOTAL: ::flatbuffers::VOffsetT = 8;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    Progress { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args ProgressArgs
+  ) -> ::flatbuffers::WIPOffset<Progress<'bldr>> {
+    let mut builder = ProgressBuilder::new(_fbb);
+    builder.add_total(args.total);
+    builder.add_done(args.done);
+    builder.add_request(args.request);
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn request(&self) -> u64 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u64>(Progress::VT_REQUEST, Some(0)).unwrap()}
+  }
+  #[inline]
+  pub fn done(&self) -> u64 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u64>(Progress::VT_DONE, Some(0)).unwrap()}
+  }
+  #[inline]
+  pub fn total(&self) -> u64 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u64>(Progress::VT_TOTAL, Some(0)).unwrap()}
+  }
+}
+
+impl ::flatbuffers::Verifiable for Progress<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<u64>("request", Self::VT_REQUEST, false)?
+     .visit_field::<u64>("done", Self::VT_DONE, false)?
+     .visit_field::<u64>("total", Self::VT_TOTAL, false)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct ProgressArgs {
+    pub request: u64,
+    pub done: u64,
+    pub total: u64,
+}
+impl<'a> Default for ProgressArgs {
+  #[inline]
+  fn default() -> Self {
+    ProgressArgs {
+      request: 0,
+      done: 0,
+      total: 0,
+    }
+  }
+}
+
+pub struct ProgressBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> ProgressBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_request(&mut self, request: u64) {
+    self.fbb_.push_slot::<u64>(Progress::VT_REQUEST, request, 0);
+  }
+  #[inline]
+  pub fn add_done(&mut self, done: u64) {
+    self.fbb_.push_slot::<u64>(Progress::VT_DONE, done, 0);
+  }
+  #[inline]
+  pub fn add_total(&mut self, total: u64) {
+    self.fbb_.push_slot::<u64>(Progress::VT_TOTAL, total, 0);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> ProgressBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    ProgressBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<Progress<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for Progress<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("Progress");
+      ds.field("request", &self.request());
+      ds.field("done", &self.done());
+      ds.field("total", &self.total());
+      ds.finish()
+  }
+}
+pub enum QuadOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct Quad<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for Quad<'a> {
+  type Inner = Quad<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> Quad<'a> {
+  pub const VT_CORNERS: ::flatbuffers::VOffsetT = 4;
+  pub const VT_TILE: ::flatbuffers::VOffsetT = 6;
+  pub const VT_TINT: ::flatbuffers::VOffsetT = 8;
+  pub const VT_FRAME_MILLIS: ::flatbuffers::VOffsetT = 10;
+  pub const VT_CULL: ::flatbuffers::VOffsetT = 12;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    Quad { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args QuadArgs<'args>
+  ) -> ::flatbuffers::WIPOffset<Quad<'bldr>> {
+    let mut builder = QuadBuilder::new(_fbb);
+    if let Some(x) = args.tint { builder.add_tint(x); }
+    if let Some(x) = args.tile { builder.add_tile(x); }
+    if let Some(x) = args.corners { builder.add_corners(x); }
+    builder.add_frame_millis(args.frame_millis);
+    if let Some(x) = args.cull { builder.add_cull(x); }
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn corners(&self) -> ::flatbuffers::Vector<'a, Corner> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'a, Corner>>>(Quad::VT_CORNERS, None).unwrap()}
+  }
+  #[inline]
+  pub fn tile(&self) -> &'a TileHash {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<TileHash>(Quad::VT_TILE, None).unwrap()}
+  }
+  #[inline]
+  pub fn tint(&self) -> &'a Color {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<Color>(Quad::VT_TINT, None).unwrap()}
+  }
+  #[inline]
+  pub fn frame_millis(&self) -> u16 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u16>(Quad::VT_FRAME_MILLIS, Some(0)).unwrap()}
+  }
+  #[inline]
+  pub fn cull(&self) -> Option<Face> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<Face>(Quad::VT_CULL, None)}
+  }
+}
+
+impl ::flatbuffers::Verifiable for Quad<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, Corner>>>("corners", Self::VT_CORNERS, true)?
+     .visit_field::<TileHash>("tile", Self::VT_TILE, true)?
+     .visit_field::<Color>("tint", Self::VT_TINT, true)?
+     .visit_field::<u16>("frame_millis", Self::VT_FRAME_MILLIS, false)?
+     .visit_field::<Face>("cull", Self::VT_CULL, false)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct QuadArgs<'a> {
+    pub corners: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, Corner>>>,
+    pub tile: Option<&'a TileHash>,
+    pub tint: Option<&'a Color>,
+    pub frame_millis: u16,
+    pub cull: Option<Face>,
+}
+impl<'a> Default for QuadArgs<'a> {
+  #[inline]
+  fn default() -> Self {
+    QuadArgs {
+      corners: None, // required field
+      tile: None, // required field
+      tint: None, // required field
+      frame_millis: 0,
+      cull: None,
+    }
+  }
+}
+
+pub struct QuadBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> QuadBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_corners(&mut self, corners: ::flatbuffers::WIPOffset<::flatbuffers::Vector<'b , Corner>>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Quad::VT_CORNERS, corners);
+  }
+  #[inline]
+  pub fn add_tile(&mut self, tile: &TileHash) {
+    self.fbb_.push_slot_always::<&TileHash>(Quad::VT_TILE, tile);
+  }
+  #[inline]
+  pub fn add_tint(&mut self, tint: &Color) {
+    self.fbb_.push_slot_always::<&Color>(Quad::VT_TINT, tint);
+  }
+  #[inline]
+  pub fn add_frame_millis(&mut self, frame_millis: u16) {
+    self.fbb_.push_slot::<u16>(Quad::VT_FRAME_MILLIS, frame_millis, 0);
+  }
+  #[inline]
+  pub fn add_cull(&mut self, cull: Face) {
+    self.fbb_.push_slot_always::<Face>(Quad::VT_CULL, cull);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> QuadBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    QuadBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<Quad<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    self.fbb_.required(o, Quad::VT_CORNERS,"corners");
+    self.fbb_.required(o, Quad::VT_TILE,"tile");
+    self.fbb_.required(o, Quad::VT_TINT,"tint");
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for Quad<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("Quad");
+      ds.field("corners", &self.corners());
+      ds.field("tile", &self.tile());
+      ds.field("tint", &self.tint());
+      ds.field("frame_millis", &self.frame_millis());
+      ds.field("cull", &self.cull());
+      ds.finish()
+  }
+}
+pub enum BlockStateOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct BlockState<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for BlockState<'a> {
+  type Inner = BlockState<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> BlockState<'a> {
+  pub const VT_MODE: ::flatbuffers::VOffsetT = 4;
+  pub const VT_HIDING: ::flatbuffers::VOffsetT = 6;
+  pub const VT_COVERS: ::flatbuffers::VOffsetT = 8;
+  pub const VT_QUADS: ::flatbuffers::VOffsetT = 10;
+  pub const VT_COLLISION: ::flatbuffers::VOffsetT = 12;
+  pub const VT_SELECTION: ::flatbuffers::VOffsetT = 14;
+  pub const VT_EMISSION: ::flatbuffers::VOffsetT = 16;
+  pub const VT_OPACITY: ::flatbuffers::VOffsetT = 18;
+  pub const VT_FRICTION: ::flatbuffers::VOffsetT = 20;
+  pub const VT_BOUNCE: ::flatbuffers::VOffsetT = 22;
+  pub const VT_CLIMBABLE: ::flatbuffers::VOffsetT = 24;
+  pub const VT_LIQUID: ::flatbuffers::VOffsetT = 26;
+  pub const VT_USABLE: ::flatbuffers::VOffsetT = 28;
+  pub const VT_REPLACEABLE: ::flatbuffers::VOffsetT = 30;
+  pub const VT_STEP_SOUND: ::flatbuffers::VOffsetT = 32;
+  pub const VT_PLACE_SOUND: ::flatbuffers::VOffsetT = 34;
+  pub const VT_DIG_SOUND: ::flatbuffers::VOffsetT = 36;
+  pub const VT_COLOR: ::flatbuffers::VOffsetT = 38;
+  pub const VT_PLACEHOLDER: ::flatbuffers::VOffsetT = 40;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    BlockState { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args BlockStateArgs<'args>
+  ) -> ::flatbuffers::WIPOffset<BlockState<'bldr>> {
+    let mut builder = BlockStateBuilder::new(_fbb);
+    if let Some(x) = args.color { builder.add_color(x); }
+    if let Some(x) = args.dig_sound { builder.add_dig_sound(x); }
+    if let Some(x) = args.place_sound { builder.add_place_sound(x); }
+    if let Some(x) = args.step_sound { builder.add_step_sound(x); }
+    builder.add_bounce(args.bounce);
+    builder.add_friction(args.friction);
+    if let Some(x) = args.emission { builder.add_emission(x); }
+    if let Some(x) = args.selection { builder.add_selection(x); }
+    if let Some(x) = args.collision { builder.add_collision(x); }
+    if let Some(x) = args.quads { builder.add_quads(x); }
+    builder.add_placeholder(args.placeholder);
+    builder.add_replaceable(args.replaceable);
+    builder.add_usable(args.usable);
+    builder.add_liquid(args.liquid);
+    builder.add_climbable(args.climbable);
+    builder.add_opacity(args.opacity);
+    builder.add_covers(args.covers);
+    builder.add_hiding(args.hiding);
+    builder.add_mode(args.mode);
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn mode(&self) -> DrawMode {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<DrawMode>(BlockState::VT_MODE, Some(DrawMode::Invisible)).unwrap()}
+  }
+  #[inline]
+  pub fn hiding(&self) -> Hiding {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<Hiding>(BlockState::VT_HIDING, Some(Hiding::Never)).unwrap()}
+  }
+  #[inline]
+  pub fn covers(&self) -> u8 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u8>(BlockState::VT_COVERS, Some(0)).unwrap()}
+  }
+  #[inline]
+  pub fn quads(&self) -> ::flatbuffers::Vector<'a, ::flatbuffers::ForwardsUOffset<Quad<'a>>> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'a, ::flatbuffers::ForwardsUOffset<Quad>>>>(BlockState::VT_QUADS, None).unwrap()}
+  }
+  #[inline]
+  pub fn collision(&self) -> ::flatbuffers::Vector<'a, Cuboid> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'a, Cuboid>>>(BlockState::VT_COLLISION, None).unwrap()}
+  }
+  #[inline]
+  pub fn selection(&self) -> ::flatbuffers::Vector<'a, Cuboid> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'a, Cuboid>>>(BlockState::VT_SELECTION, None).unwrap()}
+  }
+  #[inline]
+  pub fn emission(&self) -> &'a Color {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<Color>(BlockState::VT_EMISSION, None).unwrap()}
+  }
+  #[inline]
+  pub fn opacity(&self) -> u8 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u8>(BlockState::VT_OPACITY, Some(0)).unwrap()}
+  }
+  #[inline]
+  pub fn friction(&self) -> f32 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<f32>(BlockState::VT_FRICTION, Some(0.0)).unwrap()}
+  }
+  #[inline]
+  pub fn bounce(&self) -> f32 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<f32>(BlockState::VT_BOUNCE, Some(0.0)).unwrap()}
+  }
+  #[inline]
+  pub fn climbable(&self) -> bool {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<bool>(BlockState::VT_CLIMBABLE, Some(false)).unwrap()}
+  }
+  #[inline]
+  pub fn liquid(&self) -> bool {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<bool>(BlockState::VT_LIQUID, Some(false)).unwrap()}
+  }
+  #[inline]
+  pub fn usable(&self) -> bool {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<bool>(BlockState::VT_USABLE, Some(false)).unwrap()}
+  }
+  #[inline]
+  pub fn replaceable(&self) -> bool {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<bool>(BlockState::VT_REPLACEABLE, Some(false)).unwrap()}
+  }
+  #[inline]
+  pub fn step_sound(&self) -> &'a str {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<&str>>(BlockState::VT_STEP_SOUND, None).unwrap()}
+  }
+  #[inline]
+  pub fn place_sound(&self) -> &'a str {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<&str>>(BlockState::VT_PLACE_SOUND, None).unwrap()}
+  }
+  #[inline]
+  pub fn dig_sound(&self) -> &'a str {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<&str>>(BlockState::VT_DIG_SOUND, None).unwrap()}
+  }
+  #[inline]
+  pub fn color(&self) -> &'a Color {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<Color>(BlockState::VT_COLOR, None).unwrap()}
+  }
+  #[inline]
+  pub fn placeholder(&self) -> bool {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<bool>(BlockState::VT_PLACEHOLDER, Some(false)).unwrap()}
+  }
+}
+
+impl ::flatbuffers::Verifiable for BlockState<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<DrawMode>("mode", Self::VT_MODE, false)?
+     .visit_field::<Hiding>("hiding", Self::VT_HIDING, false)?
+     .visit_field::<u8>("covers", Self::VT_COVERS, false)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, ::flatbuffers::ForwardsUOffset<Quad>>>>("quads", Self::VT_QUADS, true)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, Cuboid>>>("collision", Self::VT_COLLISION, true)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, Cuboid>>>("selection", Self::VT_SELECTION, true)?
+     .visit_field::<Color>("emission", Self::VT_EMISSION, true)?
+     .visit_field::<u8>("opacity", Self::VT_OPACITY, false)?
+     .visit_field::<f32>("friction", Self::VT_FRICTION, false)?
+     .visit_field::<f32>("bounce", Self::VT_BOUNCE, false)?
+     .visit_field::<bool>("climbable", Self::VT_CLIMBABLE, false)?
+     .visit_field::<bool>("liquid", Self::VT_LIQUID, false)?
+     .visit_field::<bool>("usable", Self::VT_USABLE, false)?
+     .visit_field::<bool>("replaceable", Self::VT_REPLACEABLE, false)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("step_sound", Self::VT_STEP_SOUND, true)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("place_sound", Self::VT_PLACE_SOUND, true)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("dig_sound", Self::VT_DIG_SOUND, true)?
+     .visit_field::<Color>("color", Self::VT_COLOR, true)?
+     .visit_field::<bool>("placeholder", Self::VT_PLACEHOLDER, false)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct BlockStateArgs<'a> {
+    pub mode: DrawMode,
+    pub hiding: Hiding,
+    pub covers: u8,
+    pub quads: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, ::flatbuffers::ForwardsUOffset<Quad<'a>>>>>,
+    pub collision: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, Cuboid>>>,
+    pub selection: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, Cuboid>>>,
+    pub emission: Option<&'a Color>,
+    pub opacity: u8,
+    pub friction: f32,
+    pub bounce: f32,
+    pub climbable: bool,
+    pub liquid: bool,
+    pub usable: bool,
+    pub replaceable: bool,
+    pub step_sound: Option<::flatbuffers::WIPOffset<&'a str>>,
+    pub place_sound: Option<::flatbuffers::WIPOffset<&'a str>>,
+    pub dig_sound: Option<::flatbuffers::WIPOffset<&'a str>>,
+    pub color: Option<&'a Color>,
+    pub placeholder: bool,
+}
+impl<'a> Default for BlockStateArgs<'a> {
+  #[inline]
+  fn default() -> Self {
+    BlockStateArgs {
+      mode: DrawMode::Invisible,
+      hiding: Hiding::Never,
+      covers: 0,
+      quads: None, // required field
+      collision: None, // required field
+      selection: None, // required field
+      emission: None, // required field
+      opacity: 0,
+      friction: 0.0,
+      bounce: 0.0,
+      climbable: false,
+      liquid: false,
+      usable: false,
+      replaceable: false,
+      step_sound: None, // required field
+      place_sound: None, // required field
+      dig_sound: None, // required field
+      color: None, // required field
+      placeholder: false,
+    }
+  }
+}
+
+pub struct BlockStateBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> BlockStateBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_mode(&mut self, mode: DrawMode) {
+    self.fbb_.push_slot::<DrawMode>(BlockState::VT_MODE, mode, DrawMode::Invisible);
+  }
+  #[inline]
+  pub fn add_hiding(&mut self, hiding: Hiding) {
+    self.fbb_.push_slot::<Hiding>(BlockState::VT_HIDING, hiding, Hiding::Never);
+  }
+  #[inline]
+  pub fn add_covers(&mut self, covers: u8) {
+    self.fbb_.push_slot::<u8>(BlockState::VT_COVERS, covers, 0);
+  }
+  #[inline]
+  pub fn add_quads(&mut self, quads: ::flatbuffers::WIPOffset<::flatbuffers::Vector<'b , ::flatbuffers::ForwardsUOffset<Quad<'b >>>>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(BlockState::VT_QUADS, quads);
+  }
+  #[inline]
+  pub fn add_collision(&mut self, collision: ::flatbuffers::WIPOffset<::flatbuffers::Vector<'b , Cuboid>>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(BlockState::VT_COLLISION, collision);
+  }
+  #[inline]
+  pub fn add_selection(&mut self, selection: ::flatbuffers::WIPOffset<::flatbuffers::Vector<'b , Cuboid>>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(BlockState::VT_SELECTION, selection);
+  }
+  #[inline]
+  pub fn add_emission(&mut self, emission: &Color) {
+    self.fbb_.push_slot_always::<&Color>(BlockState::VT_EMISSION, emission);
+  }
+  #[inline]
+  pub fn add_opacity(&mut self, opacity: u8) {
+    self.fbb_.push_slot::<u8>(BlockState::VT_OPACITY, opacity, 0);
+  }
+  #[inline]
+  pub fn add_friction(&mut self, friction: f32) {
+    self.fbb_.push_slot::<f32>(BlockState::VT_FRICTION, friction, 0.0);
+  }
+  #[inline]
+  pub fn add_bounce(&mut self, bounce: f32) {
+    self.fbb_.push_slot::<f32>(BlockState::VT_BOUNCE, bounce, 0.0);
+  }
+  #[inline]
+  pub fn add_climbable(&mut self, climbable: bool) {
+    self.fbb_.push_slot::<bool>(BlockState::VT_CLIMBABLE, climbable, false);
+  }
+  #[inline]
+  pub fn add_liquid(&mut self, liquid: bool) {
+    self.fbb_.push_slot::<bool>(BlockState::VT_LIQUID, liquid, false);
+  }
+  #[inline]
+  pub fn add_usable(&mut self, usable: bool) {
+    self.fbb_.push_slot::<bool>(BlockState::VT_USABLE, usable, false);
+  }
+  #[inline]
+  pub fn add_replaceable(&mut self, replaceable: bool) {
+    self.fbb_.push_slot::<bool>(BlockState::VT_REPLACEABLE, replaceable, false);
+  }
+  #[inline]
+  pub fn add_step_sound(&mut self, step_sound: ::flatbuffers::WIPOffset<&'b  str>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(BlockState::VT_STEP_SOUND, step_sound);
+  }
+  #[inline]
+  pub fn add_place_sound(&mut self, place_sound: ::flatbuffers::WIPOffset<&'b  str>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(BlockState::VT_PLACE_SOUND, place_sound);
+  }
+  #[inline]
+  pub fn add_dig_sound(&mut self, dig_sound: ::flatbuffers::WIPOffset<&'b  str>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(BlockState::VT_DIG_SOUND, dig_sound);
+  }
+  #[inline]
+  pub fn add_color(&mut self, color: &Color) {
+    self.fbb_.push_slot_always::<&Color>(BlockState::VT_COLOR, color);
+  }
+  #[inline]
+  pub fn add_placeholder(&mut self, placeholder: bool) {
+    self.fbb_.push_slot::<bool>(BlockState::VT_PLACEHOLDER, placeholder, false);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> BlockStateBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    BlockStateBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<BlockState<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    self.fbb_.required(o, BlockState::VT_QUADS,"quads");
+    self.fbb_.required(o, BlockState::VT_COLLISION,"collision");
+    self.fbb_.required(o, BlockState::VT_SELECTION,"selection");
+    self.fbb_.required(o, BlockState::VT_EMISSION,"emission");
+    self.fbb_.required(o, BlockState::VT_STEP_SOUND,"step_sound");
+    self.fbb_.required(o, BlockState::VT_PLACE_SOUND,"place_sound");
+    self.fbb_.required(o, BlockState::VT_DIG_SOUND,"dig_sound");
+    self.fbb_.required(o, BlockState::VT_COLOR,"color");
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for BlockState<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("BlockState");
+      ds.field("mode", &self.mode());
+      ds.field("hiding", &self.hiding());
+      ds.field("covers", &self.covers());
+      ds.field("quads", &self.quads());
+      ds.field("collision", &self.collision());
+      ds.field("selection", &self.selection());
+      ds.field("emission", &self.emission());
+      ds.field("opacity", &self.opacity());
+      ds.field("friction", &self.friction());
+      ds.field("bounce", &self.bounce());
+      ds.field("climbable", &self.climbable());
+      ds.field("liquid", &self.liquid());
+      ds.field("usable", &self.usable());
+      ds.field("replaceable", &self.replaceable());
+      ds.field("step_sound", &self.step_sound());
+      ds.field("place_sound", &self.place_sound());
+      ds.field("dig_sound", &self.dig_sound());
+      ds.field("color", &self.color());
+      ds.field("placeholder", &self.placeholder());
       ds.finish()
   }
 }
@@ -2920,6 +6203,7 @@ impl<'a> ::flatbuffers::Follow<'a> for Blocks<'a> {
 impl<'a> Blocks<'a> {
   pub const VT_FIRST: ::flatbuffers::VOffsetT = 4;
   pub const VT_KEYS: ::flatbuffers::VOffsetT = 6;
+  pub const VT_DEFINITIONS: ::flatbuffers::VOffsetT = 8;
 
   #[inline]
   pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
@@ -2931,6 +6215,7 @@ impl<'a> Blocks<'a> {
     args: &'args BlocksArgs<'args>
   ) -> ::flatbuffers::WIPOffset<Blocks<'bldr>> {
     let mut builder = BlocksBuilder::new(_fbb);
+    if let Some(x) = args.definitions { builder.add_definitions(x); }
     if let Some(x) = args.keys { builder.add_keys(x); }
     builder.add_first(args.first);
     builder.finish()
@@ -2951,6 +6236,13 @@ impl<'a> Blocks<'a> {
     // which contains a valid value in this slot
     unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'a, ::flatbuffers::ForwardsUOffset<&'a str>>>>(Blocks::VT_KEYS, None).unwrap()}
   }
+  #[inline]
+  pub fn definitions(&self) -> Option<::flatbuffers::Vector<'a, ::flatbuffers::ForwardsUOffset<BlockState<'a>>>> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'a, ::flatbuffers::ForwardsUOffset<BlockState>>>>(Blocks::VT_DEFINITIONS, None)}
+  }
 }
 
 impl ::flatbuffers::Verifiable for Blocks<'_> {
@@ -2961,6 +6253,7 @@ impl ::flatbuffers::Verifiable for Blocks<'_> {
     v.visit_table(pos)?
      .visit_field::<u32>("first", Self::VT_FIRST, false)?
      .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, ::flatbuffers::ForwardsUOffset<&'_ str>>>>("keys", Self::VT_KEYS, true)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, ::flatbuffers::ForwardsUOffset<BlockState>>>>("definitions", Self::VT_DEFINITIONS, false)?
      .finish();
     Ok(())
   }
@@ -2968,6 +6261,7 @@ impl ::flatbuffers::Verifiable for Blocks<'_> {
 pub struct BlocksArgs<'a> {
     pub first: u32,
     pub keys: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, ::flatbuffers::ForwardsUOffset<&'a str>>>>,
+    pub definitions: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, ::flatbuffers::ForwardsUOffset<BlockState<'a>>>>>,
 }
 impl<'a> Default for BlocksArgs<'a> {
   #[inline]
@@ -2975,6 +6269,7 @@ impl<'a> Default for BlocksArgs<'a> {
     BlocksArgs {
       first: 0,
       keys: None, // required field
+      definitions: None,
     }
   }
 }
@@ -2991,6 +6286,10 @@ impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> BlocksBuilder<'a, 'b, A> {
   #[inline]
   pub fn add_keys(&mut self, keys: ::flatbuffers::WIPOffset<::flatbuffers::Vector<'b , ::flatbuffers::ForwardsUOffset<&'b  str>>>) {
     self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Blocks::VT_KEYS, keys);
+  }
+  #[inline]
+  pub fn add_definitions(&mut self, definitions: ::flatbuffers::WIPOffset<::flatbuffers::Vector<'b , ::flatbuffers::ForwardsUOffset<BlockState<'b >>>>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Blocks::VT_DEFINITIONS, definitions);
   }
   #[inline]
   pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> BlocksBuilder<'a, 'b, A> {
@@ -3013,6 +6312,219 @@ impl ::core::fmt::Debug for Blocks<'_> {
     let mut ds = f.debug_struct("Blocks");
       ds.field("first", &self.first());
       ds.field("keys", &self.keys());
+      ds.field("definitions", &self.definitions());
+      ds.finish()
+  }
+}
+pub enum TileOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct Tile<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for Tile<'a> {
+  type Inner = Tile<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> Tile<'a> {
+  pub const VT_HASH: ::flatbuffers::VOffsetT = 4;
+  pub const VT_PIXELS: ::flatbuffers::VOffsetT = 6;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    Tile { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args TileArgs<'args>
+  ) -> ::flatbuffers::WIPOffset<Tile<'bldr>> {
+    let mut builder = TileBuilder::new(_fbb);
+    if let Some(x) = args.pixels { builder.add_pixels(x); }
+    if let Some(x) = args.hash { builder.add_hash(x); }
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn hash(&self) -> &'a TileHash {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<TileHash>(Tile::VT_HASH, None).unwrap()}
+  }
+  #[inline]
+  pub fn pixels(&self) -> ::flatbuffers::Vector<'a, u8> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'a, u8>>>(Tile::VT_PIXELS, None).unwrap()}
+  }
+}
+
+impl ::flatbuffers::Verifiable for Tile<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<TileHash>("hash", Self::VT_HASH, true)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, u8>>>("pixels", Self::VT_PIXELS, true)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct TileArgs<'a> {
+    pub hash: Option<&'a TileHash>,
+    pub pixels: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, u8>>>,
+}
+impl<'a> Default for TileArgs<'a> {
+  #[inline]
+  fn default() -> Self {
+    TileArgs {
+      hash: None, // required field
+      pixels: None, // required field
+    }
+  }
+}
+
+pub struct TileBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> TileBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_hash(&mut self, hash: &TileHash) {
+    self.fbb_.push_slot_always::<&TileHash>(Tile::VT_HASH, hash);
+  }
+  #[inline]
+  pub fn add_pixels(&mut self, pixels: ::flatbuffers::WIPOffset<::flatbuffers::Vector<'b , u8>>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Tile::VT_PIXELS, pixels);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> TileBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    TileBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<Tile<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    self.fbb_.required(o, Tile::VT_HASH,"hash");
+    self.fbb_.required(o, Tile::VT_PIXELS,"pixels");
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for Tile<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("Tile");
+      ds.field("hash", &self.hash());
+      ds.field("pixels", &self.pixels());
+      ds.finish()
+  }
+}
+pub enum TilesOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct Tiles<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for Tiles<'a> {
+  type Inner = Tiles<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> Tiles<'a> {
+  pub const VT_TILES: ::flatbuffers::VOffsetT = 4;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    Tiles { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args TilesArgs<'args>
+  ) -> ::flatbuffers::WIPOffset<Tiles<'bldr>> {
+    let mut builder = TilesBuilder::new(_fbb);
+    if let Some(x) = args.tiles { builder.add_tiles(x); }
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn tiles(&self) -> ::flatbuffers::Vector<'a, ::flatbuffers::ForwardsUOffset<Tile<'a>>> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'a, ::flatbuffers::ForwardsUOffset<Tile>>>>(Tiles::VT_TILES, None).unwrap()}
+  }
+}
+
+impl ::flatbuffers::Verifiable for Tiles<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, ::flatbuffers::ForwardsUOffset<Tile>>>>("tiles", Self::VT_TILES, true)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct TilesArgs<'a> {
+    pub tiles: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, ::flatbuffers::ForwardsUOffset<Tile<'a>>>>>,
+}
+impl<'a> Default for TilesArgs<'a> {
+  #[inline]
+  fn default() -> Self {
+    TilesArgs {
+      tiles: None, // required field
+    }
+  }
+}
+
+pub struct TilesBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> TilesBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_tiles(&mut self, tiles: ::flatbuffers::WIPOffset<::flatbuffers::Vector<'b , ::flatbuffers::ForwardsUOffset<Tile<'b >>>>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Tiles::VT_TILES, tiles);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> TilesBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    TilesBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<Tiles<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    self.fbb_.required(o, Tiles::VT_TILES,"tiles");
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for Tiles<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("Tiles");
+      ds.field("tiles", &self.tiles());
       ds.finish()
   }
 }
@@ -3198,6 +6710,8 @@ impl<'a> ::flatbuffers::Follow<'a> for Chunks<'a> {
 
 impl<'a> Chunks<'a> {
   pub const VT_DATA: ::flatbuffers::VOffsetT = 4;
+  pub const VT_LIGHT: ::flatbuffers::VOffsetT = 6;
+  pub const VT_GRID: ::flatbuffers::VOffsetT = 8;
 
   #[inline]
   pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
@@ -3209,6 +6723,8 @@ impl<'a> Chunks<'a> {
     args: &'args ChunksArgs<'args>
   ) -> ::flatbuffers::WIPOffset<Chunks<'bldr>> {
     let mut builder = ChunksBuilder::new(_fbb);
+    builder.add_grid(args.grid);
+    if let Some(x) = args.light { builder.add_light(x); }
     if let Some(x) = args.data { builder.add_data(x); }
     builder.finish()
   }
@@ -3221,6 +6737,20 @@ impl<'a> Chunks<'a> {
     // which contains a valid value in this slot
     unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'a, u8>>>(Chunks::VT_DATA, None).unwrap()}
   }
+  #[inline]
+  pub fn light(&self) -> Option<::flatbuffers::Vector<'a, u8>> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'a, u8>>>(Chunks::VT_LIGHT, None)}
+  }
+  #[inline]
+  pub fn grid(&self) -> u64 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u64>(Chunks::VT_GRID, Some(0)).unwrap()}
+  }
 }
 
 impl ::flatbuffers::Verifiable for Chunks<'_> {
@@ -3230,18 +6760,24 @@ impl ::flatbuffers::Verifiable for Chunks<'_> {
   ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
     v.visit_table(pos)?
      .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, u8>>>("data", Self::VT_DATA, true)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, u8>>>("light", Self::VT_LIGHT, false)?
+     .visit_field::<u64>("grid", Self::VT_GRID, false)?
      .finish();
     Ok(())
   }
 }
 pub struct ChunksArgs<'a> {
     pub data: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, u8>>>,
+    pub light: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, u8>>>,
+    pub grid: u64,
 }
 impl<'a> Default for ChunksArgs<'a> {
   #[inline]
   fn default() -> Self {
     ChunksArgs {
       data: None, // required field
+      light: None,
+      grid: 0,
     }
   }
 }
@@ -3254,6 +6790,14 @@ impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> ChunksBuilder<'a, 'b, A> {
   #[inline]
   pub fn add_data(&mut self, data: ::flatbuffers::WIPOffset<::flatbuffers::Vector<'b , u8>>) {
     self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Chunks::VT_DATA, data);
+  }
+  #[inline]
+  pub fn add_light(&mut self, light: ::flatbuffers::WIPOffset<::flatbuffers::Vector<'b , u8>>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Chunks::VT_LIGHT, light);
+  }
+  #[inline]
+  pub fn add_grid(&mut self, grid: u64) {
+    self.fbb_.push_slot::<u64>(Chunks::VT_GRID, grid, 0);
   }
   #[inline]
   pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> ChunksBuilder<'a, 'b, A> {
@@ -3275,6 +6819,8 @@ impl ::core::fmt::Debug for Chunks<'_> {
   fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
     let mut ds = f.debug_struct("Chunks");
       ds.field("data", &self.data());
+      ds.field("light", &self.light());
+      ds.field("grid", &self.grid());
       ds.finish()
   }
 }
@@ -3296,6 +6842,8 @@ impl<'a> ::flatbuffers::Follow<'a> for Deltas<'a> {
 impl<'a> Deltas<'a> {
   pub const VT_CHUNK_FRAMES_BEFORE: ::flatbuffers::VOffsetT = 4;
   pub const VT_DATA: ::flatbuffers::VOffsetT = 6;
+  pub const VT_LIGHT: ::flatbuffers::VOffsetT = 8;
+  pub const VT_GRID: ::flatbuffers::VOffsetT = 10;
 
   #[inline]
   pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
@@ -3307,7 +6855,9 @@ impl<'a> Deltas<'a> {
     args: &'args DeltasArgs<'args>
   ) -> ::flatbuffers::WIPOffset<Deltas<'bldr>> {
     let mut builder = DeltasBuilder::new(_fbb);
+    builder.add_grid(args.grid);
     builder.add_chunk_frames_before(args.chunk_frames_before);
+    if let Some(x) = args.light { builder.add_light(x); }
     if let Some(x) = args.data { builder.add_data(x); }
     builder.finish()
   }
@@ -3327,6 +6877,20 @@ impl<'a> Deltas<'a> {
     // which contains a valid value in this slot
     unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'a, u8>>>(Deltas::VT_DATA, None).unwrap()}
   }
+  #[inline]
+  pub fn light(&self) -> Option<::flatbuffers::Vector<'a, u8>> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'a, u8>>>(Deltas::VT_LIGHT, None)}
+  }
+  #[inline]
+  pub fn grid(&self) -> u64 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u64>(Deltas::VT_GRID, Some(0)).unwrap()}
+  }
 }
 
 impl ::flatbuffers::Verifiable for Deltas<'_> {
@@ -3337,6 +6901,8 @@ impl ::flatbuffers::Verifiable for Deltas<'_> {
     v.visit_table(pos)?
      .visit_field::<u64>("chunk_frames_before", Self::VT_CHUNK_FRAMES_BEFORE, false)?
      .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, u8>>>("data", Self::VT_DATA, true)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, u8>>>("light", Self::VT_LIGHT, false)?
+     .visit_field::<u64>("grid", Self::VT_GRID, false)?
      .finish();
     Ok(())
   }
@@ -3344,6 +6910,8 @@ impl ::flatbuffers::Verifiable for Deltas<'_> {
 pub struct DeltasArgs<'a> {
     pub chunk_frames_before: u64,
     pub data: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, u8>>>,
+    pub light: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, u8>>>,
+    pub grid: u64,
 }
 impl<'a> Default for DeltasArgs<'a> {
   #[inline]
@@ -3351,6 +6919,8 @@ impl<'a> Default for DeltasArgs<'a> {
     DeltasArgs {
       chunk_frames_before: 0,
       data: None, // required field
+      light: None,
+      grid: 0,
     }
   }
 }
@@ -3367,6 +6937,14 @@ impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> DeltasBuilder<'a, 'b, A> {
   #[inline]
   pub fn add_data(&mut self, data: ::flatbuffers::WIPOffset<::flatbuffers::Vector<'b , u8>>) {
     self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Deltas::VT_DATA, data);
+  }
+  #[inline]
+  pub fn add_light(&mut self, light: ::flatbuffers::WIPOffset<::flatbuffers::Vector<'b , u8>>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Deltas::VT_LIGHT, light);
+  }
+  #[inline]
+  pub fn add_grid(&mut self, grid: u64) {
+    self.fbb_.push_slot::<u64>(Deltas::VT_GRID, grid, 0);
   }
   #[inline]
   pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> DeltasBuilder<'a, 'b, A> {
@@ -3389,6 +6967,8 @@ impl ::core::fmt::Debug for Deltas<'_> {
     let mut ds = f.debug_struct("Deltas");
       ds.field("chunk_frames_before", &self.chunk_frames_before());
       ds.field("data", &self.data());
+      ds.field("light", &self.light());
+      ds.field("grid", &self.grid());
       ds.finish()
   }
 }
@@ -3843,6 +7423,36 @@ impl<'a> ServerFrame<'a> {
     }
   }
 
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn message_as_progress(&self) -> Option<Progress<'a>> {
+    if self.message_type() == ServerMessage::Progress {
+      self.message().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { Progress::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn message_as_tiles(&self) -> Option<Tiles<'a>> {
+    if self.message_type() == ServerMessage::Tiles {
+      self.message().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { Tiles::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
 }
 
 impl ::flatbuffers::Verifiable for ServerFrame<'_> {
@@ -3865,6 +7475,8 @@ impl ::flatbuffers::Verifiable for ServerFrame<'_> {
           ServerMessage::Deltas => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Deltas>>("ServerMessage::Deltas", pos),
           ServerMessage::Nodes => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Nodes>>("ServerMessage::Nodes", pos),
           ServerMessage::Movement => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Movement>>("ServerMessage::Movement", pos),
+          ServerMessage::Progress => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Progress>>("ServerMessage::Progress", pos),
+          ServerMessage::Tiles => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Tiles>>("ServerMessage::Tiles", pos),
           _ => Ok(()),
         }
      })?
@@ -4003,6 +7615,20 @@ impl ::core::fmt::Debug for ServerFrame<'_> {
             ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
           }
         },
+        ServerMessage::Progress => {
+          if let Some(x) = self.message_as_progress() {
+            ds.field("message", &x)
+          } else {
+            ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
+        ServerMessage::Tiles => {
+          if let Some(x) = self.message_as_tiles() {
+            ds.field("message", &x)
+          } else {
+            ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
         _ => {
           let x: Option<()> = None;
           ds.field("message", &x)
@@ -4014,4 +7640,4 @@ impl ::core::fmt::Debug for ServerFrame<'_> {
 }  // pub mod wire
 }  // pub mod worldd
 
-// schema sha256 6e42f02c7e822624e3926c5d727dcfa868d68fcf620e11b2da242598b375a72b
+// schema sha256 0cbd31e17d0821d043e1069f14af5fc736a1ff97df7c1736242bfd0c5f8b3fb3

@@ -1,11 +1,14 @@
 //! Messages through their frames, and the files that must follow the schema.
 
+use std::sync::Arc;
+
 use bytes::Bytes;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
+use worldd_blocks::{Registry, TileHash};
 use worldd_protocol::*;
 use worldd_schema::Transform;
-use worldd_voxel::{BlockPos, ChunkPos, PlayerId};
+use worldd_voxel::{BlockBox, BlockKey, BlockPos, ChunkPos, Face, PlayerId};
 
 const SCHEMA: &str = include_str!("../schema/wire.fbs");
 
@@ -14,14 +17,36 @@ fn client_messages() -> Vec<ClientMessage> {
     let (world, name, token) = ("main".into(), "Zoë".into(), "secret".into());
     let hello =
         Hello { versions: 1..=3, capabilities: 5, world, name, view_radius: 4, public_key: [7; 32], token };
+    let (at, request) =
+        (BlockPos::new(-1, -16, -17), |action| ClientMessage::Request { request: u64::MAX, action });
     vec![
         ClientMessage::Hello(Box::new(hello)),
         ClientMessage::Proof { signature: Box::new([9; 64]) },
         ClientMessage::Move { sequence: 1 << 40, teleport: 2, transform },
-        ClientMessage::Edit {
-            request: u64::MAX,
-            cells: vec![(BlockPos::new(-1, -16, -17), "stone".into()); 3],
-        },
+        request(Action::Edit(vec![(at, "stone".into()); 3])),
+        request(Action::Place {
+            against: at,
+            face: Face::South,
+            upper_half: true,
+            yaw: -1.5,
+            block: "a".into(),
+        }),
+        request(Action::Place {
+            against: at,
+            face: Face::West,
+            upper_half: false,
+            yaw: 0.0,
+            block: "".into(),
+        }),
+        request(Action::UseBlock(at)),
+        request(Action::UseNode(1 << 50)),
+        request(Action::Bulk(r#"{"ops": []}"#.into())),
+        request(Action::Copy(BlockBox::new(at, BlockPos::new(i32::MAX, i32::MIN, 3)))),
+        request(Action::Undo),
+        request(Action::Redo),
+        ClientMessage::Cancel { request: 77 },
+        ClientMessage::Hold("lamp".into()),
+        ClientMessage::FetchTiles(vec![TileHash([1; 16]), TileHash([2; 16])]),
         ClientMessage::TeleportRequest(transform),
         ClientMessage::SetViewRadius(9),
     ]
@@ -30,7 +55,10 @@ fn client_messages() -> Vec<ClientMessage> {
 fn server_messages() -> Vec<ServerMessage> {
     let (transform, data) = (Transform::at([1.0, 2.0, 3.0]), Bytes::from_static(b"packed"));
     let refusal = Refusal::new(RefusalCode::Reach, "too far");
-    let (player, traits, rules) = (PlayerId([3; 16]), vec![Transform::schema()], Rules::default());
+    let (player, traits, mut rules) = (PlayerId([3; 16]), vec![Transform::schema()], Rules::default());
+    rules.bulk_edits = true;
+    let (key, light): (BlockKey, _) = ("color:ff8000".parse().unwrap(), Bytes::from_static(b"lit"));
+    let definitions = vec![Arc::new(Registry::builtin().describe(&key))];
     vec![
         ServerMessage::Challenge { nonce: [1; 32] },
         ServerMessage::Welcome(Box::new(Welcome {
@@ -41,18 +69,23 @@ fn server_messages() -> Vec<ServerMessage> {
             transform,
             traits,
             rules,
+            ambient: Some(0),
         })),
         ServerMessage::Teleport { id: 3, requested: false, transform },
         ServerMessage::TeleportRefused(refusal.clone()),
-        ServerMessage::EditResult { request: 1, updates_before: 2, outcome: Ok(Ack::new(3, 4)) },
+        ServerMessage::EditResult { request: 1, updates_before: 2, outcome: Ok(Ack::new(3, 4).skipping(5)) },
         ServerMessage::EditResult { request: 1, updates_before: 2, outcome: Err(refusal) },
-        ServerMessage::Blocks { first: 8, keys: vec!["a:b[c=d]".parse().unwrap()] },
+        ServerMessage::Blocks { first: 8, keys: vec!["a:b[c=d]".parse().unwrap()], definitions: vec![] },
+        ServerMessage::Blocks { first: 9, keys: vec![key], definitions },
+        ServerMessage::Progress { request: 1, done: 2, total: 3 },
+        ServerMessage::Tiles(vec![(TileHash([1; 16]), data.clone()), (TileHash([2; 16]), Bytes::new())]),
         ServerMessage::View {
             view: View { center: ChunkPos::new(-1, 2, -3), radius: 32 },
             unload: Bytes::new(),
         },
-        ServerMessage::Chunks(data.clone()),
-        ServerMessage::Deltas { chunk_frames_before: 6, data: data.clone() },
+        ServerMessage::Chunks { grid: 0, data: data.clone(), light: Bytes::new() },
+        ServerMessage::Chunks { grid: 3, data: Bytes::new(), light: light.clone() },
+        ServerMessage::Deltas { grid: 4, chunk_frames_before: 6, data: data.clone(), light },
         ServerMessage::Nodes { tick: 7, data: data.clone() },
         ServerMessage::Movement { tick: 8, data },
         ServerMessage::Unknown,
@@ -92,17 +125,29 @@ fn damaged_frames_are_errors_or_messages() {
         .into_iter()
         .map(|m| m.encode(1))
         .chain(server_messages().into_iter().map(|m| m.encode(1)));
-    let mut rejected = 0;
+    let (mut rejected, mut tried) = (0, 0);
     for frame in frames {
         assert!((0..frame.len()).all(|length| ClientMessage::decode(&frame[..length]).is_err()));
         for _ in 0..2000 {
             let mut bytes = frame.to_vec();
+            tried += 2;
             (0..2).for_each(|_| bytes[random.random_range(4..frame.len())] = random.random());
             rejected += usize::from(ClientMessage::decode(&bytes).is_err());
             rejected += usize::from(ServerMessage::decode(&bytes.into()).is_err());
         }
     }
-    assert!(rejected > 38_000, "only {rejected} of 76,000 were rejected");
+    assert!(rejected > tried / 2, "only {rejected} of {tried} were rejected");
+}
+
+#[test]
+fn requests_that_make_no_sense_are_errors() {
+    let error = |message: ClientMessage| ClientMessage::decode(&message.encode(1)).err().map(|error| error.0);
+    let fetch = |count| ClientMessage::FetchTiles(vec![TileHash([0; 16]); count]);
+    assert_eq!(error(fetch(MAX_TILES_PER_FETCH)), None);
+    assert!(error(fetch(MAX_TILES_PER_FETCH + 1)).unwrap().contains("at most 256"));
+    let (against, block) = (BlockPos::default(), String::new());
+    let action = Action::Place { against, face: Face::Up, upper_half: false, yaw: f64::NAN, block };
+    assert!(error(ClientMessage::Request { request: 1, action }).unwrap().contains("finite"));
 }
 
 #[test]
@@ -139,15 +184,19 @@ fn the_generated_code_follows_the_schema() {
 fn the_specification_names_every_table_field_and_code() {
     let specification =
         std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/protocol.md")).unwrap();
-    let names = SCHEMA.lines().flat_map(|line| match line.split_whitespace().collect::<Vec<_>>()[..] {
-        ["table", name, ..] => vec![name],
-        ["enum", _, ":", _, "{", ref values @ .., "}"] => values.to_vec(),
-        [field, ..] if field.ends_with(':') => vec![field],
-        _ => vec![],
-    });
-    let missing: Vec<_> = names
-        .map(|name| name.trim_end_matches([':', ',']))
-        .filter(|name| !specification.contains(&format!("`{name}`")))
-        .collect();
+    let schema: Vec<_> = SCHEMA.lines().filter(|line| !line.starts_with("//")).collect();
+    let (schema, mut names) = (schema.join(" "), Vec::new());
+    for (head, body) in schema.split('}').filter_map(|declaration| declaration.split_once('{')) {
+        match head.split_whitespace().collect::<Vec<_>>()[..] {
+            [.., "table" | "struct", name] => {
+                names.push(name);
+                names.extend(body.split(';').filter_map(|field| Some(field.split_once(':')?.0)));
+            }
+            [.., "enum", _, ":", _] => names.extend(body.split(',')),
+            _ => assert!(head.contains("union"), "{head}"),
+        }
+    }
+    let is_missing = |name: &&str| !specification.contains(&format!("`{}`", name.trim()));
+    let missing: Vec<_> = names.into_iter().filter(is_missing).collect();
     assert!(missing.is_empty(), "docs/protocol.md does not mention {missing:?}");
 }

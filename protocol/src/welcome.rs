@@ -1,0 +1,148 @@
+//! What a server says of itself when a player enters a room.
+
+use flatbuffers::{FlatBufferBuilder, WIPOffset};
+use worldd_schema::{Kind, Schema, Transform};
+use worldd_voxel::PlayerId;
+
+use crate::frame::{fixed, put_transform, table, take_transform};
+use crate::{ProtocolError, wire};
+
+/// The start of an epoch: the player has entered a room.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub struct Welcome {
+    pub version: u16,
+    pub capabilities: u32,
+    pub player: PlayerId,
+    pub node: u64,
+    pub transform: Transform,
+    pub traits: Vec<Schema>,
+    pub rules: Rules,
+    /// The level of the darkest shade, or `None` if the world has no light.
+    pub ambient: Option<u8>,
+}
+
+/// The rates and limits that a server holds a player to.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Rules {
+    /// Ticks per second.
+    pub tick_rate: u16,
+    /// How often each second the server sends to a client.
+    pub send_rate: u16,
+    /// The largest view radius, in chunks.
+    pub max_view_radius: u8,
+    /// The highest speed, in blocks per second.
+    pub max_speed: f64,
+    /// How far from the eyes a cell may be to be edited, in blocks.
+    pub reach: f64,
+    /// How many cells may be edited per second.
+    pub cells_per_second: u32,
+    /// The most cells in one edit.
+    pub max_edit_cells: u32,
+    /// The most edits that may wait for their answers.
+    pub max_pending_edits: u32,
+    /// Whether the player may make bulk edits and copies.
+    pub bulk_edits: bool,
+    /// Whether the player may undo and redo their edits.
+    pub undo: bool,
+}
+
+impl Default for Rules {
+    fn default() -> Self {
+        Self {
+            tick_rate: 60,
+            send_rate: 20,
+            max_view_radius: 8,
+            // A little over the speed of a long fall.
+            max_speed: 80.0,
+            reach: 8.0,
+            cells_per_second: 200,
+            max_edit_cells: 16,
+            max_pending_edits: 256,
+            bulk_edits: false,
+            undo: false,
+        }
+    }
+}
+
+const KINDS: [(Kind, wire::FieldKind); 6] = [
+    (Kind::Bool, wire::FieldKind::Bool),
+    (Kind::Int, wire::FieldKind::Int),
+    (Kind::Float, wire::FieldKind::Float),
+    (Kind::Text, wire::FieldKind::Text),
+    (Kind::Position, wire::FieldKind::Position),
+    (Kind::Angle, wire::FieldKind::Angle),
+];
+
+pub(crate) fn build_welcome<'a>(
+    b: &mut FlatBufferBuilder<'a>,
+    welcome: &Welcome,
+) -> WIPOffset<wire::Welcome<'a>> {
+    let mut traits = Vec::new();
+    for schema in &welcome.traits {
+        let field = |(name, kind): &(String, Kind)| {
+            let (_, kind) = *KINDS.iter().find(|(known, _)| known == kind).expect("KINDS lists every kind");
+            table!(b, Field(FieldArgs) { name: Some(b.create_string(name)), kind })
+        };
+        let fields: Vec<_> = schema.fields.iter().map(field).collect();
+        let (name, fields) = (Some(b.create_string(&schema.name)), Some(b.create_vector(&fields)));
+        traits.push(table!(b, TraitSchema(TraitSchemaArgs) { name, fields }));
+    }
+    let rules = welcome.rules;
+    table!(b, Welcome(WelcomeArgs) {
+        version: welcome.version,
+        capabilities: welcome.capabilities,
+        player: Some(b.create_vector(&welcome.player.0)),
+        node: welcome.node,
+        transform: put_transform(b, &welcome.transform),
+        traits: Some(b.create_vector(&traits)),
+        tick_rate: rules.tick_rate,
+        send_rate: rules.send_rate,
+        max_view_radius: rules.max_view_radius,
+        max_speed: rules.max_speed,
+        reach: rules.reach,
+        cells_per_second: rules.cells_per_second,
+        max_edit_cells: rules.max_edit_cells,
+        max_pending_edits: rules.max_pending_edits,
+        bulk_edits: rules.bulk_edits,
+        undo: rules.undo,
+        ambient: welcome.ambient,
+    })
+}
+
+pub(crate) fn read_welcome(m: wire::Welcome<'_>) -> Result<Welcome, ProtocolError> {
+    // The fields from the first of an unknown kind on can't be found in the bytes, so they are left out.
+    let kind =
+        |field: wire::Field<'_>| KINDS.iter().find(|(_, known)| *known == field.kind()).map(|pair| pair.0);
+    let schema = |schema: wire::TraitSchema<'_>| {
+        Schema::new(
+            schema.name(),
+            schema.fields().iter().map_while(|field| Some((field.name(), kind(field)?))),
+        )
+    };
+    if m.ambient().is_some_and(|level| level > 15) {
+        return Err("the ambient level is over 15".into());
+    }
+    Ok(Welcome {
+        version: m.version(),
+        capabilities: m.capabilities(),
+        player: PlayerId(fixed("a player id", m.player())?),
+        node: m.node(),
+        transform: take_transform(m.transform())?,
+        traits: m.traits().iter().map(schema).collect(),
+        rules: Rules {
+            tick_rate: m.tick_rate(),
+            send_rate: m.send_rate(),
+            max_view_radius: m.max_view_radius(),
+            max_speed: m.max_speed(),
+            reach: m.reach(),
+            cells_per_second: m.cells_per_second(),
+            max_edit_cells: m.max_edit_cells(),
+            max_pending_edits: m.max_pending_edits(),
+            bulk_edits: m.bulk_edits(),
+            undo: m.undo(),
+        },
+        ambient: m.ambient(),
+    })
+}
