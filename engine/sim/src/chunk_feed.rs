@@ -1,12 +1,14 @@
 //! Which chunks one client has, and which it is owed.
 
-use bytes::Bytes;
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use worldd_protocol::records::{ChunkRecord, PositionList};
-use worldd_protocol::{Channel, ServerMessage, View};
-use worldd_voxel::{BlockTable, ChunkPos, Grid};
+use worldd_protocol::{Channel, ServerMessage, View, WORLD_GRID};
+use worldd_voxel::ChunkPos;
 
+use crate::chunk_frame::{CHUNK_FRAME_BYTES, ChunkFrame};
+use crate::light_feed::LightFeed;
 use crate::outbox::Outbox;
+use crate::viewer::Scene;
 
 /// The most chunks that one client waits for at a time, which bounds the loading that it can cause.
 const MAX_OWED: usize = 1024;
@@ -15,12 +17,7 @@ const MAX_OWED: usize = 1024;
 const MAX_SCAN: usize = 16_384;
 
 /// Past this backlog of deltas, a changed chunk is owed whole instead, which takes no memory.
-const MAX_DELTA_BYTES: usize = 256 << 10;
-
-/// A `Chunks` frame is closed at this size, so that a client can use the nearest chunks before the rest arrive.
-const CHUNK_FRAME_BYTES: usize = 16 << 10;
-
-const KEYS_PER_FRAME: usize = 512;
+pub const MAX_DELTA_BYTES: usize = 256 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Holding {
@@ -43,16 +40,17 @@ pub struct ChunkFeed {
     /// The holdings that are not current.
     owed: Vec<ChunkPos>,
     unload: Vec<ChunkPos>,
-    keys_sent: usize,
     deltas: Vec<u8>,
     /// The frames of the chunk stream that `deltas` depend on.
     deltas_need: u64,
     /// The last frame that replaced a stale chunk, until a `Deltas` frame has waited for it.
     replaced_in: Option<u64>,
+    /// Boxed, so that a client without light pays one word for it.
+    pub light: Option<Box<LightFeed>>,
 }
 
 impl ChunkFeed {
-    pub fn new(view: View) -> Self {
+    pub fn new(view: View, light: bool) -> Self {
         Self {
             view,
             view_changed: true,
@@ -60,10 +58,10 @@ impl ChunkFeed {
             holdings: HashMap::default(),
             owed: Vec::new(),
             unload: Vec::new(),
-            keys_sent: 0,
             deltas: Vec::new(),
             deltas_need: 0,
             replaced_in: None,
+            light: light.then(Box::default),
         }
     }
 
@@ -74,7 +72,11 @@ impl ChunkFeed {
         left.sort_unstable_by_key(|(pos, _)| *pos);
         self.owed.retain(|pos| view.contains(*pos));
         self.unload.extend(left.iter().filter(|(_, holding)| *holding != Holding::Owed).map(|(pos, _)| *pos));
-        left.into_iter().map(|(pos, _)| pos).collect()
+        let left: Vec<_> = left.into_iter().map(|(pos, _)| pos).collect();
+        if let Some(light) = &mut self.light {
+            light.forget(&left);
+        }
+        left
     }
 
     /// Starts to watch more of the view, nearest first, and returns the new chunks.
@@ -116,35 +118,18 @@ impl ChunkFeed {
         }
     }
 
+    /// Whether deltas of blocks wait, which answers must not overtake.
     pub fn has_deltas(&self) -> bool {
         !self.deltas.is_empty()
     }
 
-    /// Sends block keys that the client lacks, for about `budget` bytes. Returns whether it now has them all.
-    pub fn send_keys(&mut self, table: &BlockTable, budget: u64, outbox: &mut Outbox) -> bool {
-        let stop_at = outbox.queued_bytes + budget;
-        for keys in table.keys()[self.keys_sent..].chunks(KEYS_PER_FRAME) {
-            if outbox.queued_bytes >= stop_at {
-                return false;
-            }
-            outbox.push(
-                Channel::Chunks,
-                &ServerMessage::Blocks { first: self.keys_sent as u32, keys: keys.to_vec() },
-            );
-            self.keys_sent += keys.len();
-            self.deltas_need = outbox.count(Channel::Chunks);
-        }
-        true
+    /// Makes later deltas wait for this many frames of the chunk stream, which hold keys that they may use.
+    pub fn keys_came_in(&mut self, frames: u64) {
+        self.deltas_need = frames;
     }
 
-    /// Sends the view if it moved, then the nearest owed chunks that are loaded, for about `budget` bytes.
-    pub fn send_chunks(
-        &mut self,
-        grid: &Grid,
-        unreadable: &HashSet<ChunkPos>,
-        budget: u64,
-        outbox: &mut Outbox,
-    ) {
+    /// Sends the view if it moved, the nearest owed chunks that are ready, then owed light, for about `budget` bytes.
+    pub fn send_chunks(&mut self, scene: &Scene<'_>, budget: u64, outbox: &mut Outbox) {
         if std::mem::take(&mut self.view_changed) {
             let (mut positions, mut unload) = (PositionList::default(), Vec::new());
             std::mem::take(&mut self.unload).into_iter().for_each(|pos| positions.put(pos, &mut unload));
@@ -152,46 +137,56 @@ impl ChunkFeed {
         }
 
         let stop_at = outbox.queued_bytes + budget;
-        let (mut positions, mut data) = (PositionList::default(), Vec::new());
-        for record in self.ready(grid, unreadable, budget) {
-            if outbox.queued_bytes + data.len() as u64 >= stop_at {
-                break;
-            }
-            if data.is_empty() {
-                data.reserve(CHUNK_FRAME_BYTES * 5 / 4);
-            }
-            record.put(&mut positions, &mut data);
-            let frame = outbox.count(Channel::Chunks) + 1;
-            if self.holdings.insert(record.pos, Holding::Current { frame }) == Some(Holding::Stale) {
-                self.replaced_in = Some(frame);
-            }
-            if data.len() >= CHUNK_FRAME_BYTES {
-                outbox.push(Channel::Chunks, &ServerMessage::Chunks(std::mem::take(&mut data).into()));
-                positions = PositionList::default();
-            }
-        }
-        self.owed.retain(|pos| !matches!(self.holdings[pos], Holding::Current { .. }));
-        if !data.is_empty() {
-            outbox.push(Channel::Chunks, &ServerMessage::Chunks(data.into()));
+        // Without a share of its own, light would stay old for as long as a client outran its view.
+        let owes_light = self.light.as_ref().is_some_and(|light| light.is_owed());
+        self.send_blocks(scene, if owes_light { budget - budget / 4 } else { budget }, outbox);
+        if let (Some(light), Some(lighting)) = (&mut self.light, scene.lighting) {
+            light.send_owed(lighting, self.view, stop_at, outbox);
         }
     }
 
-    /// The owed chunks that are loaded, nearest first, as far as a budget reaches.
+    fn send_blocks(&mut self, scene: &Scene<'_>, budget: u64, outbox: &mut Outbox) {
+        let (stop_at, mut frame) = (outbox.queued_bytes + budget, ChunkFrame::default());
+        for record in self.ready(scene, budget) {
+            if outbox.queued_bytes + frame.len() as u64 >= stop_at {
+                break;
+            }
+            frame.put_blocks(record);
+            let number = outbox.count(Channel::Chunks) + 1;
+            if self.holdings.insert(record.pos, Holding::Current { frame: number }) == Some(Holding::Stale) {
+                self.replaced_in = Some(number);
+            }
+            if let (Some(light), Some(lighting)) = (&mut self.light, scene.lighting)
+                && !record.chunk.is_empty()
+            {
+                light.accompany(record.pos, lighting, &mut frame, number);
+            }
+            if frame.len() >= CHUNK_FRAME_BYTES {
+                frame.send(outbox);
+            }
+        }
+        self.owed.retain(|pos| !matches!(self.holdings[pos], Holding::Current { .. }));
+        frame.send(outbox);
+    }
+
+    /// The owed chunks that are loaded, and lit if need be, nearest first, as far as a budget reaches.
     ///
     /// A chunk's bytes lie three cache misses away. Each step is taken for all chunks before the next, so that
     /// the misses overlap.
-    fn ready<'a>(
-        &mut self,
-        grid: &'a Grid,
-        unreadable: &HashSet<ChunkPos>,
-        budget: u64,
-    ) -> Vec<ChunkRecord<'a>> {
+    fn ready<'a>(&mut self, scene: &Scene<'a>, budget: u64) -> Vec<ChunkRecord<'a>> {
+        let Scene { grid, unreadable, .. } = *scene;
+        let lighting = self.light.as_ref().and(scene.lighting);
+        // Only a first copy waits, so that a client never shows a chunk without light.
+        let lacks_light = |holdings: &HashMap<_, _>, pos| {
+            lighting.is_some_and(|lighting| lighting.light(pos).is_none() && holdings[&pos] == Holding::Owed)
+        };
         self.owed.sort_by_key(|pos| self.view.distance_squared(*pos));
         let found: Vec<_> = self.owed.iter().map(|pos| (*pos, grid.snapshot(*pos))).collect();
         let (mut records, mut bytes) = (Vec::with_capacity(found.len()), 0);
         for (pos, found) in found {
             let (chunk, version) = match found {
                 _ if bytes >= budget => break,
+                Some(_) if lacks_light(&self.holdings, pos) => continue,
                 Some((snapshot, version)) => (snapshot.encoded(), version),
                 None if unreadable.contains(&pos) => (&[][..], 0),
                 None => continue,
@@ -208,10 +203,12 @@ impl ChunkFeed {
     /// chunks that were sent in place of deltas.
     pub fn send_deltas(&mut self, answering: bool, outbox: &mut Outbox) {
         let replaced_in = self.replaced_in.take_if(|_| answering);
-        if self.has_deltas() || replaced_in.is_some() {
-            let chunk_frames_before = self.deltas_need.max(replaced_in.unwrap_or(0));
-            let data = Bytes::from(std::mem::take(&mut self.deltas));
-            outbox.push(Channel::Updates, &ServerMessage::Deltas { chunk_frames_before, data });
+        let (light, light_needs) = self.light.as_mut().map(|light| light.take_deltas()).unwrap_or_default();
+        if self.has_deltas() || replaced_in.is_some() || !light.is_empty() {
+            let chunk_frames_before = self.deltas_need.max(replaced_in.unwrap_or(0)).max(light_needs);
+            let (data, light) = (std::mem::take(&mut self.deltas).into(), light.into());
+            let deltas = ServerMessage::Deltas { grid: WORLD_GRID, chunk_frames_before, data, light };
+            outbox.push(Channel::Updates, &deltas);
         }
     }
 }

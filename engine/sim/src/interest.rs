@@ -7,14 +7,15 @@ use foldhash::HashMap;
 use glam::DVec3;
 use worldd_protocol::records::{NodeRecord, put_movement};
 use worldd_schema::{Kind, Schema, Transform, Value};
-use worldd_voxel::{BlockPos, ColumnPos, PlayerId};
+use worldd_voxel::{BlockKey, BlockPos, ColumnPos, PlayerId};
 
 /// Groups this small fill datagrams with little left over.
 const NODES_PER_GROUP: usize = 20;
 
 /// The traits that nodes can have. Records name them by index.
 pub fn trait_schemas() -> Vec<Schema> {
-    vec![Transform::schema(), Schema::new("player", [("id", Kind::Text), ("name", Kind::Text)])]
+    let player = Schema::new("player", [("id", Kind::Text), ("name", Kind::Text)]);
+    vec![Transform::schema(), player, Schema::new("held", [("block", Kind::Text)])]
 }
 
 /// Two by two columns.
@@ -47,6 +48,8 @@ pub struct Interest {
 struct Node {
     transform: Transform,
     player: Vec<u8>,
+    /// An empty hand takes no trait.
+    held: Option<BlockKey>,
     revision: u32,
     /// The tick of its last move, unless it has come to rest.
     moved: Option<u64>,
@@ -67,7 +70,7 @@ impl Interest {
         self.last_id += 1;
         self.nodes.insert(
             self.last_id,
-            Node { transform, player, revision: 0, moved: None, record: OnceLock::new() },
+            Node { transform, player, held: None, revision: 0, moved: None, record: OnceLock::new() },
         );
         self.enter(CellPos::containing(transform.position), (self.last_id, 0));
         self.last_id
@@ -96,6 +99,18 @@ impl Interest {
         }
     }
 
+    pub fn hold(&mut self, id: u64, held: Option<BlockKey>) {
+        let Some(node) = self.nodes.get_mut(&id).filter(|node| node.held != held) else { return };
+        (node.held, node.revision) = (held, node.revision.wrapping_add(1));
+        node.record.take();
+        let (cell, member) = (CellPos::containing(node.transform.position), (id, node.revision));
+        self.enter(cell, member);
+    }
+
+    pub fn position(&self, id: u64) -> Option<DVec3> {
+        self.nodes.get(&id).map(|node| node.transform.position)
+    }
+
     /// Puts the nodes that have not moved since a tick to rest. Their last place, which datagrams may have lost,
     /// then goes out reliably.
     pub fn settle(&mut self, still_since: u64) {
@@ -116,9 +131,14 @@ impl Interest {
     pub fn record(&self, id: u64) -> &[u8] {
         let node = &self.nodes[&id];
         node.record.get_or_init(|| {
-            let (mut transform, mut record) = (Vec::new(), Vec::new());
+            let (mut transform, mut held, mut record) = (Vec::new(), Vec::new(), Vec::new());
             node.transform.encode(DVec3::ZERO, &mut transform);
-            NodeRecord { id, traits: vec![(0, &transform), (1, &node.player)] }.put(&mut record);
+            let mut traits = vec![(0, &transform[..]), (1, &node.player[..])];
+            if let Some(key) = &node.held {
+                Value::Text(key.to_string()).encode(&mut held);
+                traits.push((2, &held));
+            }
+            NodeRecord { id, traits }.put(&mut record);
             record
         })
     }

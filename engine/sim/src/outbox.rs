@@ -34,7 +34,10 @@ impl Outbox {
     }
 
     pub fn push(&mut self, channel: Channel, message: &ServerMessage) {
-        let frame = message.encode(self.epoch);
+        self.push_frame(channel, message.encode(self.epoch));
+    }
+
+    pub fn push_frame(&mut self, channel: Channel, frame: Bytes) {
         self.counts[channel as usize] += 1;
         if channel != Channel::Datagram {
             self.queued_bytes += frame.len() as u64;

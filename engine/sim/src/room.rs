@@ -1,91 +1,44 @@
 //! One running world and the clients in it.
 
+mod players;
+
 use std::sync::Arc;
 use std::time::Duration;
 
 use foldhash::HashSet;
 use rayon::prelude::*;
+use worldd_blocks::Catalog;
+use worldd_light::{Blocks, Lighting};
 use worldd_protocol::records::DeltaRecord;
-use worldd_protocol::{Ack, Channel, Refusal, Rules, ServerMessage, Welcome};
-use worldd_schema::{DVec3, Transform};
+use worldd_protocol::{Channel, LIGHT, ServerMessage, Welcome};
 use worldd_voxel::{
-    BlockTable, ChangeSet, ChunkChange, ChunkPos, Editor, Grid, Origin, PlayerId, Snapshot, encode_delta,
+    BlockKey, ChangeSet, ChunkChange, ChunkPos, Editor, Grid, KeyError, Snapshot, StateId, encode_delta,
 };
 
-use crate::avatar::Verdict;
 use crate::interest::{Interest, trait_schemas};
-use crate::outbox::{ConnectionId, Outgoing};
+use crate::outbox::Outgoing;
+use crate::table_feed::Definitions;
 use crate::viewer::{Scene, Viewer};
 use crate::watchers::{Demand, Watchers};
+use crate::{Entrant, RoomSettings};
 
 /// The fewest clients that are worth handing to another thread.
 const VIEWERS_PER_TASK: usize = 128;
-
-/// How a room serves its clients.
-#[derive(Clone, Copy, Debug)]
-pub struct RoomSettings {
-    /// The rates and limits for a guest.
-    pub rules: Rules,
-    /// What one client is sent on streams.
-    pub send_budget_bytes_per_second: u32,
-    /// What one client is sent of other nodes' movement.
-    pub movement_budget_bytes_per_second: u32,
-    /// Whether to serve clients on the threads of the current rayon pool. The frames are the same.
-    pub parallel: bool,
-}
-
-impl Default for RoomSettings {
-    fn default() -> Self {
-        Self {
-            rules: Rules::default(),
-            // The default view, 2,553 chunks at about 400 bytes, in half a second.
-            send_budget_bytes_per_second: 2_000_000,
-            // Three datagrams in each of 20 sends: about 230 nodes at the full rate.
-            movement_budget_bytes_per_second: 60_000,
-            parallel: false,
-        }
-    }
-}
-
-impl RoomSettings {
-    pub(crate) fn view_radius(&self, asked: u8) -> u8 {
-        if asked == 0 { self.rules.max_view_radius } else { asked.min(self.rules.max_view_radius) }
-    }
-}
-
-/// A player who has logged in.
-#[derive(Clone, Debug)]
-pub struct Entrant {
-    /// Their connection.
-    pub connection: ConnectionId,
-    /// The epoch that their entry starts.
-    pub epoch: u32,
-    /// The agreed protocol version.
-    pub version: u16,
-    /// The agreed capabilities.
-    pub capabilities: u32,
-    /// Who they are.
-    pub player: PlayerId,
-    /// What others see them called.
-    pub name: String,
-    /// Where they start.
-    pub transform: Transform,
-    /// The view radius that they asked for, or 0.
-    pub view_radius: u8,
-    /// The limits that apply to them.
-    pub rules: Rules,
-}
 
 /// A client's place in a room. It is valid from [`Room::enter`] to [`Room::leave`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ViewerId(u32);
 
-/// One running world. It is changed by calls, and [`Room::flush`] and [`Room::send`] end each tick.
+/// One running world. It is changed by calls. [`Room::flush`] ends each edit, and [`Room::settle_light`] and
+/// [`Room::send`] end each tick.
 #[derive(Debug)]
 pub struct Room {
     settings: RoomSettings,
-    /// The keys that the chunks' ids stand for.
-    pub table: BlockTable,
+    catalog: Arc<Catalog>,
+    definitions: Definitions,
+    /// Both are `None` while light is off.
+    ambient: Option<u8>,
+    lighting: Option<Lighting>,
     grid: Grid,
     unreadable: HashSet<ChunkPos>,
     interest: Interest,
@@ -95,11 +48,14 @@ pub struct Room {
 }
 
 impl Room {
-    /// A room with no chunks and no clients.
-    pub fn new(settings: RoomSettings, table: BlockTable) -> Self {
+    /// A room with no chunks and no clients. Without an `ambient` level, its light is off.
+    pub fn new(settings: RoomSettings, catalog: Arc<Catalog>, ambient: Option<u8>) -> Self {
         Self {
             settings,
-            table,
+            catalog,
+            definitions: Definitions::default(),
+            ambient,
+            lighting: ambient.map(|_| Lighting::default()),
             grid: Grid::default(),
             unreadable: HashSet::default(),
             interest: Interest::default(),
@@ -109,14 +65,48 @@ impl Room {
         }
     }
 
+    /// What the chunks' ids stand for.
+    pub fn catalog(&self) -> &Arc<Catalog> {
+        &self.catalog
+    }
+
+    /// The id of a key. Only a new key copies a catalog that others share.
+    pub fn intern(&mut self, key: &BlockKey) -> Result<StateId, KeyError> {
+        match self.catalog.table().id(key.as_str()) {
+            Some(state) => Ok(state),
+            None => Arc::make_mut(&mut self.catalog).intern(key),
+        }
+    }
+
+    /// Sets the ambient level, or turns light off, while the room has no clients.
+    /// Turning it off drops the [`Lighting`], which then never gives up its pins.
+    pub fn set_light(&mut self, ambient: Option<u8>) {
+        debug_assert!(
+            self.viewers.iter().all(Option::is_none),
+            "clients are told of light only as they enter"
+        );
+        self.ambient = ambient;
+        self.lighting = ambient.map(|_| self.lighting.take().unwrap_or_default());
+    }
+
+    /// The room's light, unless it is off.
+    pub fn lighting(&self) -> Option<&Lighting> {
+        self.lighting.as_ref()
+    }
+
+    /// The same, to serve its needs or to want more of it.
+    pub fn lighting_mut(&mut self) -> Option<&mut Lighting> {
+        self.lighting.as_mut()
+    }
+
     /// The loaded chunks.
     pub fn grid(&self) -> &Grid {
         &self.grid
     }
 
     /// Opens the loaded chunks for writes.
-    pub fn edit(&mut self, origin: Origin) -> Editor<'_> {
-        self.grid.edit(origin)
+    pub fn edit(&mut self) -> Editor<'_> {
+        self.grid.edit()
     }
 
     /// Hands the room a chunk, or `None` for one that can't be read.
@@ -140,12 +130,23 @@ impl Room {
 
     /// Adds a player and welcomes them.
     pub fn enter(&mut self, entrant: &Entrant) -> ViewerId {
-        let Entrant { version, capabilities, player, transform, rules, .. } = *entrant;
+        let Entrant { version, player, transform, rules, .. } = *entrant;
+        let ambient = self.ambient;
+        let capabilities = entrant.capabilities & if ambient.is_some() { !0 } else { !LIGHT };
         let node = self.interest.add_player(player, &entrant.name, transform);
-        let mut viewer = Viewer::new(entrant, node, &self.settings);
-        let welcome =
-            Welcome { version, capabilities, player, node, transform, traits: trait_schemas(), rules };
+        let mut viewer = Viewer::new(entrant, capabilities, node, &self.settings);
+        let welcome = Welcome {
+            version,
+            capabilities,
+            player,
+            node,
+            transform,
+            traits: trait_schemas(),
+            rules,
+            ambient,
+        };
         viewer.outbox.push(Channel::Control, &ServerMessage::Welcome(Box::new(welcome)));
+        self.definitions.readers += usize::from(viewer.table.takes_definitions());
 
         let index = self.viewers.iter().position(Option::is_none).unwrap_or(self.viewers.len());
         self.viewers.resize_with(self.viewers.len().max(index + 1), || None);
@@ -157,57 +158,15 @@ impl Room {
     pub fn leave(&mut self, id: ViewerId) {
         let viewer = self.viewers[id.0 as usize].take().expect(PRESENT);
         self.interest.remove(viewer.node);
-        self.watchers.remove(&viewer.chunks.watched(), id);
-    }
-
-    /// Where a player is.
-    pub fn transform(&self, id: ViewerId) -> Transform {
-        self.viewers[id.0 as usize].as_ref().expect(PRESENT).avatar.transform
-    }
-
-    /// Where a player may have stood when they sent an edit, which later moves can overtake.
-    pub fn recent_positions(&self, id: ViewerId, now: Duration) -> Vec<DVec3> {
-        self.viewers[id.0 as usize].as_ref().expect(PRESENT).avatar.recent_positions(now)
-    }
-
-    /// Moves a player where their client says, or puts them back if they can't have got there.
-    pub fn walk(&mut self, id: ViewerId, sequence: u64, teleport: u32, to: Transform, now: Duration) {
-        let Viewer { avatar, node, .. } = viewer(&mut self.viewers, id);
-        match avatar.try_move(sequence, teleport, to, now) {
-            Verdict::Moved => self.interest.move_to(*node, to, self.tick),
-            Verdict::Impossible => self.place(id, self.transform(id), false),
-            Verdict::Outdated => {}
+        self.definitions.readers -= usize::from(viewer.table.takes_definitions());
+        let watched = viewer.chunks.watched();
+        self.watchers.remove(&watched, id);
+        if let (Some(lighting), Some(_)) = (&mut self.lighting, viewer.chunks.light) {
+            watched.into_iter().for_each(|pos| lighting.release(pos));
         }
     }
 
-    /// Answers a player's request to teleport.
-    pub fn teleport(&mut self, id: ViewerId, outcome: Result<Transform, Refusal>) {
-        match outcome {
-            Ok(to) => self.place(id, to, true),
-            Err(refusal) => {
-                viewer(&mut self.viewers, id)
-                    .outbox
-                    .push(Channel::Control, &ServerMessage::TeleportRefused(refusal));
-            }
-        }
-    }
-
-    /// Changes a player's view radius, up to the room's.
-    pub fn set_view_radius(&mut self, id: ViewerId, radius: u8) {
-        viewer(&mut self.viewers, id).radius = self.settings.view_radius(radius);
-    }
-
-    /// Answers a player's edit in this tick.
-    pub fn answer(&mut self, id: ViewerId, request: u64, outcome: Result<Ack, Refusal>) {
-        viewer(&mut self.viewers, id).answers.push((request, outcome));
-    }
-
-    /// The transport has taken this many more of the bytes that were put on a client's streams.
-    pub fn drained(&mut self, id: ViewerId, bytes: u64) {
-        viewer(&mut self.viewers, id).outbox.drained_bytes += bytes;
-    }
-
-    /// Publishes the tick's writes, queues them for the clients that watch them, and returns them.
+    /// Publishes an edit's writes, queues them for the clients that watch them, and returns them.
     pub fn flush(&mut self) -> ChangeSet {
         let changes = self.grid.flush();
         let (mut cells, mut record) = (Vec::new(), Vec::new());
@@ -216,7 +175,29 @@ impl Room {
             let delta = delta_record(change, &mut cells, &mut record);
             watchers.iter().for_each(|id| viewer(&mut self.viewers, *id).chunks.changed(change.pos, delta));
         }
+        if let Self { lighting: Some(lighting), grid, unreadable, catalog, .. } = self {
+            lighting.changed(&changes, &Blocks { grid, unreadable, optics: catalog.optics() });
+        }
         changes
+    }
+
+    /// Lets light catch up with the tick's edits, and queues what changed for the clients that take it.
+    pub fn settle_light(&mut self) {
+        let Self { lighting: Some(lighting), grid, unreadable, catalog, .. } = self else { return };
+        lighting.settle(&Blocks { grid, unreadable, optics: catalog.optics() });
+        let mut record = Vec::new();
+        for change in lighting.take_changes() {
+            let (pos, from_version, to_version) = (change.pos, change.from_version, change.to_version);
+            record.clear();
+            if let Some(cells) = &change.delta {
+                DeltaRecord { pos, from_version, to_version, cells }.put(&mut record);
+            }
+            for id in self.watchers.of(pos).unwrap_or_default() {
+                if let Some(light) = &mut viewer(&mut self.viewers, *id).chunks.light {
+                    light.changed(&change, &record);
+                }
+            }
+        }
     }
 
     /// Ends the tick, and adds its frames to `sends`.
@@ -226,8 +207,10 @@ impl Room {
         self.interest.settle(self.tick.saturating_sub(rest_ticks));
         self.follow_players();
 
-        let Self { settings, grid, unreadable, table, interest, tick, .. } = self;
-        let scene = Scene { settings, grid, unreadable, table, interest, tick: *tick, now };
+        let Self { settings, grid, unreadable, catalog, definitions, interest, .. } = self;
+        definitions.extend(catalog);
+        let (lighting, tick) = (self.lighting.as_ref(), self.tick);
+        let scene = Scene { settings, grid, unreadable, catalog, definitions, lighting, interest, tick, now };
         let send = |viewer: &mut Option<Viewer>| viewer.as_mut()?.send(&scene);
         if settings.parallel && self.viewers.len() > VIEWERS_PER_TASK {
             sends.par_extend(self.viewers.par_iter_mut().with_min_len(VIEWERS_PER_TASK).filter_map(send));
@@ -237,14 +220,6 @@ impl Room {
         self.tick += 1;
     }
 
-    fn place(&mut self, id: ViewerId, transform: Transform, requested: bool) {
-        let Viewer { avatar, outbox, node, .. } = viewer(&mut self.viewers, id);
-        avatar.place(transform);
-        outbox
-            .push(Channel::Control, &ServerMessage::Teleport { id: avatar.teleports, requested, transform });
-        self.interest.move_to(*node, transform, self.tick);
-    }
-
     /// Views move only on a client's turn, which bounds the work that one client's teleports can cause.
     fn follow_players(&mut self) {
         for (index, viewer) in self.viewers.iter_mut().enumerate() {
@@ -252,10 +227,15 @@ impl Room {
                 continue;
             };
             let id = ViewerId(index as u32);
-            if let Some(view) = viewer.new_view() {
-                self.watchers.remove(&viewer.chunks.look(view), id);
+            let left = viewer.new_view().map(|view| viewer.chunks.look(view)).unwrap_or_default();
+            let came = viewer.chunks.widen();
+            self.watchers.remove(&left, id);
+            self.watchers.add(&came, id, viewer.chunks.view);
+            if let (Some(lighting), Some(_)) = (&mut self.lighting, &viewer.chunks.light) {
+                // In this order, what both views need is never let go.
+                came.into_iter().for_each(|pos| lighting.want(pos));
+                left.into_iter().for_each(|pos| lighting.release(pos));
             }
-            self.watchers.add(&viewer.chunks.widen(), id, viewer.chunks.view);
         }
     }
 }

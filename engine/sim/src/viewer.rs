@@ -3,14 +3,18 @@
 use std::time::Duration;
 
 use foldhash::HashSet;
-use worldd_protocol::{Ack, Channel, Refusal, ServerMessage, View};
-use worldd_voxel::{BlockTable, ChunkPos, Grid};
+use worldd_blocks::Catalog;
+use worldd_light::Lighting;
+use worldd_protocol::{Ack, Channel, DATAGRAMS, DEFINITIONS, LIGHT, Refusal, ServerMessage, View};
+use worldd_voxel::{ChunkPos, Grid, StateId};
 
 use crate::avatar::Avatar;
 use crate::chunk_feed::ChunkFeed;
 use crate::interest::Interest;
 use crate::node_feed::{NodeFeed, visible_cells};
 use crate::outbox::{Outbox, Outgoing};
+use crate::table_feed::{Definitions, TableFeed};
+use crate::tile_feed::TileFeed;
 use crate::{Allowance, Entrant, RoomSettings};
 
 /// With this much not yet taken by the transport, a client is sent nothing but answers until it catches up.
@@ -25,7 +29,9 @@ pub struct Scene<'a> {
     pub settings: &'a RoomSettings,
     pub grid: &'a Grid,
     pub unreadable: &'a HashSet<ChunkPos>,
-    pub table: &'a BlockTable,
+    pub catalog: &'a Catalog,
+    pub definitions: &'a Definitions,
+    pub lighting: Option<&'a Lighting>,
     pub interest: &'a Interest,
     pub tick: u64,
     pub now: Duration,
@@ -36,7 +42,11 @@ pub struct Viewer {
     pub node: u64,
     pub avatar: Avatar,
     pub radius: u8,
+    pub held: StateId,
+    pub table: TableFeed,
     pub chunks: ChunkFeed,
+    /// There while tiles are owed.
+    pub tiles: Option<Box<TileFeed>>,
     pub outbox: Outbox,
     pub answers: Vec<(u64, Result<Ack, Refusal>)>,
     nodes: NodeFeed,
@@ -45,17 +55,23 @@ pub struct Viewer {
 }
 
 impl Viewer {
-    pub fn new(entrant: &Entrant, node: u64, settings: &RoomSettings) -> Self {
+    pub fn new(entrant: &Entrant, capabilities: u32, node: u64, settings: &RoomSettings) -> Self {
         let radius = settings.view_radius(entrant.view_radius);
         Self {
             node,
             avatar: Avatar::new(entrant.transform, entrant.rules.max_speed),
             radius,
-            chunks: ChunkFeed::new(View::around(entrant.transform.position, radius)),
+            held: StateId::AIR,
+            table: TableFeed::new(capabilities & DEFINITIONS != 0),
+            chunks: ChunkFeed::new(
+                View::around(entrant.transform.position, radius),
+                capabilities & LIGHT != 0,
+            ),
+            tiles: None,
             outbox: Outbox::new(entrant.connection, entrant.epoch),
             answers: Vec::new(),
             nodes: NodeFeed::default(),
-            datagrams: entrant.capabilities & worldd_protocol::DATAGRAMS != 0,
+            datagrams: capabilities & DATAGRAMS != 0,
             budget: Allowance::new(
                 settings.send_budget_bytes_per_second.into(),
                 SAVED_SENDING.max(Duration::from_secs(1) / u32::from(settings.rules.send_rate)),
@@ -75,6 +91,11 @@ impl Viewer {
         !self.answers.is_empty() || !self.outbox.is_empty()
     }
 
+    /// How many more bytes the client may be sent before it has to catch up.
+    pub fn space(&self) -> u64 {
+        MAX_BACKLOG_BYTES.saturating_sub(self.outbox.queued_bytes.saturating_sub(self.outbox.drained_bytes))
+    }
+
     /// The view that the player should have, if it is not the present one.
     pub fn new_view(&self) -> Option<View> {
         let (view, position) = (self.chunks.view, self.avatar.transform.position);
@@ -87,12 +108,9 @@ impl Viewer {
             return None;
         }
         let before = self.outbox.queued_bytes;
-        let space = MAX_BACKLOG_BYTES.saturating_sub(before.saturating_sub(self.outbox.drained_bytes));
-        let budget = space.min(self.budget.left(scene.now) as u64);
-        if budget > 0 && self.chunks.send_keys(scene.table, budget, &mut self.outbox) {
-            let left = budget.saturating_sub(self.outbox.queued_bytes - before);
-            self.chunks.send_chunks(scene.grid, scene.unreadable, left, &mut self.outbox);
-            self.chunks.send_deltas(!self.answers.is_empty(), &mut self.outbox);
+        let budget = self.space().min(self.budget.left(scene.now) as u64);
+        if budget > 0 {
+            self.send_world(scene, before + budget);
         }
         let updates_before = self.outbox.count(Channel::Updates) + u64::from(self.chunks.has_deltas());
         if has_turn {
@@ -105,6 +123,28 @@ impl Viewer {
                 .push(Channel::Control, &ServerMessage::EditResult { request, updates_before, outcome });
         }
         self.outbox.take()
+    }
+
+    /// Sends block keys, tiles, chunks and deltas, until about `stop_at` bytes have been queued.
+    fn send_world(&mut self, scene: &Scene<'_>, stop_at: u64) {
+        let Self { table, chunks, tiles, outbox, .. } = self;
+        if table.send(scene, stop_at, outbox) {
+            chunks.keys_came_in(outbox.count(Channel::Chunks));
+        }
+        if !table.is_complete(scene.catalog) {
+            return;
+        }
+        if let Some(feed) = tiles {
+            // Half, so that chunks keep coming meanwhile.
+            feed.send(
+                scene.catalog.registry(),
+                stop_at.saturating_sub(outbox.queued_bytes).div_ceil(2),
+                outbox,
+            );
+            tiles.take_if(|feed| feed.is_empty());
+        }
+        chunks.send_chunks(scene, stop_at.saturating_sub(outbox.queued_bytes), outbox);
+        chunks.send_deltas(!self.answers.is_empty(), outbox);
     }
 
     fn send_nodes(&mut self, scene: &Scene<'_>, may_stream: bool) {

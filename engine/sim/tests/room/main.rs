@@ -1,0 +1,5 @@
+//! A room and its clients, joined in memory.
+
+mod blocks;
+mod harness;
+mod light;
