@@ -4,19 +4,17 @@ use std::pin::Pin;
 use std::time::{Duration, SystemTime};
 
 use tokio::time::{Instant, Sleep, sleep, timeout};
-use worldd_protocol::{Ack, CloseCode, Rules};
+use worldd_blocks::{Tile, TileHash};
+use worldd_protocol::{CloseCode, Rules};
 use worldd_schema::{DVec3, Transform};
-use worldd_voxel::{BlockPos, PlayerId};
+use worldd_voxel::PlayerId;
 
 use crate::link::Link;
 use crate::session::Session;
-use crate::{Error, Event, Mirror, Options, RequestId, Stats};
+use crate::{Error, Event, Mirror, Options, Stats};
 
 /// After this long without a move, the last one is repeated reliably.
 const REST_AFTER: Duration = Duration::from_millis(200);
-
-/// An edit waits while this much is unsent.
-const MAX_UNSENT_BYTES: usize = 256 << 10;
 
 /// A player on a server.
 ///
@@ -25,8 +23,8 @@ const MAX_UNSENT_BYTES: usize = 256 << 10;
 /// wait can be cancelled, as in `tokio::select!`, without losing anything.
 #[derive(Debug)]
 pub struct Client {
-    session: Session,
-    link: Link,
+    pub(crate) session: Session,
+    pub(crate) link: Link,
     rest: Pin<Box<Sleep>>,
 }
 
@@ -41,7 +39,7 @@ impl Client {
     }
 
     /// Connects again as the same player, after an error or at any time.
-    /// Edits without an answer are sent again, and none is applied twice.
+    /// The held block and the requests without an answer are sent again, and none is applied twice.
     pub async fn reconnect(&mut self) -> Result<(), Error> {
         self.link.abort(CloseCode::Goodbye, "");
         self.link = log_in(&mut self.session).await?;
@@ -115,35 +113,21 @@ impl Client {
         self.link.flush(&mut self.session);
     }
 
-    /// Sets one cell, and returns once that is durable.
-    pub async fn set_block(&mut self, at: BlockPos, block: &str) -> Result<Ack, Error> {
-        let request = self.send_edit([(at, block)]).await?;
-        self.session.awaited = Some((request, None));
-        loop {
-            if let Some((_, Some(outcome))) = self.session.awaited.take_if(|(_, answer)| answer.is_some()) {
-                return Ok(outcome?);
-            }
-            self.step().await?;
-        }
+    /// The tile with a hash, or `None` if the server has none. It is fetched once, checked and then kept.
+    pub async fn tile(&mut self, hash: TileHash) -> Result<Option<&Tile>, Error> {
+        self.fetch_tiles([hash]);
+        self.run_until(|client| !client.session.is_fetching(hash)).await?;
+        Ok(self.world().tile(hash))
     }
 
-    /// Sends an edit, to be applied whole or not at all. An [`Event::EditAnswered`] brings its answer.
-    /// This waits only while [`Rules::max_pending_edits`] others have none, or the server is not reading.
-    pub async fn send_edit<'a>(
-        &mut self,
-        cells: impl IntoIterator<Item = (BlockPos, &'a str)>,
-    ) -> Result<RequestId, Error> {
-        let cells: Result<Vec<_>, _> =
-            cells.into_iter().map(|(at, key)| key.parse().map(|key| (at, key))).collect();
-        let (cells, most) = (cells?, self.rules().max_pending_edits as usize);
-        self.run_until(|client| client.pending_edits() < most && client.link.unsent.len() < MAX_UNSENT_BYTES)
-            .await?;
-        let request = self.session.edit(cells)?;
+    /// Asks for any number of tiles without waiting. Each that is not yet kept is answered by an
+    /// [`Event::TileArrived`] or an [`Event::TileUnknown`].
+    pub fn fetch_tiles(&mut self, hashes: impl IntoIterator<Item = TileHash>) {
+        self.session.fetch_tiles(hashes);
         self.link.flush(&mut self.session);
-        Ok(request)
     }
 
-    /// The number of edits that have no answer yet.
+    /// The number of edits and other requests that have no answer yet.
     pub fn pending_edits(&self) -> usize {
         self.session.pending_edits()
     }
@@ -193,7 +177,7 @@ impl Client {
         self.session.mirror.deltas_to_lose = count;
     }
 
-    async fn step(&mut self) -> Result<(), Error> {
+    pub(crate) async fn step(&mut self) -> Result<(), Error> {
         tokio::select! {
             biased;
             () = &mut self.rest, if self.session.is_move_unsure() => {

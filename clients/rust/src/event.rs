@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use worldd_blocks::TileHash;
 use worldd_protocol::{Ack, Refusal};
 use worldd_schema::Transform;
 use worldd_voxel::{BlockKey, BlockPos, ChunkPos};
@@ -11,7 +12,7 @@ use crate::NodeId;
 /// The most events that wait to be read. Beyond it the oldest go, and [`Event::Missed`] counts them.
 const MAX_WAITING_EVENTS: usize = 1 << 16;
 
-/// An edit that this client sent.
+/// A request that this client sent, such as an edit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct RequestId(pub(crate) u64);
 
@@ -27,14 +28,32 @@ pub enum Event {
     ChunkUnreadable(ChunkPos),
     /// The server changed a cell.
     BlockChanged(BlockPos, BlockKey),
+    /// The light of a loaded chunk changed. A chunk's first light comes with its [`Event::ChunkLoaded`] instead.
+    LightChanged(ChunkPos),
     /// A node came into view.
     NodeAppeared(NodeId),
     /// A node moved or turned.
     NodeMoved(NodeId),
+    /// Another trait of a node changed, such as the block that it holds.
+    NodeChanged(NodeId),
     /// A node left the view.
     NodeRemoved(NodeId),
-    /// One of this client's edits is durable, or was refused and undone.
+    /// One of this client's requests is durable, or was refused and undone.
     EditAnswered(RequestId, Result<Ack, Refusal>),
+    /// A long request is under way.
+    #[non_exhaustive]
+    Progress {
+        /// The request.
+        request: RequestId,
+        /// How much of its work is done.
+        done: u64,
+        /// How much there is.
+        total: u64,
+    },
+    /// A tile that was asked for has arrived.
+    TileArrived(TileHash),
+    /// The server has no tile with a hash that was asked for.
+    TileUnknown(TileHash),
     /// The server put the player somewhere, as asked or because a move was impossible.
     Teleported(Transform),
     /// This many events were dropped because nobody read them.
@@ -53,6 +72,8 @@ pub struct Stats {
     pub chunk_bytes: u64,
     /// Deltas that were applied.
     pub deltas_applied: u64,
+    /// The bytes of all light, whole and in deltas.
+    pub light_bytes: u64,
     /// The times that another node appeared, moved or turned.
     pub node_updates: u64,
     /// The times that the server put the player back.

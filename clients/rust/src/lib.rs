@@ -1,10 +1,11 @@
-//! A client for worldd servers: it connects, mirrors the chunks and nodes in view, moves and edits.
+//! A client for worldd servers: it connects, mirrors the chunks, light and nodes in view, moves and builds.
 //! This crate never knows the server's crates.
 //!
 //! ```no_run
 #![doc = include_str!("../examples/bot.rs")]
 //! ```
 
+mod building;
 mod client;
 mod error;
 mod event;
@@ -16,6 +17,7 @@ mod options;
 #[doc(hidden)]
 pub mod session;
 mod socket;
+mod tiles;
 #[doc(hidden)]
 pub mod tls;
 
@@ -25,11 +27,13 @@ pub use event::{Event, RequestId, Stats};
 pub use mirror::{ChunkView, Mirror, Node, NodeId};
 pub use options::Options;
 pub use socket::Socket;
+pub use worldd_blocks::{BlockState, Cuboid, DrawMode, Hiding, Look, Quad, Sounds, Tile, TileHash};
+pub use worldd_light::Light;
 pub use worldd_protocol::{
     Ack, CertHash, CloseCode, Endpoint, Identity, ParseCertHashError, Refusal, RefusalCode, Rules,
 };
 pub use worldd_schema::{DVec3, Transform, Value};
 pub use worldd_voxel::{
-    BlockBox, BlockKey, BlockPos, ChunkPos, ContentHash, KeyError, LocalPos, NotLoaded, ParsePosError,
-    PlayerId,
+    BlockBox, BlockKey, BlockPos, ChunkPos, ContentHash, Face, KeyError, LocalPos, NotLoaded, Optics,
+    ParsePosError, PlayerId,
 };

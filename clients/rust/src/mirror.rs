@@ -1,52 +1,27 @@
 //! The client's copy of what is in its view.
 
+mod light;
+mod nodes;
+
+use std::sync::Arc;
+
 use foldhash::{HashMap, HashSet};
-use worldd_protocol::records::{ChunkRecord, DeltaRecord, NodeRecord, PositionList, take_movement};
-use worldd_protocol::{ProtocolError, View};
-use worldd_schema::{DVec3, Schema, Transform, Value};
+use worldd_blocks::{BlockState, Tile, TileHash};
+use worldd_light::Light;
+use worldd_protocol::records::{ChunkRecord, DeltaRecord, PositionList};
+use worldd_protocol::{ProtocolError, View, Welcome};
+use worldd_schema::{DVec3, Schema};
 use worldd_voxel::{
     BlockKey, BlockPos, BlockTable, Chunk, ChunkPos, ContentHash, LocalPos, NotLoaded, Reader, content_hash,
     delta_cells,
 };
 
+pub use self::nodes::{Node, NodeId};
 use crate::Event;
 use crate::event::Events;
 use crate::guesses::Guesses;
-use crate::held::HeldChunk;
-
-/// A node, for as long as the client stays connected.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct NodeId(pub(crate) u64);
-
-/// A thing that is not a block, such as another player.
-#[derive(Clone, Debug)]
-pub struct Node {
-    transform: Transform,
-    /// The values of its other traits, as `(trait, field, value)`.
-    fields: Vec<(String, String, Value)>,
-    /// The server's tick of `transform`.
-    tick: u64,
-}
-
-impl Node {
-    /// Where it is.
-    pub fn transform(&self) -> Transform {
-        self.transform
-    }
-
-    /// A field of one of its traits other than `transform`, such as `("player", "id")`.
-    pub fn field(&self, trait_name: &str, field: &str) -> Option<&Value> {
-        self.fields
-            .iter()
-            .find(|(owner, name, _)| owner == trait_name && name == field)
-            .map(|(.., value)| value)
-    }
-
-    /// Its name, if it is a player.
-    pub fn player_name(&self) -> Option<&str> {
-        if let Value::Text(name) = self.field("player", "name")? { Some(name) } else { None }
-    }
-}
+use crate::held::{HeldChunk, HeldLight};
+use crate::tiles::Tiles;
 
 /// A chunk as the server last told it, without this client's unconfirmed edits.
 #[derive(Clone, Copy, Debug)]
@@ -54,6 +29,7 @@ pub struct ChunkView<'a> {
     pos: ChunkPos,
     chunk: &'a Chunk,
     table: &'a BlockTable,
+    light: Option<&'a HeldLight>,
 }
 
 impl<'a> ChunkView<'a> {
@@ -65,6 +41,11 @@ impl<'a> ChunkView<'a> {
     /// The block in a cell.
     pub fn block(&self, at: LocalPos) -> &'a BlockKey {
         self.table.key(self.chunk.get(at)).expect("states are checked as they are decoded")
+    }
+
+    /// The light in a cell, as for [`Mirror::light`].
+    pub fn light(&self, at: LocalPos) -> Option<Light> {
+        Some(self.light?.cells().ok()?.get(at))
     }
 
     /// Whether it is all air.
@@ -82,7 +63,12 @@ impl<'a> ChunkView<'a> {
 #[derive(Debug, Default)]
 pub struct Mirror {
     table: BlockTable,
+    /// By state id, or empty.
+    definitions: Vec<Arc<BlockState>>,
     chunks: HashMap<ChunkPos, HeldChunk>,
+    /// Only for `chunks`. It outlasts a new copy of their blocks.
+    light: HashMap<ChunkPos, HeldLight>,
+    ambient: Option<u8>,
     unreadable: HashSet<ChunkPos>,
     /// The view, and how many chunks it has.
     view: Option<(View, usize)>,
@@ -90,6 +76,7 @@ pub struct Mirror {
     schemas: Vec<Schema>,
     own_node: u64,
     pub(crate) guesses: Guesses,
+    pub(crate) tiles: Tiles,
     /// How many of the next deltas to lose, to test checkers.
     pub(crate) deltas_to_lose: u32,
 }
@@ -101,9 +88,27 @@ impl Mirror {
         Ok(self.guesses.get(at).unwrap_or_else(|| chunk.block(at.local())))
     }
 
+    /// The look, shapes and other facts of the block in a cell. It is `None` if the cell is not loaded, and as for
+    /// [`Mirror::definition`].
+    pub fn state(&self, at: BlockPos) -> Option<&BlockState> {
+        self.definition(self.block(at).ok()?.as_str())
+    }
+
+    /// The same for one of the [`Mirror::block_keys`]. It is `None` for any other text, and without
+    /// [`Options::definitions`](crate::Options::definitions).
+    pub fn definition(&self, key: &str) -> Option<&BlockState> {
+        self.definitions.get(self.table.id(key)?.index()).map(Arc::as_ref)
+    }
+
+    /// A tile that has been fetched.
+    pub fn tile(&self, hash: TileHash) -> Option<&Tile> {
+        self.tiles.get(hash)
+    }
+
     /// A loaded chunk.
     pub fn chunk(&self, pos: ChunkPos) -> Option<ChunkView<'_>> {
-        Some(ChunkView { pos, chunk: self.chunks.get(&pos)?.cells(&self.table)?, table: &self.table })
+        let chunk = self.chunks.get(&pos)?.cells(&self.table)?;
+        Some(ChunkView { pos, chunk, table: &self.table, light: self.light.get(&pos) })
     }
 
     /// All loaded chunks, in no order.
@@ -126,12 +131,11 @@ impl Mirror {
         self.nodes.iter().map(|(id, node)| (*id, node))
     }
 
-    /// Forgets everything, as a new epoch requires.
-    pub(crate) fn reset(&mut self, schemas: Vec<Schema>, own_node: u64, events: &mut Events) {
-        let old = std::mem::replace(
-            self,
-            Self { schemas, own_node, deltas_to_lose: self.deltas_to_lose, ..Self::default() },
-        );
+    /// Forgets everything but tiles, as a new epoch requires.
+    pub(crate) fn reset(&mut self, welcome: Welcome, events: &mut Events) {
+        let old = std::mem::take(self);
+        (self.schemas, self.own_node, self.ambient) = (welcome.traits, welcome.node, welcome.ambient);
+        (self.tiles, self.deltas_to_lose) = (old.tiles, old.deltas_to_lose);
         let mut chunks: Vec<_> = old.chunks.into_keys().collect();
         chunks.sort_unstable();
         chunks.into_iter().for_each(|pos| events.push(Event::ChunkUnloaded(pos)));
@@ -148,12 +152,21 @@ impl Mirror {
         })
     }
 
-    pub(crate) fn add_keys(&mut self, first: u32, keys: &[BlockKey]) -> Result<(), ProtocolError> {
+    pub(crate) fn add_keys(
+        &mut self,
+        first: u32,
+        keys: &[BlockKey],
+        definitions: Vec<Arc<BlockState>>,
+    ) -> Result<(), ProtocolError> {
+        if !definitions.is_empty() && self.definitions.len() != first as usize {
+            return Err("the block definitions have a gap or a repeat".into());
+        }
         for (id, key) in (u64::from(first)..).zip(keys) {
             if self.table.intern(key).map(|state| u64::from(state.0)) != Ok(id) {
                 return Err("the block table has a gap or a repeat".into());
             }
         }
+        self.definitions.extend(definitions);
         Ok(())
     }
 
@@ -168,6 +181,7 @@ impl Mirror {
         while !reader.is_empty() {
             let pos = positions.take(&mut reader)?;
             if self.chunks.remove(&pos).is_some() {
+                self.light.remove(&pos);
                 events.push(Event::ChunkUnloaded(pos));
             } else {
                 self.unreadable.remove(&pos);
@@ -186,6 +200,7 @@ impl Mirror {
             }
             if chunk.is_empty() {
                 self.chunks.remove(&pos);
+                self.light.remove(&pos);
                 self.unreadable.insert(pos);
                 events.push(Event::ChunkUnreadable(pos));
                 continue;
@@ -221,73 +236,5 @@ impl Mirror {
             events.stats.deltas_applied += 1;
         }
         Ok(())
-    }
-
-    pub(crate) fn update_nodes(
-        &mut self,
-        tick: u64,
-        data: &[u8],
-        events: &mut Events,
-    ) -> Result<(), ProtocolError> {
-        let mut reader = Reader(data);
-        while !reader.is_empty() {
-            let record = NodeRecord::take(&mut reader)?;
-            let id = NodeId(record.id);
-            if record.traits.is_empty() {
-                self.nodes.remove(&id).inspect(|_| events.push(Event::NodeRemoved(id)));
-            } else if record.id != self.own_node {
-                let node = self.decode_node(&record, tick)?;
-                if let Some(known) = self.nodes.get_mut(&id) {
-                    known.fields = node.fields;
-                    known.advance(id, tick, node.transform, events);
-                } else {
-                    self.nodes.insert(id, node);
-                    events.stats.node_updates += 1;
-                    events.push(Event::NodeAppeared(id));
-                }
-            }
-        }
-        Ok(())
-    }
-
-    pub(crate) fn move_nodes(
-        &mut self,
-        tick: u64,
-        data: &[u8],
-        events: &mut Events,
-    ) -> Result<(), ProtocolError> {
-        take_movement(data, |id, transform| {
-            if let Some(node) = self.nodes.get_mut(&NodeId(id)) {
-                node.advance(NodeId(id), tick, transform, events);
-            }
-        })
-    }
-
-    fn decode_node(&self, record: &NodeRecord<'_>, tick: u64) -> Result<Node, ProtocolError> {
-        let mut node = Node { transform: Transform::default(), fields: Vec::new(), tick };
-        for &(schema, mut bytes) in &record.traits {
-            let schema = self.schemas.get(schema).ok_or("a node has a trait that was not announced")?;
-            if schema.name == "transform" {
-                node.transform = Transform::decode(DVec3::ZERO, &mut bytes)?;
-            } else {
-                let values = schema.fields.iter().zip(schema.decode(bytes)?);
-                node.fields
-                    .extend(values.map(|((field, _), value)| (schema.name.clone(), field.clone(), value)));
-            }
-        }
-        Ok(node)
-    }
-}
-
-impl Node {
-    /// Takes a transform unless a later one has overtaken it.
-    fn advance(&mut self, id: NodeId, tick: u64, transform: Transform, events: &mut Events) {
-        if tick >= self.tick {
-            self.tick = tick;
-            if std::mem::replace(&mut self.transform, transform) != transform {
-                events.stats.node_updates += 1;
-                events.push(Event::NodeMoved(id));
-            }
-        }
     }
 }

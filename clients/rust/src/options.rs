@@ -20,6 +20,8 @@ pub struct Options {
     pub(crate) token: String,
     pub(crate) view_radius: u8,
     pub(crate) datagrams: bool,
+    pub(crate) light: bool,
+    pub(crate) definitions: bool,
     pub(crate) connect_timeout: Duration,
     pub(crate) socket: Option<Socket>,
 }
@@ -36,6 +38,8 @@ impl Options {
             token: String::new(),
             view_radius: 0,
             datagrams: true,
+            light: false,
+            definitions: false,
             connect_timeout: Duration::from_secs(10),
             socket: None,
         }
@@ -76,6 +80,17 @@ impl Options {
     /// Whether movement goes in datagrams, as it does by default, or on a stream.
     pub fn datagrams(self, datagrams: bool) -> Self {
         Self { datagrams, ..self }
+    }
+
+    /// Whether chunks come with their light, for [`Mirror::light`](crate::Mirror::light). By default they don't.
+    pub fn light(self, light: bool) -> Self {
+        Self { light, ..self }
+    }
+
+    /// Whether blocks come with their looks and shapes, for [`Mirror::state`](crate::Mirror::state).
+    /// By default they don't.
+    pub fn definitions(self, definitions: bool) -> Self {
+        Self { definitions, ..self }
     }
 
     /// A socket to share with other clients, instead of a new one for each connection.

@@ -2,20 +2,22 @@
 //!
 //! The server's tests run it on a fake network. It is not part of the crate's stable interface.
 
+mod requests;
+
 use std::collections::{BTreeMap, VecDeque};
 
 use bytes::Bytes;
+use worldd_blocks::TileHash;
 use worldd_protocol::{
-    Ack, Channel, ClientMessage, DATAGRAMS, Frame, FrameReader, Hello, MAX_CLIENT_FRAME_BYTES,
-    MAX_SERVER_FRAME_BYTES, ProtocolError, Refusal, Rules, ServerMessage, VERSIONS, Welcome,
+    Channel, ClientMessage, DATAGRAMS, DEFINITIONS, Frame, FrameReader, Hello, LIGHT, MAX_SERVER_FRAME_BYTES,
+    ProtocolError, Refusal, Rules, ServerMessage, VERSIONS, WORLD_GRID, Welcome,
 };
 use worldd_schema::Transform;
-use worldd_voxel::{BlockKey, BlockPos};
+use worldd_voxel::BlockKey;
 
+use self::requests::{Answer, Cells, Unanswered};
 use crate::event::Events;
-use crate::{Error, Event, Mirror, Options, RequestId, Stats};
-
-type Cells = Vec<(BlockPos, BlockKey)>;
+use crate::{Event, Mirror, Options, RequestId, Stats};
 
 /// One player's dealings with a server, across any number of connections.
 #[derive(Debug)]
@@ -27,10 +29,11 @@ pub struct Session {
     pub(crate) rules: Rules,
     transform: Transform,
     last_request: u64,
-    /// Edits without an answer. They are sent again on the next connection, under the same ids.
-    unanswered: BTreeMap<u64, Cells>,
-    /// The answer to the edit that a caller waits for.
-    pub(crate) awaited: Option<(RequestId, Option<Result<Ack, Refusal>>)>,
+    held: Option<BlockKey>,
+    /// These are sent again on the next connection, under the same ids.
+    unanswered: BTreeMap<u64, Unanswered>,
+    /// The answer to the request that a caller waits for.
+    pub(crate) awaited: Option<(RequestId, Option<Answer>)>,
 }
 
 /// What holds for one connection only.
@@ -71,6 +74,7 @@ impl Session {
             rules: Rules::default(),
             transform: Transform::default(),
             last_request,
+            held: None,
             unanswered: BTreeMap::new(),
             awaited: None,
         }
@@ -79,8 +83,10 @@ impl Session {
     /// Begins the login on a new connection.
     pub fn start(&mut self) {
         self.link = LinkState::default();
-        let Options { world, name, token, view_radius, datagrams, identity, .. } = self.options.clone();
-        let capabilities = if datagrams { DATAGRAMS } else { 0 };
+        let Options { world, name, token, view_radius, datagrams, light, definitions, identity, .. } =
+            self.options.clone();
+        let bit = |wanted, bit| if wanted { bit } else { 0 };
+        let capabilities = bit(datagrams, DATAGRAMS) | bit(light, LIGHT) | bit(definitions, DEFINITIONS);
         let public_key = identity.public_key();
         let hello = Hello { versions: VERSIONS, capabilities, world, name, view_radius, public_key, token };
         self.link.send(Channel::Control, &ClientMessage::Hello(Box::new(hello)));
@@ -116,7 +122,7 @@ impl Session {
                 self.handle(message)?;
             }
         }
-        let updates = self.link.streams[Channel::Updates as usize].count;
+        let updates = self.updates_read();
         while let Some((_, request, cells)) =
             self.link.confirmed.pop_front_if(|(before, ..)| *before <= updates)
         {
@@ -205,30 +211,28 @@ impl Session {
         self.link.send(Channel::Control, &ClientMessage::SetViewRadius(radius));
     }
 
-    /// The number of edits without an answer.
-    pub fn pending_edits(&self) -> usize {
-        self.unanswered.len()
+    /// Asks for the tiles that are neither in the mirror nor on their way. An event answers each.
+    pub fn fetch_tiles(&mut self, hashes: impl IntoIterator<Item = TileHash>) {
+        hashes.into_iter().for_each(|hash| self.mirror.tiles.want(hash));
+        self.ask_for_tiles();
     }
 
-    /// Sends an edit and shows it in the mirror.
-    pub fn edit(&mut self, cells: Cells) -> Result<RequestId, Error> {
-        let request = self.last_request + 1;
-        let frame = edit_message(request, &cells).encode(self.link.epoch);
-        if frame.len() > MAX_CLIENT_FRAME_BYTES {
-            return Err(Error::Invalid(format!(
-                "an edit of {} cells does not fit a frame; split it",
-                cells.len()
-            )));
+    /// Whether a tile has been asked for, and has no answer yet.
+    pub fn is_fetching(&self, hash: TileHash) -> bool {
+        self.mirror.tiles.is_wanted(hash)
+    }
+
+    /// How many frames of the updates stream have been handled in this epoch.
+    pub(crate) fn updates_read(&self) -> u64 {
+        self.link.streams[Channel::Updates as usize].count
+    }
+
+    fn ask_for_tiles(&mut self) {
+        while self.is_playing()
+            && let Some(hashes) = self.mirror.tiles.next_fetch()
+        {
+            self.link.send(Channel::Control, &ClientMessage::FetchTiles(hashes));
         }
-        self.last_request = request;
-        if self.is_playing() {
-            // The server checks the reach from where it last saw the player.
-            self.confirm_move();
-            self.link.outgoing.push_back((Channel::Control, frame));
-            self.mirror.guesses.add(request, &cells);
-        }
-        self.unanswered.insert(request, cells);
-        Ok(RequestId(request))
     }
 
     fn send_move(&mut self, channel: Channel) {
@@ -289,15 +293,32 @@ impl Session {
                 self.link.teleport_refusal = Some(refusal);
             }
             ServerMessage::EditResult { request, updates_before, outcome } => {
-                self.answered(request, updates_before, outcome)
+                self.answered(request, Answer { updates_before, outcome })
             }
-            ServerMessage::Blocks { first, keys } => mirror.add_keys(first, &keys)?,
+            ServerMessage::Progress { request, done, total } => {
+                if self.unanswered.contains_key(&request) {
+                    events.push(Event::Progress { request: RequestId(request), done, total });
+                }
+            }
+            ServerMessage::Blocks { first, keys, definitions } => {
+                mirror.add_keys(first, &keys, definitions)?
+            }
+            ServerMessage::Tiles(tiles) => {
+                tiles.iter().try_for_each(|(hash, pixels)| mirror.tiles.arrived(*hash, pixels, events))?;
+                self.ask_for_tiles();
+            }
             ServerMessage::View { view, unload } => mirror.set_view(view, &unload, events)?,
-            ServerMessage::Chunks(data) => mirror.add_chunks(&data, events)?,
-            ServerMessage::Deltas { data, .. } => mirror.apply_deltas(&data, events)?,
+            ServerMessage::Chunks { grid: WORLD_GRID, data, light } => {
+                mirror.add_chunks(&data, events)?;
+                mirror.add_light(&light, events)?;
+            }
+            ServerMessage::Deltas { grid: WORLD_GRID, data, light, .. } => {
+                mirror.apply_deltas(&data, events)?;
+                mirror.apply_light_deltas(&light, events)?;
+            }
             ServerMessage::Nodes { tick, data } => mirror.update_nodes(tick, &data, events)?,
             ServerMessage::Movement { tick, data } => mirror.move_nodes(tick, &data, events)?,
-            ServerMessage::Unknown => {}
+            ServerMessage::Chunks { .. } | ServerMessage::Deltas { .. } | ServerMessage::Unknown => {}
         }
         Ok(())
     }
@@ -309,24 +330,10 @@ impl Session {
         link.datagrams = welcome.capabilities & DATAGRAMS != 0;
         link.confirmed.clear();
         (self.rules, self.transform) = (welcome.rules, welcome.transform);
-        self.mirror.reset(welcome.traits, welcome.node, &mut self.events);
-        for (request, cells) in &self.unanswered {
-            link.send(Channel::Control, &edit_message(*request, cells));
-            self.mirror.guesses.add(*request, cells);
-        }
-    }
-
-    fn answered(&mut self, request: u64, updates_before: u64, outcome: Result<Ack, Refusal>) {
-        // A request that was repeated may be answered twice.
-        let Some(cells) = self.unanswered.remove(&request) else { return };
-        match outcome {
-            Ok(_) => self.link.confirmed.push_back((updates_before, request, cells)),
-            Err(_) => self.mirror.guesses.remove(request, &cells),
-        }
-        if let Some((_, answer)) = self.awaited.as_mut().filter(|(awaited, _)| awaited.0 == request) {
-            *answer = Some(outcome.clone());
-        }
-        self.events.push(Event::EditAnswered(RequestId(request), outcome));
+        self.mirror.reset(welcome, &mut self.events);
+        self.repeat_requests();
+        self.mirror.tiles.ask_again();
+        self.ask_for_tiles();
     }
 }
 
@@ -334,8 +341,4 @@ impl LinkState {
     fn send(&mut self, channel: Channel, message: &ClientMessage) {
         self.outgoing.push_back((channel, message.encode(self.epoch)));
     }
-}
-
-fn edit_message(request: u64, cells: &Cells) -> ClientMessage {
-    ClientMessage::Edit { request, cells: cells.iter().map(|(at, key)| (*at, key.to_string())).collect() }
 }

@@ -1,0 +1,159 @@
+//! A session's requests, from their sending to their answers.
+
+use std::fmt::Display;
+
+use worldd_protocol::{Ack, Action, Channel, ClientMessage, MAX_CLIENT_FRAME_BYTES, Refusal};
+use worldd_voxel::{BlockBox, BlockKey, BlockPos, Face};
+
+use super::Session;
+use crate::{Error, Event, NodeId, RequestId};
+
+pub type Cells = Vec<(BlockPos, BlockKey)>;
+
+#[derive(Debug)]
+pub struct Unanswered {
+    message: ClientMessage,
+    /// What the mirror shows meanwhile.
+    guesses: Cells,
+    /// What the player held then, which the request may use.
+    held: Option<BlockKey>,
+    cancelled: bool,
+}
+
+#[derive(Debug)]
+pub struct Answer {
+    pub updates_before: u64,
+    pub outcome: Result<Ack, Refusal>,
+}
+
+impl Session {
+    /// The number of requests without an answer.
+    pub fn pending_edits(&self) -> usize {
+        self.unanswered.len()
+    }
+
+    /// Sends an edit and shows it in the mirror.
+    pub fn edit(&mut self, cells: Cells) -> Result<RequestId, Error> {
+        self.request(Action::Edit(cells.iter().map(|(at, key)| (*at, key.to_string())).collect()), cells)
+    }
+
+    /// Takes a block in the hand, on this connection and later ones.
+    pub fn hold(&mut self, block: &str) -> Result<(), Error> {
+        let key: BlockKey = block.parse()?;
+        if self.is_playing() {
+            self.link.send(Channel::Control, &ClientMessage::Hold(key.to_string()));
+        }
+        self.held = Some(key);
+        Ok(())
+    }
+
+    /// Places a block, or else the held one, against a face of a cell.
+    pub fn place(
+        &mut self,
+        against: BlockPos,
+        face: Face,
+        upper_half: bool,
+        block: Option<&str>,
+    ) -> Result<RequestId, Error> {
+        let block =
+            block.map(str::parse::<BlockKey>).transpose()?.map(|key| key.to_string()).unwrap_or_default();
+        let yaw = Some(self.transform.yaw).filter(|yaw| yaw.is_finite()).unwrap_or_default();
+        self.request(Action::Place { against, face, upper_half, yaw, block }, Vec::new())
+    }
+
+    /// Uses a block.
+    pub fn use_block(&mut self, at: BlockPos) -> Result<RequestId, Error> {
+        self.request(Action::UseBlock(at), Vec::new())
+    }
+
+    /// Uses a node.
+    pub fn use_node(&mut self, node: NodeId) -> Result<RequestId, Error> {
+        self.request(Action::UseNode(node.0), Vec::new())
+    }
+
+    /// Sends a bulk edit: the JSON `{"ops": [...]}`, or that list alone.
+    pub fn bulk(&mut self, ops: impl Display) -> Result<RequestId, Error> {
+        let text = ops.to_string();
+        let json = text.trim_start_matches('\u{feff}').trim();
+        let json = if json.starts_with('[') { format!(r#"{{"ops":{json}}}"#) } else { json.into() };
+        self.request(Action::Bulk(json), Vec::new())
+    }
+
+    /// Copies a box to the player's clipboard on the server.
+    pub fn copy(&mut self, area: BlockBox) -> Result<RequestId, Error> {
+        self.request(Action::Copy(area), Vec::new())
+    }
+
+    /// Undoes the player's last edit.
+    pub fn undo(&mut self) -> Result<RequestId, Error> {
+        self.request(Action::Undo, Vec::new())
+    }
+
+    /// Makes the last undone edit again.
+    pub fn redo(&mut self) -> Result<RequestId, Error> {
+        self.request(Action::Redo, Vec::new())
+    }
+
+    /// Asks the server to give up a request, unless it has been answered.
+    pub fn cancel(&mut self, RequestId(request): RequestId) {
+        let Some(unanswered) = self.unanswered.get_mut(&request) else { return };
+        unanswered.cancelled = true;
+        if self.is_playing() {
+            self.link.send(Channel::Control, &ClientMessage::Cancel { request });
+        }
+    }
+
+    /// Sends all that has no answer again, each request with the block that was held for it.
+    pub(super) fn repeat_requests(&mut self) {
+        let (link, mut in_hand) = (&mut self.link, None);
+        let mut hold = |held: &Option<BlockKey>| {
+            let differs = std::mem::replace(&mut in_hand, held.clone()) != *held;
+            held.as_ref().filter(|_| differs).map(|key| ClientMessage::Hold(key.to_string()))
+        };
+        for (&request, unanswered) in &self.unanswered {
+            hold(&unanswered.held).inspect(|hold| link.send(Channel::Control, hold));
+            link.send(Channel::Control, &unanswered.message);
+            if unanswered.cancelled {
+                link.send(Channel::Control, &ClientMessage::Cancel { request });
+            }
+            self.mirror.guesses.add(request, &unanswered.guesses);
+        }
+        hold(&self.held).inspect(|hold| link.send(Channel::Control, hold));
+    }
+
+    pub(super) fn answered(&mut self, request: u64, answer: Answer) {
+        // A request that was repeated may be answered twice.
+        let Some(Unanswered { guesses, .. }) = self.unanswered.remove(&request) else { return };
+        match answer.outcome {
+            Ok(_) => self.link.confirmed.push_back((answer.updates_before, request, guesses)),
+            Err(_) => self.mirror.guesses.remove(request, &guesses),
+        }
+        self.events.push(Event::EditAnswered(RequestId(request), answer.outcome.clone()));
+        if let Some((_, awaited)) = self.awaited.as_mut().filter(|(awaited, _)| awaited.0 == request) {
+            *awaited = Some(answer);
+        }
+    }
+
+    fn request(&mut self, action: Action, guesses: Cells) -> Result<RequestId, Error> {
+        let request = self.last_request + 1;
+        let message = ClientMessage::Request { request, action };
+        let frame = message.encode(self.link.epoch);
+        // Before the login, a frame lacks the few bytes of its epoch.
+        if frame.len() + 16 > MAX_CLIENT_FRAME_BYTES {
+            let (size, most) = (frame.len().div_ceil(1024), MAX_CLIENT_FRAME_BYTES >> 10);
+            return Err(Error::Invalid(format!(
+                "an edit of {size} KiB does not fit a frame of {most}; split it"
+            )));
+        }
+        self.last_request = request;
+        if self.is_playing() {
+            // The server checks the reach from where it last saw the player.
+            self.confirm_move();
+            self.link.outgoing.push_back((Channel::Control, frame));
+            self.mirror.guesses.add(request, &guesses);
+        }
+        self.unanswered
+            .insert(request, Unanswered { message, guesses, held: self.held.clone(), cancelled: false });
+        Ok(RequestId(request))
+    }
+}
