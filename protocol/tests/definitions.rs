@@ -71,7 +71,8 @@ fn the_largest_states_stay_within_the_limits_whether_shared_or_not() {
 #[test]
 fn definitions_that_a_client_could_not_use_are_errors() {
     let error = |keys: usize, state: BlockState, copies: usize| {
-        let (keys, definitions) = (vec![BlockKey::air(); keys], vec![Arc::new(state); copies]);
+        let state = Arc::new(state);
+        let (keys, definitions) = (vec![BlockKey::air(); keys], vec![state; copies]);
         ServerMessage::decode(&ServerMessage::Blocks { first: 0, keys, definitions }.encode(1)).unwrap_err().0
     };
     assert!(error(2, BlockState::default(), 1).contains("one definition for each"));
