@@ -1,0 +1,11 @@
+//! Edits from their text to their blocks.
+
+mod json;
+mod limits;
+mod random;
+mod shapes;
+mod terrain;
+mod text;
+mod transfers;
+mod twin;
+mod world;
