@@ -1,0 +1,141 @@
+//! The bytes of a chunk's light and of a change to it. `docs/light.md` specifies them.
+
+use worldd_voxel::{DecodeError, Reader, Writer};
+
+use crate::ChunkLight;
+use crate::chunk_light::{FULL, Plane, Rows, boxed, uniform_rows};
+
+const REPEAT: u8 = 16;
+const LZ4: u8 = 17;
+
+const PACKED_BYTES: usize = size_of::<Rows>() / 2;
+
+/// A row's index, its channels and its levels.
+const RECORD_BYTES: usize = 10;
+
+/// About what the light of a chunk with some shade in it takes whole.
+const MAX_DELTA_BYTES: usize = 40 * RECORD_BYTES;
+
+impl ChunkLight {
+    /// The light as bytes, made on first use.
+    pub fn encoded(&self) -> &[u8] {
+        self.encoded.get_or_init(|| {
+            let mut out = Vec::new();
+            self.encode(&mut out);
+            out.into()
+        })
+    }
+
+    /// Reads what [`ChunkLight::encoded`] gave. Any other bytes give an error or some valid light.
+    pub fn decode(bytes: &[u8]) -> Result<Self, DecodeError> {
+        let mut reader = Reader(bytes);
+        let mut planes = [Plane::DARK; 4];
+        for channel in 0..4 {
+            planes[channel] = match reader.array()? {
+                [level @ ..=FULL] => Plane::Uniform(level),
+                [REPEAT] if channel > 0 => planes[channel - 1].clone(),
+                [LZ4] => decompress(reader.sized()?)?,
+                _ => return Err(DecodeError("a channel of light has an unknown codec")),
+            };
+            if reader.is_empty() {
+                return Ok(Self::new(planes));
+            }
+        }
+        Err(DecodeError("a chunk's light has more than four channels"))
+    }
+
+    /// Applies a delta that was made for this very light. After an error, nothing has changed.
+    pub fn apply_delta(&mut self, delta: &[u8]) -> Result<(), DecodeError> {
+        let (records, []) = delta.as_chunks::<RECORD_BYTES>() else {
+            return Err(DecodeError("a light delta is cut short"));
+        };
+        if records.iter().any(|record| !(1..16).contains(&record[1])) {
+            return Err(DecodeError("a row of a light delta names no channel, or an unknown one"));
+        }
+        *self = Self::new(std::array::from_fn(|channel| {
+            let mut records = records.iter().filter(|record| record[1] >> channel & 1 == 1).peekable();
+            if records.peek().is_none() {
+                return self.planes[channel].clone();
+            }
+            let mut rows = boxed(self.planes[channel].rows());
+            records.for_each(|record| unpack(&record[2..], &mut rows[usize::from(record[0])]));
+            Plane::new(rows)
+        }));
+        Ok(())
+    }
+
+    pub(crate) fn encode(&self, out: &mut Vec<u8>) {
+        let last = self.planes.iter().rposition(|plane| !plane.is(&Plane::DARK)).unwrap_or(0);
+        for (channel, plane) in self.planes[..=last].iter().enumerate() {
+            match plane {
+                Plane::Uniform(level) => out.push(*level),
+                Plane::Mixed(_) if self.repeats(channel) => out.push(REPEAT),
+                Plane::Mixed(_) => compress(plane.rows(), out),
+            }
+        }
+    }
+
+    /// What turns `before` into this light, unless it is better sent whole. It is empty if they are equal.
+    pub(crate) fn delta_from(&self, before: &Self) -> Option<Vec<u8>> {
+        if self.planes.iter().all(|plane| matches!(plane, Plane::Uniform(_))) {
+            return (self == before).then(Vec::new);
+        }
+        let mut out = Vec::new();
+        let repeats = |channel: &usize| self.repeats(*channel) && before.repeats(*channel);
+        for channel in (0..4).filter(|channel| !self.planes[*channel].is(&before.planes[*channel])) {
+            if repeats(&channel) {
+                continue;
+            }
+            let channels =
+                (channel + 1..4).take_while(repeats).fold(1 << channel, |bits, next| bits | 1 << next);
+            let [new, old] = [self, before].map(|light| light.planes[channel].rows().as_chunks::<16>().0);
+            for (y, (new, old)) in new.iter().zip(old).enumerate().filter(|(_, (new, old))| new != old) {
+                for z in (0..16).filter(|z| new[*z] != old[*z]) {
+                    let mut record = [(16 * y + z) as u8, channels, 0, 0, 0, 0, 0, 0, 0, 0];
+                    pack(&new[z], &mut record[2..]);
+                    out.extend_from_slice(&record);
+                }
+                if out.len() > MAX_DELTA_BYTES {
+                    return None;
+                }
+            }
+        }
+        Some(out)
+    }
+}
+
+fn compress(rows: &Rows, out: &mut Vec<u8>) {
+    let mut packed = [0; PACKED_BYTES];
+    pack(rows.as_flattened(), &mut packed);
+    let mut compressed = [0; lz4_flex::block::get_maximum_output_size(PACKED_BYTES)];
+    let length = lz4_flex::block::compress_into(&packed, &mut compressed)
+        .expect("the buffer has the size that LZ4 asks for");
+    out.reserve(length + 6);
+    out.push(LZ4);
+    out.put_sized(&compressed[..length]);
+}
+
+fn decompress(block: &[u8]) -> Result<Plane, DecodeError> {
+    let mut packed = [0; PACKED_BYTES];
+    if lz4_flex::block::decompress_into(block, &mut packed).ok() != Some(PACKED_BYTES) {
+        return Err(DecodeError("a channel of light does not decompress"));
+    }
+    let mut rows = boxed(uniform_rows(0));
+    unpack(&packed, rows.as_flattened_mut());
+    Ok(Plane::new(rows))
+}
+
+#[inline]
+fn pack(levels: &[u8], packed: &mut [u8]) {
+    for (byte, pair) in packed.iter_mut().zip(levels.as_chunks().0) {
+        let pair = u16::from_le_bytes(*pair);
+        *byte = (pair | pair >> 4) as u8;
+    }
+}
+
+#[inline]
+fn unpack(packed: &[u8], levels: &mut [u8]) {
+    for (pair, byte) in levels.as_chunks_mut().0.iter_mut().zip(packed) {
+        *pair = [byte & FULL, byte >> 4];
+    }
+}
