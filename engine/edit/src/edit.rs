@@ -101,13 +101,12 @@ impl Edit {
 
     /// A high guess at the time that a step takes.
     fn micros(&self, step: &Step, size: Size) -> u64 {
-        let masking = |filter: Option<Filter>| {
-            filter.map_or(0, |filter| 16 + self.plan.masks[filter.mask].size() as u64)
-        };
+        let masking =
+            |filter: Option<Filter>| filter.map_or(0, |filter| self.plan.masks[filter.mask].micros());
         let per_chunk = match step {
             Step::Paint(paint) if size.cells == 1 => 2 + masking(paint.filter),
             Step::Paint(paint) => {
-                16 + self.plan.patterns[paint.pattern].keys.len() as u64 + masking(paint.filter)
+                24 + self.plan.patterns[paint.pattern].keys.len() as u64 + masking(paint.filter)
             }
             Step::Transfer(transfer) => match transfer.source {
                 Source::World { filter, .. } => 50 + masking(transfer.filter) + 8 * masking(filter),

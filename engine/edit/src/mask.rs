@@ -1,7 +1,7 @@
 //! Masks: which cells an op may touch.
 
 use worldd_blocks::Catalog;
-use worldd_voxel::{BlockKey, CHUNK_CELLS, Chunk, ChunkPos, StateId};
+use worldd_voxel::{BlockKey, Chunk, ChunkPos, StateId};
 
 use crate::dice::{Dice, threshold};
 use crate::selection::Selection;
@@ -84,21 +84,26 @@ impl Mask {
         if chunk.palette().iter().all(|state| matches!(verdict(*state), 0 | Verdict::MAX)) {
             return Selection::of_states(chunk, |state| verdict(state) != 0);
         }
-        let mut outcomes = [0u8; CHUNK_CELLS];
-        for (share, threshold) in self.shares.iter().enumerate() {
-            let rolls = Dice::new(seed, 1 + share, pos).roll_all();
-            let limit = u32::try_from(*threshold).ok();
-            for (outcome, roll) in outcomes.iter_mut().zip(&rolls) {
-                *outcome |= u8::from(limit.is_none_or(|limit| *roll < limit)) << share;
+        let shares = (1..).zip(&self.shares).map(|(stream, threshold)| {
+            let dice = Dice::new(seed, stream, pos);
+            u32::try_from(*threshold)
+                .map_or(Selection::ALL, |end| Selection::matching(|cell| dice.roll(cell) < end))
+        });
+        let (shares, mut matching): (Vec<_>, _) = (shares.collect(), Selection::NONE);
+        for outcome in 0..1 << shares.len() {
+            let mut cells = Selection::of_states(chunk, |state| verdict(state) >> outcome & 1 == 1);
+            for (share, within) in shares.iter().enumerate() {
+                if outcome >> share & 1 == 1 { cells.intersect(within) } else { cells.subtract(within) }
             }
+            matching.add(&cells);
         }
-        let verdicts = chunk.map_states(verdict);
-        Selection::matching(|cell| verdicts[cell].wrapping_shr(outcomes[cell].into()) & 1 == 1)
+        matching
     }
 
-    /// The number of terms.
-    pub fn size(&self) -> usize {
-        self.clauses.iter().flatten().map(|group| group.terms.len()).sum()
+    /// A high guess at the time that it takes for one chunk.
+    pub fn micros(&self) -> u64 {
+        let terms: usize = self.clauses.iter().flatten().map(|group| group.terms.len()).sum();
+        (terms + (8 << self.shares.len())) as u64
     }
 
     fn term(&mut self, text: &mut Cursor<'_>, catalog: &Catalog) -> Result<Term, EditError> {

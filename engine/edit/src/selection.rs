@@ -60,6 +60,10 @@ impl Selection {
         self.0[at.index() / 16] >> at.x() & 1 == 1
     }
 
+    pub fn add(&mut self, other: &Self) {
+        self.0.iter_mut().zip(&other.0).for_each(|(row, other)| *row |= other);
+    }
+
     pub fn intersect(&mut self, other: &Self) {
         self.0.iter_mut().zip(&other.0).for_each(|(row, other)| *row &= other);
     }
