@@ -57,7 +57,7 @@ fn gather(tile: BlockBox, optics: &[Optics], source: &mut dyn Source) -> Option<
         let tops = read_column(column, reach.chunk_heights(), &mut chunks, optics, source)?;
         for (y, content) in reach.chunk_heights().zip(chunks) {
             if tile.contains(column.chunk(y).origin()) {
-                relight.targets.push(relight.pieces.len());
+                relight.targets.push(column.chunk(y));
             }
             relight.pieces.push((column.chunk(y), Piece::Unlit(content, tops.shade(y))));
         }

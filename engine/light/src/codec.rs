@@ -4,6 +4,7 @@ use worldd_voxel::{DecodeError, Reader, Writer};
 
 use crate::ChunkLight;
 use crate::chunk_light::{FULL, Plane, Rows, boxed, uniform_rows};
+use crate::row::Row;
 
 const REPEAT: u8 = 16;
 const LZ4: u8 = 17;
@@ -13,8 +14,8 @@ const PACKED_BYTES: usize = size_of::<Rows>() / 2;
 /// A row's index, its channels and its levels.
 const RECORD_BYTES: usize = 10;
 
-/// About what the light of a chunk with some shade in it takes whole.
-const MAX_DELTA_BYTES: usize = 40 * RECORD_BYTES;
+/// These take about as much as the whole light of a chunk with a lamp or some shade in it.
+const MAX_RECORDS: usize = 40;
 
 impl ChunkLight {
     /// The light as bytes, made on first use.
@@ -80,7 +81,7 @@ impl ChunkLight {
         if self.planes.iter().all(|plane| matches!(plane, Plane::Uniform(_))) {
             return (self == before).then(Vec::new);
         }
-        let mut out = Vec::new();
+        let (mut records, mut count) = ([[0; RECORD_BYTES]; MAX_RECORDS], 0);
         let repeats = |channel: &usize| self.repeats(*channel) && before.repeats(*channel);
         for channel in (0..4).filter(|channel| !self.planes[*channel].is(&before.planes[*channel])) {
             if repeats(&channel) {
@@ -88,19 +89,20 @@ impl ChunkLight {
             }
             let channels =
                 (channel + 1..4).take_while(repeats).fold(1 << channel, |bits, next| bits | 1 << next);
-            let [new, old] = [self, before].map(|light| light.planes[channel].rows().as_chunks::<16>().0);
-            for (y, (new, old)) in new.iter().zip(old).enumerate().filter(|(_, (new, old))| new != old) {
-                for z in (0..16).filter(|z| new[*z] != old[*z]) {
-                    let mut record = [(16 * y + z) as u8, channels, 0, 0, 0, 0, 0, 0, 0, 0];
-                    pack(&new[z], &mut record[2..]);
-                    out.extend_from_slice(&record);
+            let (new, old) = (self.planes[channel].rows(), before.planes[channel].rows());
+            let same = |row: usize| Row::load(&new[row]).equal(Row::load(&old[row]));
+            for first in (0..256).step_by(8) {
+                if (first..first + 8).map(same).fold(Row::splat(u8::MAX), Row::and).bits() == u16::MAX {
+                    continue;
                 }
-                if out.len() > MAX_DELTA_BYTES {
-                    return None;
+                for row in (first..first + 8).filter(|row| same(*row).bits() != u16::MAX) {
+                    let record = records.get_mut(count)?;
+                    (record[0], record[1], count) = (row as u8, channels, count + 1);
+                    pack(&new[row], &mut record[2..]);
                 }
             }
         }
-        Some(out)
+        Some(records[..count].as_flattened().to_vec())
     }
 }
 

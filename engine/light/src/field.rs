@@ -7,8 +7,9 @@ use worldd_voxel::ChunkPos;
 
 use crate::chunk_light::{FULL, Plane, SKY, uniform_rows};
 use crate::medium::Medium;
-use crate::node::{Levels, Node, RowSet, Side};
+use crate::node::{Levels, Node};
 use crate::row::Row;
+use crate::row_set::{RowSet, Side};
 
 /// The node that stands for every chunk that the field lacks. It is dark and opaque.
 pub(crate) const NOWHERE: usize = 0;

@@ -13,6 +13,7 @@ mod plain;
 mod record;
 mod relight;
 mod row;
+mod row_set;
 mod sky;
 mod survey;
 mod update;

@@ -1,7 +1,9 @@
 //! A room's light: which chunks are wanted, which are lit, and what the rest wait for.
 
+mod batch;
 mod column;
 mod edits;
+mod seeds;
 mod settle;
 
 use std::collections::{BTreeMap, VecDeque};

@@ -81,10 +81,9 @@ impl<'a> Medium<'a> {
         channel != SKY && self.glow >> channel & 1 == 1
     }
 
-    /// What each cell emits in a channel, unless none does.
-    #[inline]
-    pub fn emission(&self, channel: usize) -> Option<Values<'a>> {
-        self.emits(channel).then(|| self.values(|block| block.emission[channel - 1]))
+    /// What each cell emits in a colour's channel.
+    pub fn emission(&self, channel: usize) -> Values<'a> {
+        self.values(|block| block.emission[channel - 1])
     }
 
     #[inline]

@@ -33,9 +33,11 @@ pub fn recompute(
     area.chunks().map(light_of).collect()
 }
 
-/// The cells of a box, in the order of [`BlockBox::cells`].
+/// The cells of a box, in a dark and opaque shell.
 struct Space {
     bounds: BlockBox,
+    /// What a step along x, y and z adds to an index.
+    strides: [usize; 3],
     opacity: Vec<u8>,
     levels: Vec<[u8; 4]>,
 }
@@ -43,8 +45,16 @@ struct Space {
 impl Space {
     /// Gives each cell the light that needs no neighbour in the box.
     fn read(bounds: BlockBox, optics: &[Optics], source: &mut dyn Source) -> Self {
-        let cells = bounds.volume() as usize;
-        let mut space = Self { bounds, opacity: vec![0; cells], levels: vec![[FULL, 0, 0, 0]; cells] };
+        let (min, max) = (bounds.min(), bounds.max());
+        let [width, height, depth] =
+            [max.x - min.x, max.y - min.y, max.z - min.z].map(|side| side as usize + 3);
+        let (cells, strides) = (width * height * depth, [1, width * depth, width]);
+        let mut space = Self { bounds, strides, opacity: vec![FULL; cells], levels: vec![[0; 4]; cells] };
+        for (y, z) in (min.y..=max.y).flat_map(|y| (min.z..=max.z).map(move |z| (y, z))) {
+            let Some(first) = space.index(BlockPos::new(min.x, y, z)) else { continue };
+            space.opacity[first..][..width - 2].fill(0);
+            space.levels[first..][..width - 2].fill([FULL, 0, 0, 0]);
+        }
         let lowest = bounds.min().chunk().y;
         for column in bounds.columns() {
             let mut tops = [i32::MIN; 256];
@@ -81,16 +91,16 @@ impl Space {
     }
 
     fn spread(&mut self, channel: usize) {
-        let lit = self.bounds.cells().zip(&self.levels).filter(|(_, levels)| levels[channel] > 1);
-        let mut queue: VecDeque<_> = lit.map(|(at, levels)| (at, levels[channel])).collect();
-        while let Some((at, level)) = queue.pop_front() {
-            for [x, y, z] in [[-1, 0, 0], [1, 0, 0], [0, -1, 0], [0, 1, 0], [0, 0, -1], [0, 0, 1]] {
-                let next = at.offset(x, y, z);
-                let Some(cell) = self.index(next) else { continue };
-                let offered = level.saturating_sub(1 + self.opacity[cell]);
-                if offered > self.levels[cell][channel] {
-                    self.levels[cell][channel] = offered;
-                    queue.push_back((next, offered));
+        let mut queue: VecDeque<_> =
+            (0..self.levels.len()).filter(|cell| self.levels[*cell][channel] > 1).collect();
+        while let Some(cell) = queue.pop_front() {
+            let level = self.levels[cell][channel];
+            let [x, y, z] = self.strides;
+            for next in [cell - x, cell + x, cell - y, cell + y, cell - z, cell + z] {
+                let offered = level.saturating_sub(1 + self.opacity[next]);
+                if offered > self.levels[next][channel] {
+                    self.levels[next][channel] = offered;
+                    queue.push_back(next);
                 }
             }
         }
@@ -98,12 +108,10 @@ impl Space {
 
     #[inline]
     fn index(&self, at: BlockPos) -> Option<usize> {
-        let (min, max) = (self.bounds.min(), self.bounds.max());
-        self.bounds.contains(at).then(|| {
-            let [x, y, z, width, depth] =
-                [at.x - min.x, at.y - min.y, at.z - min.z, max.x - min.x + 1, max.z - min.z + 1]
-                    .map(|n| n as usize);
-            (y * depth + z) * width + x
-        })
+        let (min, [x, y, z]) = (self.bounds.min(), self.strides);
+        let place = |axis: i32, min: i32| (axis - min + 1) as usize;
+        self.bounds
+            .contains(at)
+            .then(|| x * place(at.x, min.x) + y * place(at.y, min.y) + z * place(at.z, min.z))
     }
 }

@@ -9,17 +9,16 @@ use crate::blocks::Content;
 use crate::chunk_light::{FULL, Plane, Rows, SKY, boxed, uniform_rows};
 use crate::field::{DARK, Field, OPEN_SKY};
 use crate::medium::Medium;
-use crate::node::{RowSet, Side};
 use crate::row::Row;
+use crate::row_set::{RowSet, Side};
 use crate::sky::Shade;
 
 /// Some neighbouring chunks to be lit on a worker.
 pub struct Relight {
     pub(crate) ticket: u64,
-    /// The targets and the 26 chunks around each, as far as the world has them.
+    /// The targets and the 26 chunks around each, as far as the world has them. Each comes once.
     pub(crate) pieces: Vec<(ChunkPos, Piece)>,
-    /// Indices into `pieces`.
-    pub(crate) targets: Vec<usize>,
+    pub(crate) targets: Vec<ChunkPos>,
 }
 
 /// The result of a [`Relight`].
@@ -53,8 +52,7 @@ impl Relight {
     }
 
     pub(crate) fn finish(self, lights: Option<Vec<ChunkLight>>) -> Relit {
-        let targets = self.targets.iter().map(|piece| self.pieces[*piece].0).collect();
-        Relit { ticket: self.ticket, targets, lights }
+        Relit { ticket: self.ticket, targets: self.targets, lights }
     }
 
     /// The light of each target. Other unlit pieces lack some of their neighbours, and so come out too dark, but
@@ -93,16 +91,17 @@ impl Relight {
                 break;
             }
         }
-        // The pieces' nodes come after the one for nowhere.
-        self.targets.iter().map(|piece| ChunkLight::new(field.nodes[piece + 1].take_planes())).collect()
+        let light_of = |pos: &ChunkPos| {
+            let node = field.find(*pos);
+            ChunkLight::new(field.nodes[node].take_planes())
+        };
+        self.targets.iter().map(light_of).collect()
     }
 }
 
 impl fmt::Debug for Relight {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Relight")
-            .field(&Vec::from_iter(self.targets.iter().map(|piece| self.pieces[*piece].0)))
-            .finish()
+        f.debug_tuple("Relight").field(&self.targets).finish()
     }
 }
 

@@ -38,6 +38,18 @@ impl Row {
         self.east::<1>().max(self.west::<1>())
     }
 
+    /// These levels where `now` is dark, and 0 elsewhere.
+    #[inline(always)]
+    pub fn lost_in(self, now: Self) -> Self {
+        self.and(now.equal(Self::splat(0)))
+    }
+
+    /// The mask of the lit cells that hold just what they were offered.
+    #[inline(always)]
+    pub fn fed_by(self, offered: Self) -> Self {
+        self.equal(offered).and(self.above(Self::splat(0)))
+    }
+
     /// The levels once light has run along the row, where entering a cell takes its `cost`.
     #[inline(always)]
     pub fn spread(self, cost: Self) -> Self {

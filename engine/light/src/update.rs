@@ -4,8 +4,9 @@ use worldd_voxel::ChunkPos;
 
 use crate::chunk_light::{FULL, Plane, SKY};
 use crate::field::{Field, NOWHERE, Open};
-use crate::node::Side;
+use crate::node::Levels;
 use crate::row::Row;
+use crate::row_set::{RowSet, Side};
 
 /// Some cells of one row whose optics changed, or that came under cover or out from it.
 #[derive(Clone, Copy, Debug)]
@@ -31,19 +32,9 @@ pub(crate) struct Update {
 /// the changes and the light before them.
 pub(crate) fn update(seeds: &[Seed], open: Open<'_>, max_work: usize) -> Option<Update> {
     let mut field = Field::new(open, 3);
-    let mut darkened = Vec::new();
     loop {
-        plant(&mut field, seeds, &mut darkened);
-        let mut next = 0;
-        while let Some(&Darkened { node, row, lost }) = darkened.get(next) {
-            darken_around(&mut field, node, row, lost, &mut darkened);
-            (next, field.work) = (next + 1, field.work + 1);
-            if field.work > max_work {
-                return None;
-            }
-        }
-        darkened.clear();
-        if !field.flood(max_work) {
+        plant(&mut field, seeds);
+        if !darken(&mut field, max_work) || !field.flood(max_work) {
             return None;
         }
         if !field.next_channel() {
@@ -59,16 +50,8 @@ pub(crate) fn update(seeds: &[Seed], open: Open<'_>, max_work: usize) -> Option<
 /// Opening, copying and comparing a chunk takes about as long as this many rows.
 const WORK_PER_CHUNK: usize = 16;
 
-/// Cells that were put out, and whose neighbours have yet to hear of it.
-#[derive(Clone, Copy)]
-struct Darkened {
-    node: usize,
-    row: u8,
-    /// The levels that they had, and 0 for the rest of the row.
-    lost: Row,
-}
-
-fn plant(field: &mut Field<'_>, seeds: &[Seed], darkened: &mut Vec<Darkened>) {
+/// Puts out the seeds' cells, or gives them full skylight.
+fn plant(field: &mut Field<'_>, seeds: &[Seed]) {
     let (is_sky, mut last) = (field.channel == SKY, None);
     for seed in seeds.iter().filter(|seed| is_sky || !seed.is_shadow) {
         let node = match last {
@@ -90,77 +73,70 @@ fn plant(field: &mut Field<'_>, seeds: &[Seed], darkened: &mut Vec<Darkened>) {
             chunk.levels.set(seed.row, held.max(sun));
             chunk.raised.insert(seed.row);
         }
-        let lost = held.and(cells);
-        if lost.exceeds(Row::splat(0)) {
+        if held.and(cells).exceeds(Row::splat(0)) {
             chunk.levels.set(seed.row, held.max(sun).without(cells));
-            darkened.push(Darkened { node, row: seed.row, lost });
+            chunk.darkened.insert(seed.row);
         }
         if cells.bits() != 0 {
-            make_hungry(field, node, seed.row, cells.bits());
+            chunk.hungry.insert(seed.row);
+            for side in Side::ALL {
+                if side.next_row(seed.row).1 && side.carry(cells).bits() != 0 {
+                    field.link(node, side);
+                }
+            }
         }
     }
 }
 
-/// Marks a row to be fed, and reaches the chunks that these of its cells touch.
-#[inline(always)]
-fn make_hungry(field: &mut Field<'_>, node: usize, row: u8, cells: u16) {
-    field.nodes[node].hungry.insert(row);
-    let mut reach = |side, touches: bool| {
-        if touches {
-            field.link(node, side);
+/// Puts out all that may have had its light from the seeds. Gives up, with `false`, past `max_work`.
+fn darken(field: &mut Field<'_>, max_work: usize) -> bool {
+    // Each pass crosses at least one border, and light crosses few.
+    while field.nodes.iter().any(|node| !node.darkened.is_empty()) {
+        for node in 0..field.nodes.len() {
+            if field.nodes[node].darkened.is_empty() {
+                continue;
+            }
+            let (rows, work) = field.nodes[node].darken();
+            field.work += work;
+            // Written out, so that each side gets a loop of its own.
+            darken_across(field, node, Side::West, &rows);
+            darken_across(field, node, Side::East, &rows);
+            darken_across(field, node, Side::North, &rows);
+            darken_across(field, node, Side::South, &rows);
+            darken_across(field, node, Side::Down, &rows);
+            darken_across(field, node, Side::Up, &rows);
+            if field.work > max_work {
+                return false;
+            }
         }
-    };
-    reach(Side::West, cells & 1 != 0);
-    reach(Side::East, cells >> 15 != 0);
-    reach(Side::North, row & 15 == 0);
-    reach(Side::South, row & 15 == 15);
-    reach(Side::Down, row >> 4 == 0);
-    reach(Side::Up, row >> 4 == 15);
+    }
+    true
 }
 
-/// Puts out every neighbour that may have had its light from the lost levels.
-fn darken_around(field: &mut Field<'_>, node: usize, row: u8, mut lost: Row, darkened: &mut Vec<Darkened>) {
-    let chunk = &mut field.nodes[node];
-    let (cost, mut held) = (chunk.costs.rows()(row), chunk.levels.get(row));
-    loop {
-        let cells = fed_by(held, lost.beside().less(cost));
-        if cells.bits() == 0 {
-            break;
-        }
-        (lost, held) = (lost.max(held.and(cells)), held.without(cells));
-    }
-    chunk.levels.set(row, held);
-    let cells = lost.above(Row::splat(0)).bits();
-    make_hungry(field, node, row, cells);
-
-    let from = Darkened { node, row, lost };
-    if cells & 1 != 0 {
-        darken(field, from, Side::West, darkened);
-    }
-    if cells >> 15 != 0 {
-        darken(field, from, Side::East, darkened);
-    }
-    darken(field, from, Side::North, darkened);
-    darken(field, from, Side::South, darkened);
-    darken(field, from, Side::Down, darkened);
-    darken(field, from, Side::Up, darkened);
-}
-
+/// Reaches the chunk on one side if cells at that face were put out, since it may feed them again, and puts out
+/// what they fed there.
 #[inline(always)]
-fn darken(field: &mut Field<'_>, from: Darkened, side: Side, darkened: &mut Vec<Darkened>) {
-    let (row, crosses) = side.next_row(from.row);
-    let node = if crosses { field.link(from.node, side) } else { from.node };
-    let chunk = &mut field.nodes[node];
-    let held = chunk.levels.get(row);
-    let cells = fed_by(held, side.carry(from.lost).less(chunk.costs.rows()(row)));
-    if cells.bits() != 0 {
-        chunk.levels.set(row, held.without(cells));
-        darkened.push(Darkened { node, row, lost: held.and(cells) });
+fn darken_across(field: &mut Field<'_>, node: usize, side: Side, rows: &RowSet) {
+    let lost = |from: &Levels, row: u8| Row::load(&from.before[usize::from(row)]).lost_in(from.get(row));
+    let mut most = Row::splat(0);
+    rows.each(Some(side), |row| most = most.max(lost(&field.nodes[node].levels, row)));
+    if !side.carry(most).exceeds(Row::splat(0)) {
+        return;
     }
-}
-
-/// The mask of the lit cells that hold just what they were offered.
-#[inline(always)]
-fn fed_by(held: Row, offered: Row) -> Row {
-    held.equal(offered).and(held.above(Row::splat(0)))
+    let next = field.link(node, side);
+    let Ok([from, to]) = field.nodes.get_disjoint_mut([node, next]) else { return };
+    let cost = to.costs.rows();
+    rows.each(
+        Some(side),
+        #[inline(always)]
+        |row| {
+            let next_row = side.next_row(row).0;
+            let held = to.levels.get(next_row);
+            let cells = held.fed_by(side.carry(lost(&from.levels, row)).less(cost(next_row)));
+            if cells.bits() != 0 {
+                to.levels.set(next_row, held.without(cells));
+                to.darkened.insert(next_row);
+            }
+        },
+    );
 }

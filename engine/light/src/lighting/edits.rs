@@ -1,23 +1,19 @@
 //! What edits do to a room's light: a small one updates it at once, and a large one discards it.
 
-use worldd_voxel::{BlockBox, BlockPos, ChangeSet, ChunkChange, ChunkPos, ColumnPos, LocalPos, Optics};
+use worldd_voxel::{BlockBox, BlockPos, ChangeSet, ChunkChange, ChunkPos, ColumnPos, Optics};
 
 use super::Lighting;
 use super::column::{State, around};
-use crate::medium::{Medium, Values, optics_of};
-use crate::row::Row;
-use crate::sky::{Shadow, Sky, cover_of};
+use super::seeds::{Difference, recover_cells, seed_bounds, seed_shadow, shadow_bounds};
+use crate::medium::Medium;
+use crate::sky::{Shadow, cover_of};
 use crate::update::{Seed, update};
 use crate::{Blocks, ChunkLight};
 
 /// How far from a cell its change can be seen: 15 falls to 1 in this many steps.
 const REACH: i32 = 14;
 
-/// Up to here, looking at each written cell beats comparing the whole chunk.
-const FEW_CELLS: usize = 32;
-
-/// Past this many changed rows in a chunk, or cells in its shadows, relighting costs less than an update.
-const MAX_UPDATED_ROWS: usize = 96;
+/// Past this many cells in the shadows of one chunk, relighting costs less than an update.
 const MAX_SHADOW_CELLS: usize = 1024;
 
 /// The rows that updates may work on between two settles: about 2 ms. Later edits discard light instead.
@@ -68,17 +64,13 @@ impl Lighting {
         let Some(column) = self.columns.get_mut(pos.column()) else {
             return self.spoil_stored(pos.column());
         };
-        let is_few = seed_cells(change, optics, seeds);
-        if !is_few {
-            seeds.truncate(first);
-            seed_rows(change, optics, seeds);
-        }
-        let own = &seeds[first..];
-        if own.is_empty() {
+        let difference = Difference::find(change, optics, seeds);
+        if matches!(difference, Difference::None) {
             return;
         }
+        let own = &seeds[first..];
         shadows.clear();
-        let is_known = if is_few && column.sky.seen.contains(pos.y) {
+        let is_known = if matches!(difference, Difference::Cells) && column.sky.seen.contains(pos.y) {
             recover_cells(&mut column.sky, change, own, optics, shadows)
         } else {
             column.sky.replace(pos.y, cover_of(pos, Some(&change.after), optics), shadows)
@@ -88,14 +80,12 @@ impl Lighting {
             entry.exact().is_some()
         });
         let shadow_cells: usize = shadows.iter().map(|shadow| shadow.heights.size_hint().0).sum();
-        let is_small = own.len() <= MAX_UPDATED_ROWS && shadow_cells <= MAX_SHADOW_CELLS;
+        let is_small = !own.is_empty() && shadow_cells <= MAX_SHADOW_CELLS;
         if is_known && is_lit && is_small && self.work + seeds.len() < MAX_UPDATE_WORK {
             shadows.iter().for_each(|shadow| seed_shadow(pos.column(), shadow, seeds));
         } else {
-            let changed = shadows
-                .iter()
-                .map(|shadow| shadow_bounds(pos.column(), shadow))
-                .fold(bounds(pos, own), BlockBox::union);
+            let cells = if let Difference::Many(cells) = difference { cells } else { seed_bounds(own) };
+            let changed = shadow_bounds(pos.column(), shadows).map_or(cells, |shadows| shadows.union(cells));
             self.discard(if is_known { changed } else { with_all_below(changed) });
             seeds.truncate(first);
         }
@@ -114,7 +104,7 @@ impl Lighting {
         let Some(done) = update(&seeds, &open, MAX_UPDATE_WORK.saturating_sub(self.work)) else {
             self.work = MAX_UPDATE_WORK;
             for seeds in seeds.chunk_by(|a, b| a.pos == b.pos) {
-                self.discard(bounds(seeds[0].pos, seeds));
+                self.discard(seed_bounds(seeds));
             }
             return;
         };
@@ -162,83 +152,6 @@ impl Lighting {
             }
         }
     }
-}
-
-/// Adds a seed for each written cell whose optics changed. Returns `false` if there are too many to look at.
-fn seed_cells(change: &ChunkChange, optics: &[Optics], seeds: &mut Vec<Seed>) -> bool {
-    let Some(touched) = &change.touched else { return false };
-    let mut count = 0;
-    touched.iter().all(|at| {
-        if optics_of(change.before.get(at), optics) != optics_of(change.after.get(at), optics) {
-            seeds.push(seed(change.pos, (at.index() / 16) as u8, Row::only(at.x()), false));
-        }
-        count += 1;
-        count <= FEW_CELLS
-    })
-}
-
-/// Adds a seed for each row in which some optics changed.
-fn seed_rows(change: &ChunkChange, optics: &[Optics], seeds: &mut Vec<Seed>) {
-    let [before, after] =
-        [&change.before, &change.after].map(|chunk| Medium::new(change.pos, Some(chunk), optics));
-    let all = Row::splat(u8::MAX);
-    let mut same = [all; 256];
-    let mut compare = |before: Option<Values>, after: Option<Values>| {
-        let [before, after] = [&before, &after].map(|values| values.as_ref().map(Values::rows));
-        for (row, same) in (0..=u8::MAX).zip(&mut same) {
-            let [before, after] = [before, after].map(|rows| rows.map_or(Row::splat(0), |rows| rows(row)));
-            *same = same.and(before.equal(after));
-        }
-    };
-    compare(Some(before.costs()), Some(after.costs()));
-    if before.glows() || after.glows() {
-        (1..4).for_each(|channel| compare(before.emission(channel), after.emission(channel)));
-    }
-    let changed = (0..=u8::MAX).zip(same).filter(|(_, same)| same.bits() != u16::MAX);
-    seeds.extend(changed.map(|(row, same)| seed(change.pos, row, all.without(same), false)));
-}
-
-fn seed_shadow(column: ColumnPos, shadow: &Shadow, seeds: &mut Vec<Seed>) {
-    let cells = Row::only(u32::from(shadow.cell & 15));
-    let at = |y: i32| seed(column.chunk(y >> 4), (y as u8) << 4 | shadow.cell >> 4, cells, true);
-    seeds.extend(shadow.heights.clone().map(at));
-}
-
-fn seed(pos: ChunkPos, row: u8, cells: Row, is_shadow: bool) -> Seed {
-    Seed { pos, row, cells, sunlit: Row::splat(0), is_shadow }
-}
-
-/// Finds the cover again above and below seeds of one cell each. Returns whether all the shadows are known.
-fn recover_cells(
-    sky: &mut Sky,
-    change: &ChunkChange,
-    seeds: &[Seed],
-    optics: &[Optics],
-    shadows: &mut Vec<Shadow>,
-) -> bool {
-    let mut is_known = true;
-    for seed in seeds {
-        let (x, z) = (seed.cells.bits().trailing_zeros(), u32::from(seed.row & 15));
-        let covers = |y: &u32| optics_of(change.after.get(LocalPos::new(x, *y, z)), optics).opacity > 0;
-        let cover = (0..16).rfind(covers).map_or(0, |y| y as u8 + 1);
-        is_known &= sky.replace_cell(change.pos.y, (16 * z + x) as u8, cover, shadows);
-    }
-    is_known
-}
-
-/// The box around some seeds of one chunk. There must be at least one.
-fn bounds(pos: ChunkPos, seeds: &[Seed]) -> BlockBox {
-    let add = |[x, y, z]: [u16; 3], seed: &Seed| {
-        [x | seed.cells.bits(), y | 1 << (seed.row >> 4), z | 1 << (seed.row & 15)]
-    };
-    let axes = seeds.iter().fold([0; 3], add);
-    let corner = |[x, y, z]: [u32; 3]| pos.block(LocalPos::new(x, y, z));
-    BlockBox::new(corner(axes.map(u16::trailing_zeros)), corner(axes.map(u16::ilog2)))
-}
-
-fn shadow_bounds(column: ColumnPos, shadow: &Shadow) -> BlockBox {
-    let BlockPos { x, z, .. } = column.chunk(0).block(LocalPos::from_index(shadow.cell.into()));
-    BlockBox::new(BlockPos::new(x, *shadow.heights.start(), z), BlockPos::new(x, *shadow.heights.end(), z))
 }
 
 fn with_all_below(cells: BlockBox) -> BlockBox {

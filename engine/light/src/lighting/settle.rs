@@ -3,12 +3,12 @@
 use foldhash::HashMap;
 use worldd_voxel::{ChunkPos, ColumnPos};
 
-use super::column::{Columns, State, SurveyOut, around, stored_bytes};
+use super::batch::{Batch, UNIFORM_COST, heights_around};
+use super::column::{State, SurveyOut, around, stored_bytes};
 use super::{Lighting, Need};
 use crate::medium::Medium;
-use crate::relight::Piece;
-use crate::sky::{BOTTOM, Heights, TOP, cover_of};
-use crate::{Blocks, ChunkLight, Relight, Survey};
+use crate::sky::{BOTTOM, Heights, cover_of};
+use crate::{Blocks, ChunkLight, Survey};
 
 // Work is counted in units of about 0.1 µs.
 
@@ -20,13 +20,7 @@ const BACKLOG_BUDGET: usize = 10_000;
 const RELIGHT_BUDGET: usize = 30_000;
 
 const EXAMINE_COST: usize = 6;
-const GATHER_COST: usize = 2;
 const SURVEY_COST: usize = 40;
-
-/// Lighting a chunk of one block, one of many, and what lamps add.
-const UNIFORM_COST: usize = 10;
-const MIXED_COST: usize = 70;
-const GLOW_COST: usize = 300;
 
 impl Lighting {
     /// Gives versions to what this tick's edits changed, and makes a bounded amount of progress on all that is
@@ -63,7 +57,7 @@ impl Lighting {
         while spent + batch.cost < URGENT_BUDGET
             && let Some(pos) = self.urgent.pop_front()
         {
-            if self.is_ready(pos, blocks, &mut spent) {
+            if self.is_ready(pos, &batch, blocks, &mut spent) {
                 spent += batch.add(pos, &mut self.columns, blocks);
             }
         }
@@ -85,27 +79,27 @@ impl Lighting {
         while spent < BACKLOG_BUDGET
             && let Some(pos) = self.backlog.pop_front()
         {
-            if self.is_ready(pos, blocks, &mut spent) {
-                // Neighbours share their margins.
-                let place = open.entry([pos.x >> 2, pos.y >> 3, pos.z >> 2]).or_insert(usize::MAX);
-                if batches.get(*place).is_none_or(|batch| batch.cost >= RELIGHT_BUDGET) {
-                    *place = batches.len();
-                    batches.push(self.new_batch());
-                }
+            // Neighbours share their margins.
+            let place = open.entry([pos.x >> 2, pos.y >> 3, pos.z >> 2]).or_insert(usize::MAX);
+            if batches.get(*place).is_none_or(|batch| batch.cost >= RELIGHT_BUDGET) {
+                *place = batches.len();
+                batches.push(self.new_batch());
+            }
+            if self.is_ready(pos, &batches[*place], blocks, &mut spent) {
                 spent += batches[*place].add(pos, &mut self.columns, blocks);
             }
         }
-        self.needs.extend(batches.into_iter().map(|batch| Need::Relight(batch.relight)));
+        let relights = batches.into_iter().map(|batch| batch.relight);
+        self.needs.extend(relights.filter(|relight| !relight.targets.is_empty()).map(Need::Relight));
     }
 
     fn new_batch(&mut self) -> Batch {
         self.serial += 1;
-        let relight = Relight { ticket: self.serial, pieces: Vec::new(), targets: Vec::new() };
-        Batch { relight, index: HashMap::default(), cost: 0 }
+        Batch::new(self.serial)
     }
 
     /// Whether a queued chunk must be relit and can be. If not, it is lit on the spot or set to wait.
-    fn is_ready(&mut self, pos: ChunkPos, blocks: &Blocks<'_>, spent: &mut usize) -> bool {
+    fn is_ready(&mut self, pos: ChunkPos, batch: &Batch, blocks: &Blocks<'_>, spent: &mut usize) -> bool {
         *spent += EXAMINE_COST;
         let Some(column) = self.columns.get_mut(pos.column()) else { return false };
         let Some(entry) = column.entry_mut(pos.y).filter(|entry| matches!(entry.state, State::Queued)) else {
@@ -135,12 +129,17 @@ impl Lighting {
         }
         let (mut unsurveyed, mut unloaded) = (None, None);
         for next in around(pos.column()) {
+            let held = batch.held(next);
+            if heights_around(pos).all(|y| held.contains(y)) {
+                continue;
+            }
             if !self.knows_shade(next, pos.y - 1, blocks, spent) {
                 unsurveyed = Some(next);
             }
             let Some(column) = self.columns.get(next).filter(|_| unloaded.is_none()) else { continue };
             let is_lit = |y: i32| column.entry(y).is_some_and(|entry| entry.exact().is_some());
-            let is_missing = |y: &i32| !is_lit(*y) && blocks.content(next.chunk(*y)).is_none();
+            let is_missing =
+                |y: &i32| !held.contains(*y) && !is_lit(*y) && blocks.content(next.chunk(*y)).is_none();
             unloaded = heights_around(pos).find(is_missing).map(|y| next.chunk(y));
         }
         match (unsurveyed, unloaded) {
@@ -196,49 +195,4 @@ impl Lighting {
         self.awaited.entry(chunk).or_default().push(pos);
         self.columns.set_state(pos, State::AwaitsChunk(chunk));
     }
-}
-
-/// A relight that is being put together.
-struct Batch {
-    relight: Relight,
-    index: HashMap<ChunkPos, usize>,
-    /// What running it will take.
-    cost: usize,
-}
-
-impl Batch {
-    /// Adds a chunk that is ready, with its neighbours. Returns what adding them took.
-    fn add(&mut self, target: ChunkPos, columns: &mut Columns, blocks: &Blocks<'_>) -> usize {
-        let (pieces, held) = (&mut self.relight.pieces, self.index.len());
-        columns.set_state(target, State::Working(self.relight.ticket));
-        for next in around(target.column()) {
-            let Some(column) = columns.get(next) else { continue };
-            for pos in heights_around(target).map(|y| next.chunk(y)) {
-                let place = *self.index.entry(pos).or_insert_with(|| {
-                    let piece = match column.entry(pos.y).and_then(|entry| entry.exact()) {
-                        Some(planes) => Piece::Lit(planes.clone()),
-                        None => {
-                            let content = blocks.content(pos).flatten();
-                            let is_mixed = content.is_some_and(|chunk| chunk.palette().len() > 1);
-                            let glows =
-                                Medium::new(pos, content.map(|chunk| &***chunk), blocks.optics).glows();
-                            self.cost += if is_mixed { MIXED_COST } else { UNIFORM_COST };
-                            self.cost += if glows { GLOW_COST } else { 0 };
-                            Piece::Unlit(content.cloned(), column.sky.tops.shade(pos.y))
-                        }
-                    };
-                    pieces.push((pos, piece));
-                    pieces.len() - 1
-                });
-                if pos == target {
-                    self.relight.targets.push(place);
-                }
-            }
-        }
-        GATHER_COST * (1 + self.index.len() - held)
-    }
-}
-
-fn heights_around(pos: ChunkPos) -> std::ops::Range<i32> {
-    (pos.y - 1).max(BOTTOM)..(pos.y + 1).min(TOP) + 1
 }

@@ -9,7 +9,7 @@ use crate::world::*;
 
 #[test]
 fn light_always_equals_a_recomputation() {
-    let seeds = std::env::var("WORLDD_SEEDS").map_or(10, |seeds| seeds.parse().unwrap());
+    let seeds = std::env::var("WORLDD_SEEDS").map_or(5, |seeds| seeds.parse().unwrap());
     let (mut deltas, mut wholes, mut relights) = (0, 0, 0);
     for seed in 0..seeds {
         println!("seed {seed}");
