@@ -164,7 +164,7 @@ impl Brush {
             Style::Planks if y % 4 == 3 => own(-28 + grit / 25),
             Style::Planks if x == [3, 11, 6, 14][y as usize / 4] => own(-20),
             Style::Planks => own(other.smooth(x, y, 8, 1) / 14 + noise.white(0, y / 4) / 20),
-            Style::Bark if noise.smooth(x, y, 2, 4) > 48 => accent(grit / 16),
+            Style::Bark if noise.white(x / 2 + y % 3, y) > 84 => accent(grit / 16),
             Style::Bark => own(grain * 2 + grit / 30),
             Style::Rings if edge == 0 => accent(grit / 9),
             Style::Rings => {
