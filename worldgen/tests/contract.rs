@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use worldd_voxel::{BlockBox, BlockPos, BlockTable, Census, Chunk, ChunkPos, ColumnPos, Registry};
+use worldd_blocks::Registry;
+use worldd_voxel::{BlockBox, BlockPos, BlockTable, Census, Chunk, ChunkPos, ColumnPos};
 use worldd_worldgen::{BUILTIN, Generator, builtin, latest_version};
 
 const EDGE: i32 = 1_875_000;

@@ -38,6 +38,17 @@ pub(crate) enum Cells {
     Wide(Box<[u16; CHUNK_CELLS]>),
 }
 
+/// A chunk's cells as places in its palette, for code that works on all of them at once.
+#[derive(Clone, Copy, Debug)]
+pub enum Slots<'a> {
+    /// Every cell has the first.
+    Uniform,
+    /// A byte for each cell.
+    Narrow(&'a [u8; CHUNK_CELLS]),
+    /// Two bytes for each.
+    Wide(&'a [u16; CHUNK_CELLS]),
+}
+
 /// A cell names a slot that its palette does not have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("a cell names a slot beyond the end of its palette")]
@@ -160,11 +171,32 @@ impl Chunk {
         if let Repr::Mixed(mixed) = &self.0 { mixed.cells.get(at) } else { 0 }
     }
 
-    pub(crate) fn palette(&self) -> &[StateId] {
+    /// The states that [`Chunk::slots`] stand for. None appears twice, and some may be unused.
+    #[doc(hidden)]
+    #[inline]
+    pub fn palette(&self) -> &[StateId] {
         match &self.0 {
             Repr::Uniform(state) => std::slice::from_ref(state),
             Repr::Mixed(mixed) => &mixed.palette,
         }
+    }
+
+    /// Each cell's place in the palette.
+    #[doc(hidden)]
+    #[inline]
+    pub fn slots(&self) -> Slots<'_> {
+        match &self.0 {
+            Repr::Uniform(_) => Slots::Uniform,
+            Repr::Mixed(Mixed { cells: Cells::Narrow(cells), .. }) => Slots::Narrow(cells),
+            Repr::Mixed(Mixed { cells: Cells::Wide(cells), .. }) => Slots::Wide(cells),
+        }
+    }
+
+    /// `value` of each cell's state. It is called once for each entry of the palette.
+    #[doc(hidden)]
+    pub fn map_states<T: Copy>(&self, value: impl FnMut(StateId) -> T) -> Box<[T; CHUNK_CELLS]> {
+        let values: Vec<_> = self.palette().iter().copied().map(value).collect();
+        self.map_slots(|slot| values[slot])
     }
 
     /// `value` of each cell's palette slot.

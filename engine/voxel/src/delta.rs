@@ -5,7 +5,7 @@ use crate::{CHUNK_CELLS, CellSet, Chunk, DecodeError, LocalPos, Reader, StateId,
 /// Appends the states that `chunk` now has at `cells`.
 pub fn encode_delta(chunk: &Chunk, cells: &CellSet, out: &mut Vec<u8>) {
     let mut next = 0;
-    cells.for_each(|at| {
+    cells.iter().for_each(|at| {
         let (skipped, state) = (at.index() - next, chunk.get(at).index());
         next = at.index() + 1;
         if skipped | state < 0x80 {

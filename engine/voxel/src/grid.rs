@@ -5,8 +5,8 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use crate::{
-    BlockBox, BlockPos, CellChange, CellSet, ChangeSet, Chunk, ChunkChange, ChunkPos, LocalPos, Origin,
-    RawCells, Rewrite, Snapshot, StateId,
+    BlockBox, BlockPos, CellSet, ChangeSet, Chunk, ChunkChange, ChunkPos, LocalPos, RawCells, Snapshot,
+    StateId,
 };
 
 /// Scattered writes each miss the cache. Fetching the cells of this many together overlaps those misses.
@@ -24,9 +24,7 @@ pub struct NotLoaded(pub ChunkPos);
 pub struct Grid {
     chunks: HashMap<ChunkPos, Held>,
     drafts: Vec<Draft>,
-    /// One log for all chunks: appending to it misses no cache, however scattered the writes.
-    changes: ChangeSet,
-    /// First-tier writes that are not made yet, each with its draft's index. They are by the last origin.
+    /// First-tier writes that are not made yet, each with its draft's index.
     queued: Vec<(u32, LocalPos, StateId)>,
     /// Counts flushes. No chunk has the same version for two contents, even across an eviction.
     version: u64,
@@ -42,10 +40,10 @@ struct Held {
 
 #[derive(Debug)]
 struct Draft {
+    pos: ChunkPos,
     chunk: Chunk,
-    /// The snapshot that `chunk` was copied from.
-    base: Arc<Snapshot>,
-    written: bool,
+    /// The cells that single writes have changed.
+    touched: CellSet,
     rewritten: bool,
 }
 
@@ -90,56 +88,56 @@ impl Grid {
         Ok(queued.map_or_else(|| self.drafts[place as usize].chunk.get(at.local()), |write| write.2))
     }
 
-    /// Opens the grid for writes by one author.
-    pub fn edit(&mut self, origin: Origin) -> Editor<'_> {
-        if self.changes.origins.last() != Some(&origin) {
-            self.write_queued();
-            self.changes.origins.push(origin);
-        }
+    /// A chunk as of the last flush, and with the writes since, but for first-tier ones that an open editor holds back.
+    pub fn before_and_after(&self, pos: ChunkPos) -> Option<(&Chunk, &Chunk)> {
+        let held = self.chunks.get(&pos)?;
+        Some((
+            &held.snapshot,
+            held.draft.map_or(&**held.snapshot, |place| &self.drafts[place as usize].chunk),
+        ))
+    }
+
+    /// Opens the grid for writes.
+    pub fn edit(&mut self) -> Editor<'_> {
         Editor { grid: self, area: BlockBox::WORLD }
     }
 
     /// Publishes all writes as new versions, and returns them.
     pub fn flush(&mut self) -> ChangeSet {
         self.write_queued();
-        let cells = Vec::with_capacity(self.changes.cells.len());
-        let mut changes = std::mem::replace(&mut self.changes, ChangeSet { cells, ..ChangeSet::default() });
-        let mut touched = vec![CellSet::EMPTY; self.drafts.len()];
-        changes.cells.iter().for_each(|cell| touched[cell.place as usize].insert(cell.at));
-
         self.version += u64::from(!self.drafts.is_empty());
-        changes.chunks.reserve(self.drafts.len());
-        for ((draft, touched), &pos) in self.drafts.drain(..).zip(touched).zip(&changes.places) {
+        let mut chunks = Vec::with_capacity(self.drafts.len());
+        for Draft { pos, chunk, touched, rewritten } in self.drafts.drain(..) {
             let held = self.chunks.get_mut(&pos).expect("a chunk with a draft stays loaded");
             held.draft = None;
-            let touched = (!draft.rewritten).then_some(touched);
-            if touched
-                .as_ref()
-                .map_or_else(|| draft.chunk == **held.snapshot, |cells| *cells == CellSet::EMPTY)
-            {
+            if if rewritten { chunk == **held.snapshot } else { touched.is_empty() } {
                 continue;
             }
-            let after = Arc::new(Snapshot::new(draft.chunk));
+            let after = Arc::new(Snapshot::new(chunk));
             self.bytes = self.bytes - cost(&held.snapshot) + cost(&after);
-            let from_version = std::mem::replace(&mut held.version, self.version);
-            held.snapshot = after.clone();
-            changes.chunks.push(ChunkChange { pos, from_version, to_version: self.version, after, touched });
+            chunks.push(ChunkChange {
+                pos,
+                from_version: std::mem::replace(&mut held.version, self.version),
+                to_version: self.version,
+                before: std::mem::replace(&mut held.snapshot, after.clone()),
+                after,
+                touched: (!rewritten).then_some(touched),
+            });
         }
-        changes
+        ChangeSet { chunks }
     }
 
     /// The index of a chunk's draft.
     #[inline]
     fn draft(&mut self, pos: ChunkPos) -> Result<u32, NotLoaded> {
-        let Self { chunks, drafts, changes, .. } = self;
+        let Self { chunks, drafts, .. } = self;
         let held = chunks.get_mut(&pos).ok_or(NotLoaded(pos))?;
-        Ok(*held.draft.get_or_insert_with(|| start_draft(pos, &held.snapshot, drafts, changes)))
+        Ok(*held.draft.get_or_insert_with(|| start_draft(pos, &held.snapshot, drafts)))
     }
 
     #[inline]
     fn chunk_editor(&mut self, place: u32) -> ChunkEditor<'_> {
-        let origin = self.changes.origins.len() as u32 - 1;
-        ChunkEditor { draft: &mut self.drafts[place as usize], changes: &mut self.changes, place, origin }
+        ChunkEditor { draft: &mut self.drafts[place as usize] }
     }
 
     fn write_queued(&mut self) {
@@ -153,7 +151,7 @@ impl Grid {
     }
 }
 
-/// Writes to a world's loaded chunks on behalf of one author.
+/// Writes to a world's loaded chunks.
 #[derive(Debug)]
 pub struct Editor<'a> {
     grid: &'a mut Grid,
@@ -166,6 +164,13 @@ impl Editor<'_> {
     pub fn block(&self, at: BlockPos) -> Result<StateId, NotLoaded> {
         self.allow(at)?;
         self.grid.block(at)
+    }
+
+    /// Makes the writes that are held back, and returns the chunks that were opened since the last flush.
+    #[doc(hidden)]
+    pub fn opened(&mut self) -> Vec<ChunkPos> {
+        self.grid.write_queued();
+        self.grid.drafts.iter().map(|draft| draft.pos).collect()
     }
 
     /// An editor for the chunks that a box touches, so that what it can do does not depend on what else is loaded.
@@ -207,9 +212,6 @@ impl Editor<'_> {
 #[derive(Debug)]
 pub struct ChunkEditor<'a> {
     draft: &'a mut Draft,
-    changes: &'a mut ChangeSet,
-    place: u32,
-    origin: u32,
 }
 
 impl ChunkEditor<'_> {
@@ -223,47 +225,26 @@ impl ChunkEditor<'_> {
     pub fn set_chunk_block(&mut self, at: LocalPos, state: StateId) -> StateId {
         let before = self.draft.chunk.set(at, state);
         if before != state {
-            self.draft.written = true;
-            self.changes.cells.push(CellChange {
-                place: self.place,
-                at,
-                origin: self.origin,
-                before,
-                after: state,
-            });
+            self.draft.touched.insert(at);
         }
         before
     }
 
     /// The raw tier: the cells as a slice, recorded as one change to the whole chunk.
     pub fn raw(&mut self) -> RawCells<'_> {
-        self.record_rewrite();
+        self.draft.rewritten = true;
         self.draft.chunk.raw()
     }
 
     /// Replaces every cell, recorded as the raw tier is.
     pub fn replace(&mut self, chunk: Chunk) {
-        self.record_rewrite();
-        self.draft.chunk = chunk;
-    }
-
-    fn record_rewrite(&mut self) {
-        let (place, origin, earlier_cells) = (self.place, self.origin, self.changes.cells.len());
-        let Draft { chunk, base, written, rewritten } = self.draft;
-        // An author's consecutive raw writes to a chunk are one change, so that many of them keep one copy.
-        let last = self.changes.rewrites.last().map(|last| (last.place, last.origin, last.earlier_cells));
-        if last != Some((place, origin, earlier_cells)) {
-            let before = if *written { Arc::new(Snapshot::new(chunk.clone())) } else { base.clone() };
-            self.changes.rewrites.push(Rewrite { place, origin, earlier_cells, before });
-        }
-        (*written, *rewritten) = (true, true);
+        (self.draft.chunk, self.draft.rewritten) = (chunk, true);
     }
 }
 
 #[inline(never)]
-fn start_draft(pos: ChunkPos, base: &Arc<Snapshot>, drafts: &mut Vec<Draft>, changes: &mut ChangeSet) -> u32 {
-    drafts.push(Draft { chunk: Chunk::clone(base), base: base.clone(), written: false, rewritten: false });
-    changes.places.push(pos);
+fn start_draft(pos: ChunkPos, base: &Chunk, drafts: &mut Vec<Draft>) -> u32 {
+    drafts.push(Draft { pos, chunk: base.clone(), touched: CellSet::EMPTY, rewritten: false });
     drafts.len() as u32 - 1
 }
 

@@ -50,6 +50,18 @@ pub enum KeyError {
     TableFull,
 }
 
+impl KeyError {
+    #[doc(hidden)]
+    pub fn unknown_block(name: &str, nearest: Option<&str>) -> Self {
+        Self::UnknownBlock { name: name.into(), nearest: nearest.map(str::to_owned) }
+    }
+
+    #[doc(hidden)]
+    pub fn unknown_state(block: &str, asked: String, allowed: String) -> Self {
+        Self::UnknownState { block: block.into(), asked, allowed }
+    }
+}
+
 impl BlockKey {
     /// The key of the empty cell.
     pub fn air() -> Self {

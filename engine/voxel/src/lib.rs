@@ -1,7 +1,7 @@
 //! Chunks and their codecs, block keys and the three write tiers.
 //! This crate never knows files, sockets, async or clocks.
 
-mod builtin;
+mod cell_set;
 mod census;
 mod change;
 mod chunk;
@@ -9,21 +9,28 @@ mod codec;
 mod delta;
 mod grid;
 mod key;
+mod optics;
 mod packed;
 mod pos;
 mod raw;
-mod registry;
+mod spelling;
 mod table;
+mod turn;
+mod volume;
 
+pub use cell_set::CellSet;
 pub use census::{Census, ContentHash, content_hash};
-pub use change::{Cause, CellChange, CellSet, ChangeSet, ChunkChange, Origin, PlayerId, Rewrite};
-pub use chunk::{CHUNK_CELLS, Chunk, SlotOutOfRange};
+pub use change::{ChangeSet, ChunkChange, PlayerId};
+pub use chunk::{CHUNK_CELLS, Chunk, SlotOutOfRange, Slots};
 pub use codec::Snapshot;
 pub use delta::{delta_cells, encode_delta};
 pub use grid::{ChunkEditor, Editor, Grid, NotLoaded};
 pub use key::{BlockKey, KeyError, MAX_KEY_BYTES};
+pub use optics::Optics;
 pub use packed::{DecodeError, Reader, Writer};
 pub use pos::{BlockBox, BlockPos, ChunkPos, ColumnPos, LocalPos, ParsePosError};
 pub use raw::{RawCells, Slot};
-pub use registry::{BlockDef, Property, Registry, nearest_name};
+pub use spelling::nearest_name;
 pub use table::{BlockTable, MAX_STATES, StateId};
+pub use turn::{Face, Turn};
+pub use volume::{MAX_VOLUME_CHUNKS, Volume};

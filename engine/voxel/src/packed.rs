@@ -2,6 +2,8 @@
 
 use integer_encoding::VarInt;
 
+use crate::ChunkPos;
+
 /// Bytes that do not hold what they should.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
@@ -14,6 +16,12 @@ pub trait Writer {
 
     /// Appends bytes after their length.
     fn put_sized(&mut self, bytes: &[u8]);
+
+    /// Appends a position as its difference from the `last` of its list, which is small however far out the list lies.
+    fn put_step(&mut self, last: &mut ChunkPos, pos: ChunkPos) {
+        let last = std::mem::replace(last, pos);
+        [pos.x - last.x, pos.y - last.y, pos.z - last.z].into_iter().for_each(|step| self.put_varint(step));
+    }
 }
 
 impl Writer for Vec<u8> {
@@ -64,6 +72,13 @@ impl<'a> Reader<'a> {
         let (head, rest) = self.0.split_at_checked(length).ok_or(CUT_SHORT)?;
         self.0 = rest;
         Ok(head)
+    }
+
+    /// Reads what [`Writer::put_step`] wrote. The chunk may lie outside the world.
+    pub fn step(&mut self, last: &mut ChunkPos) -> Result<ChunkPos, DecodeError> {
+        let mut axis = |last: i32| self.varint().map(|step| last.wrapping_add(step));
+        *last = ChunkPos::new(axis(last.x)?, axis(last.y)?, axis(last.z)?);
+        Ok(*last)
     }
 }
 

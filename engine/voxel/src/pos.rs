@@ -159,6 +159,12 @@ impl ColumnPos {
         Self { x, z }
     }
 
+    /// The column and the eight around it.
+    #[doc(hidden)]
+    pub fn around(self) -> impl Iterator<Item = Self> {
+        (-1..=1).flat_map(move |x| (-1..=1).map(move |z| Self::new(self.x + x, self.z + z)))
+    }
+
     /// The column's chunk at a height, in chunks.
     pub const fn chunk(self, y: i32) -> ChunkPos {
         ChunkPos::new(self.x, y, self.z)
@@ -262,6 +268,13 @@ impl BlockBox {
         Self { min: self.min.combine(other.min, i32::min), max: self.max.combine(other.max, i32::max) }
     }
 
+    /// The box with this many more cells on every side, as far as the world reaches. It must touch the world.
+    #[doc(hidden)]
+    pub fn grown(self, by: i32) -> Self {
+        let grown = Self { min: self.min.offset(-by, -by, -by), max: self.max.offset(by, by, by) };
+        grown.intersection(Self::WORLD).unwrap_or(self)
+    }
+
     /// The number of cells, saturating.
     pub fn volume(self) -> u64 {
         count_between(self.min.into(), self.max.into())
@@ -270,6 +283,13 @@ impl BlockBox {
     /// The number of chunks that the box touches, saturating.
     pub fn chunk_count(self) -> u64 {
         count_between(self.min.chunk().into(), self.max.chunk().into())
+    }
+
+    /// The number of columns that the box touches.
+    #[doc(hidden)]
+    pub fn column_count(self) -> u64 {
+        let (min, max) = (self.min.chunk(), self.max.chunk());
+        count_between([min.x, 0, min.z], [max.x, 0, max.z])
     }
 
     /// The heights, in chunks, that the box touches.

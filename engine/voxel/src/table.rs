@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use crate::{BlockKey, KeyError, Registry};
+use crate::{BlockKey, KeyError};
 
 /// The most block states that a world can have. Minecraft has about 30,000.
 pub const MAX_STATES: usize = 1 << 20;
@@ -60,19 +60,6 @@ impl BlockTable {
     /// Every key, in the order of their ids.
     pub fn keys(&self) -> &[BlockKey] {
         &self.keys
-    }
-
-    /// The key that a user's text means, without adding it.
-    ///
-    /// An undeclared key passes if the world already has it, or if it has a namespace (`minecraft:stone`).
-    /// Any other is taken for a misspelling.
-    pub fn resolve(&self, registry: &Registry, text: &str) -> Result<BlockKey, KeyError> {
-        let key: BlockKey = text.parse()?;
-        let is_kept = self.ids.contains_key(&key);
-        if !registry.declares(key.name()) && (is_kept || key.name().contains(':')) {
-            return Ok(key);
-        }
-        registry.complete(&key).or_else(|error| if is_kept { Ok(key) } else { Err(error) })
     }
 
     /// A hash of an id's key, the same in every world.

@@ -6,8 +6,6 @@ use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 use worldd_voxel::*;
 
-const OPERATOR: Origin = Origin { author: None, cause: Cause::Bulk };
-
 fn states(chunk: &Chunk) -> Vec<StateId> {
     LocalPos::all().map(|at| chunk.get(at)).collect()
 }
@@ -118,7 +116,7 @@ fn the_three_tiers_give_the_same_blocks_and_deltas_replay_them() {
         for tier in 0..3 {
             let mut grid = Grid::default();
             grid.insert(pos, Arc::new(Snapshot::new(start.clone())));
-            let mut editor = grid.edit(OPERATOR);
+            let mut editor = grid.edit();
             match tier {
                 0 => writes.iter().for_each(|(at, state)| editor.set_block(pos.block(*at), *state).unwrap()),
                 1 => writes
@@ -135,19 +133,17 @@ fn the_three_tiers_give_the_same_blocks_and_deltas_replay_them() {
             let change = &changes.chunks[0];
             assert_eq!(states(&change.after), plain);
             assert_eq!((change.from_version, change.to_version), (0, 1));
+            assert_eq!(**change.before, start);
+            assert!(
+                change.cells().iter().eq(LocalPos::all().filter(|at| start.get(*at) != plain[at.index()]))
+            );
             if tier == 2 {
-                assert_eq!((&change.touched, &**changes.rewrites[0].before), (&None, &start));
+                assert_eq!(change.touched, None);
             } else {
                 let (mut delta, mut mirror) = (Vec::new(), start.clone());
                 encode_delta(&change.after, change.touched.as_ref().unwrap(), &mut delta);
                 delta_cells(&delta).map(Result::unwrap).for_each(|(at, state)| _ = mirror.set(at, state));
                 assert_eq!(states(&mirror), plain);
-                changes
-                    .cells
-                    .iter()
-                    .rev()
-                    .for_each(|cell| assert_eq!(mirror.set(cell.at, cell.before), cell.after));
-                assert_eq!(mirror, start, "the log undoes the writes");
             }
         }
     }
@@ -157,9 +153,9 @@ fn the_three_tiers_give_the_same_blocks_and_deltas_replay_them() {
 fn not_loaded_is_not_air() {
     let (mut grid, at) = (Grid::default(), BlockPos::new(-17, 0, 0));
     assert_eq!(grid.block(at), Err(NotLoaded(at.chunk())));
-    assert_eq!(grid.edit(OPERATOR).set_block(at, StateId(1)), Err(NotLoaded(at.chunk())));
+    assert_eq!(grid.edit().set_block(at, StateId(1)), Err(NotLoaded(at.chunk())));
     grid.insert(at.chunk(), Arc::new(Snapshot::new(Chunk::AIR)));
-    assert_eq!(grid.edit(OPERATOR).set_block(at, StateId(1)), Ok(()));
+    assert_eq!(grid.edit().set_block(at, StateId(1)), Ok(()));
     grid.remove(at.chunk());
     assert_eq!(grid.block(at), Ok(StateId(1)), "a write that was not flushed keeps its chunk");
     grid.flush();
@@ -168,20 +164,43 @@ fn not_loaded_is_not_air() {
 }
 
 #[test]
-fn mixed_tiers_and_authors_keep_their_order() {
+fn mixed_tiers_keep_their_order() {
     let (mut grid, at) = (Grid::default(), BlockPos::new(3, 3, 3));
     grid.insert(at.chunk(), Arc::new(Snapshot::new(Chunk::AIR)));
-    let player = Origin { author: Some(PlayerId([1; 16])), cause: Cause::Build };
-    let mut editor = grid.edit(player);
+    let mut editor = grid.edit();
     (1..=2).for_each(|state| editor.set_block(at, StateId(state)).unwrap());
     assert_eq!(editor.block(at), Ok(StateId(2)));
     assert_eq!(editor.chunk(at.chunk()).unwrap().set_chunk_block(at.local(), StateId(3)), StateId(2));
     editor.set_block(at, StateId(4)).unwrap();
-    grid.edit(OPERATOR).set_block(at, StateId(5)).unwrap();
-    let changes = grid.flush();
-    let log: Vec<_> =
-        changes.cells.iter().map(|cell| (changes.origins[cell.origin as usize], cell.after.0)).collect();
-    assert_eq!(log, [(player, 1), (player, 2), (player, 3), (player, 4), (OPERATOR, 5)]);
+    assert_eq!(grid.flush().chunks[0].after.get(at.local()), StateId(4));
+}
+
+#[test]
+fn a_diff_equals_a_comparison_of_every_cell() {
+    let mut random = Pcg64::seed_from_u64(9);
+    let mut chunks: Vec<_> =
+        [1, 1, 2, 2, 7, 7, 200, 600].map(|kinds| random_chunk(&mut random, kinds)).into();
+    for index in 0..chunks.len() {
+        let mut edited = chunks[index].clone();
+        [0, 77, 4095].into_iter().for_each(|cell| _ = edited.set(LocalPos::from_index(cell), StateId(999)));
+        chunks.push(edited);
+    }
+    for (a, b) in chunks.iter().flat_map(|a| chunks.iter().map(move |b| (a, b))) {
+        let plain: Vec<_> = LocalPos::all().filter(|at| a.get(*at) != b.get(*at)).collect();
+        assert_eq!((a.diff(b).len(), a.diff(b).iter().collect()), (plain.len(), plain));
+    }
+}
+
+#[test]
+fn turns_move_faces_as_they_move_cells_and_can_be_undone() {
+    let (origin, at) = (BlockPos::default(), BlockPos::new(3, 5, -7));
+    assert_eq!(Turn { mirrored: false, quarters: 1 }.face(Face::North), Face::East);
+    for turn in (0..8).map(|index| Turn { mirrored: index >= 4, quarters: index % 4 }) {
+        assert_eq!(turn.inverse().cell(turn.cell(at)), at);
+        Face::ALL
+            .into_iter()
+            .for_each(|face| assert_eq!(turn.cell(face.beyond(origin)), turn.face(face).beyond(origin)));
+    }
 }
 
 #[test]

@@ -1,33 +1,19 @@
-//! Block keys, the registry, the table and the census.
+//! Block keys, the census, and volumes.
 
 use worldd_voxel::*;
 
-fn resolve(text: &str) -> Result<String, String> {
-    let key = BlockTable::default().resolve(&Registry::builtin(), text);
-    key.map(|key| key.to_string()).map_err(|error| error.to_string())
-}
-
 #[test]
-fn keys_are_read_loosely_and_written_in_full() {
-    for (typed, key) in [
-        (" Stone ", "stone"),
-        ("stone[]", "stone"),
-        ("oak_slab", "oak_slab[type=bottom]"),
-        ("oak_fence [ West = TRUE, east=true ]", "oak_fence[east=true,north=false,south=false,west=true]"),
-        ("snow_layer[layers=03]", "snow_layer[layers=3]"),
-        ("minecraft:kelp[b=1,a=2]", "minecraft:kelp[a=2,b=1]"),
-    ] {
-        assert_eq!(resolve(typed).as_deref(), Ok(key));
+fn keys_are_read_loosely() {
+    for (typed, key) in
+        [(" Stone ", "stone"), ("stone[]", "stone"), ("a:Kelp [ B = 1, a=2 ]", "a:kelp[a=2,b=1]")]
+    {
+        assert_eq!(typed.parse::<BlockKey>().unwrap().as_str(), key);
     }
 }
 
 #[test]
-fn a_bad_key_is_explained() {
+fn a_malformed_key_is_explained() {
     for (typed, part) in [
-        ("stnoe", "did you mean \"stone\""),
-        ("oak_slab[type=left]", "it takes bottom, top, double"),
-        ("oak_slab[half=top]", "it takes type"),
-        ("snow_layer[layers=9]", "1 to 8"),
         ("oak_slab[type=top", "must end with ]"),
         ("oak_slab[type=top,type=top]", "twice"),
         ("oak_slab[top]", "name=value"),
@@ -35,16 +21,27 @@ fn a_bad_key_is_explained() {
         ("a:<b>", "one or more"),
         (&"x:".repeat(300), "512 bytes"),
     ] {
-        let error = resolve(typed).unwrap_err();
+        let error = typed.parse::<BlockKey>().unwrap_err().to_string();
         assert!(error.contains(part), "{typed}: {error}");
     }
 }
 
 #[test]
-fn a_stored_key_that_nobody_declares_can_still_be_named() {
-    let mut table = BlockTable::default();
-    let id = table.intern(&"retired[on=true]".parse().unwrap()).unwrap();
-    assert_eq!(table.resolve(&Registry::builtin(), "retired[on=true]").ok().as_ref(), table.key(id));
+fn a_volume_keeps_to_its_box_and_survives_its_encoding_and_any_damage_to_it() {
+    let mut volume = Volume::new(BlockBox::new([-3, 0, 0].into(), [17, 1, 0].into()));
+    let stone = volume.table.intern(&"stone".parse().unwrap()).unwrap();
+    (-2..=2).for_each(|x| volume.insert(ChunkPos::new(x, 0, 0), Chunk::filled(stone)));
+    assert_eq!((volume.non_air(), volume.chunks.len()), (42, 3));
+    let bytes = volume.encode();
+    assert_eq!(Volume::decode(&bytes).unwrap().census(), volume.census());
+    for (index, flip) in (0..bytes.len()).flat_map(|index| [(index, 1), (index, 0x80)]) {
+        assert!(Volume::decode(&bytes[..index]).is_err());
+        let mut damaged = bytes.clone();
+        damaged[index] ^= flip;
+        Volume::decode(&damaged)
+            .iter()
+            .for_each(|volume| assert_eq!(volume.census().non_air, volume.non_air()));
+    }
 }
 
 #[test]
