@@ -1,18 +1,24 @@
 //! Writing a world.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use worldd_voxel::{BlockKey, ChunkPos, PlayerId, Snapshot};
+use worldd_voxel::{BlockKey, ChunkPos, ColumnPos, PlayerId, Snapshot};
 
+use crate::edits::put_places;
 use crate::keys::{self, Key};
-use crate::records::{Stored, seal, to_json};
-use crate::{Batch, Database, Engine, PlayerRecord, Receipt, RequestKey, StoreError, WorldMeta, WorldReader};
+use crate::records::{Stored, numbered, seal, to_json};
+use crate::stage::entries;
+use crate::{
+    Author, Batch, Database, EditKind, EditRecord, Engine, Piece, PlayerRecord, Receipt, RequestKey,
+    StoreError, Sweep, WorldMeta, WorldReader,
+};
 
 /// All that changed in a world over some whole ticks. It is stored atomically.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Commit {
     /// The settings and counters afterwards.
     pub meta: WorldMeta,
@@ -26,12 +32,30 @@ pub struct Commit {
     pub players: Vec<(PlayerId, PlayerRecord)>,
     /// The answers to the requests that these changes come from.
     pub receipts: Vec<(RequestKey, Receipt)>,
+    /// The edits, by number.
+    pub edits: Vec<(u64, EditRecord)>,
+    /// What each edit found in each chunk, from [`Before::encode`](crate::Before::encode).
+    pub changes: Vec<(ChunkPos, u64, Vec<u8>)>,
+    /// The names that players edit under.
+    pub names: Vec<(PlayerId, String)>,
+    /// History to remove.
+    pub sweep: Sweep,
+    /// Clipboards, each an encoded volume.
+    pub clipboards: Vec<(Author, Vec<u8>)>,
+    /// Columns' light, each with the revision of the world that it was made from.
+    pub light: Vec<(ColumnPos, u64, Vec<u8>)>,
+    /// Whether to drop all pieces that earlier commits staged.
+    pub drop_staged: bool,
+    /// Pieces of a job, by number, which no reader sees yet.
+    pub staged: Vec<(u32, Piece)>,
+    /// Pieces to move into place, from this commit or an earlier one, each after the number of its edit.
+    pub moved: Vec<(u64, u32)>,
 }
 
 impl Commit {
     /// A commit of nothing but the settings.
     pub fn new(meta: WorldMeta) -> Self {
-        Self { meta, new_keys: vec![], edited: vec![], generated: vec![], players: vec![], receipts: vec![] }
+        Self { meta, ..Self::default() }
     }
 }
 
@@ -70,6 +94,14 @@ impl WorldStore {
             put(&mut batch, Key::Block(id), key.as_str().as_bytes());
         }
         self.put_chunks(commit, &mut batch)?;
+        put_history(commit, &mut batch);
+        commit
+            .clipboards
+            .iter()
+            .for_each(|(author, volume)| put(&mut batch, Key::Clipboard(*author), volume));
+        for (column, revision, light) in &commit.light {
+            put(&mut batch, Key::Light(*column), &numbered(*revision, light));
+        }
         for (id, record) in &commit.players {
             put(&mut batch, Key::Player(*id), &to_json(record));
         }
@@ -93,30 +125,93 @@ impl WorldStore {
 
     fn put_chunks(&self, commit: &Commit, batch: &mut Batch) -> Result<(), StoreError> {
         let reader = self.read();
-        // Each column's record before and after, or `None` for a damaged one, which is kept as it is.
-        let mut columns = BTreeMap::<_, Option<(Stored, Stored)>>::new();
-        let edited = commit.edited.iter().map(|chunk| (chunk, true));
-        for ((pos, chunk), replaces) in edited.chain(commit.generated.iter().map(|chunk| (chunk, false))) {
-            let column = match columns.entry(pos.column()) {
-                Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(new) => new.insert(match reader.stored(pos.column()) {
-                    Ok(stored) => Some((stored, stored)),
-                    Err(StoreError::Damaged(_)) => None,
-                    Err(error) => return Err(error),
-                }),
+        let mut columns = Columns { reader: &reader, revision: commit.meta.revision, known: BTreeMap::new() };
+        if commit.drop_staged {
+            batch.removals.push(keys::STAGE.start.into()..keys::STAGE.end.into());
+        }
+        let mut staged: BTreeMap<_, _> =
+            commit.staged.iter().map(|(number, piece)| (*number, piece)).collect();
+        for &(edit, number) in &commit.moved {
+            let key = Key::Staged(number);
+            let piece = match staged.remove(&number) {
+                Some(piece) => Cow::Borrowed(&piece.bytes),
+                None => {
+                    batch.deletions.push(key.bytes());
+                    Cow::Owned(reader.required(key, |bytes| Ok(bytes.to_vec()))?)
+                }
             };
-            if replaces || column.is_some_and(|(_, stored)| !stored.contains(pos.y)) {
-                put(batch, Key::Chunk(*pos), chunk.encoded());
-                column.iter_mut().for_each(|(_, stored)| stored.insert(pos.y));
+            let mut entries = entries(&piece).map_err(|cause| key.damage(cause))?;
+            entries.iter().try_for_each(|entry| columns.put(entry.pos, entry.chunk, true, batch))?;
+            entries.retain(|entry| !entry.before.is_empty());
+            entries.iter().for_each(|entry| put(batch, Key::Change(entry.pos, edit), entry.before));
+            if !entries.is_empty() {
+                let mut places = Vec::new();
+                put_places(entries.iter().map(|entry| entry.pos), &mut places);
+                put(batch, Key::Places(edit, number), &places);
             }
         }
-        for (column, change) in columns {
+        staged.into_iter().for_each(|(number, piece)| put(batch, Key::Staged(number), &piece.bytes));
+
+        for (chunks, edited) in [(&commit.edited, true), (&commit.generated, false)] {
+            chunks.iter().try_for_each(|(pos, chunk)| columns.put(*pos, chunk.encoded(), edited, batch))?;
+        }
+        for (column, change) in columns.known {
             if let Some((_, after)) = change.filter(|(before, after)| before != after) {
-                put(batch, Key::Column(column), &after.0);
+                put(batch, Key::Column(column), &after.encode());
             }
         }
         Ok(())
     }
+}
+
+/// The column records that a commit touches.
+struct Columns<'a> {
+    reader: &'a WorldReader<'a>,
+    revision: u64,
+    /// Each one before and after, or `None` for a damaged one, which is kept as it is.
+    known: BTreeMap<ColumnPos, Option<(Stored, Stored)>>,
+}
+
+impl Columns<'_> {
+    fn put(
+        &mut self,
+        pos: ChunkPos,
+        chunk: &[u8],
+        edited: bool,
+        batch: &mut Batch,
+    ) -> Result<(), StoreError> {
+        let column = match self.known.entry(pos.column()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(match self.reader.stored(pos.column()) {
+                Ok(stored) => Some((stored, stored)),
+                Err(StoreError::Damaged(_)) => None,
+                Err(error) => return Err(error),
+            }),
+        };
+        if edited || column.is_some_and(|(_, stored)| !stored.contains(pos.y)) {
+            put(batch, Key::Chunk(pos), chunk);
+            if let Some((_, stored)) = column {
+                stored.insert(pos.y);
+                stored.revision = if edited { self.revision } else { stored.revision };
+            }
+        }
+        Ok(())
+    }
+}
+
+fn put_history(commit: &Commit, batch: &mut Batch) {
+    for (edit, record) in &commit.edits {
+        put(batch, Key::Edit(*edit), &record.encode());
+        if record.changed > 0 || record.kind != EditKind::Edit {
+            put(batch, Key::Authored(record.author, *edit), &[]);
+        }
+    }
+    commit.changes.iter().for_each(|(pos, edit, before)| put(batch, Key::Change(*pos, *edit), before));
+    for (id, name) in &commit.names {
+        let key = Key::Name(*id, crc32c::crc32c(name.as_bytes()));
+        put(batch, key, &numbered(commit.meta.edited_at, name.as_bytes()));
+    }
+    batch.deletions.extend_from_slice(&commit.sweep.keys);
 }
 
 pub(crate) fn put(batch: &mut Batch, key: Key, payload: &[u8]) {

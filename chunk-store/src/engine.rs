@@ -28,15 +28,20 @@ pub trait Engine: Send + Sync {
 }
 
 /// Takes each key and value of a scan. An error ends the scan.
-pub type Visit<'a> = dyn FnMut(&[u8], &[u8]) -> Result<(), StoreError> + 'a;
+pub type Visit<'a, T = ()> = dyn FnMut(&[u8], &[u8]) -> Result<T, StoreError> + 'a;
 
 /// One moment of an [`Engine`].
 pub trait View {
     /// The value of a key.
     fn get(&self, key: &[u8]) -> Result<Option<Vec<u8>>, StoreError>;
 
-    /// Visits a range of keys in order.
-    fn scan(&self, keys: Range<&[u8]>, visit: &mut Visit<'_>) -> Result<(), StoreError>;
+    /// Visits a range of keys in order, for as long as `visit` returns true.
+    fn scan_while(&self, keys: Range<&[u8]>, visit: &mut Visit<'_, bool>) -> Result<(), StoreError>;
+
+    /// Visits a whole range of keys in order.
+    fn scan(&self, keys: Range<&[u8]>, visit: &mut Visit<'_>) -> Result<(), StoreError> {
+        self.scan_while(keys, &mut |key, value| visit(key, value).map(|()| true))
+    }
 
     /// As [`View::scan`], but goes on past stretches that the engine can't read, and returns them.
     fn scan_past_damage(&self, keys: Range<&[u8]>, visit: &mut Visit<'_>) -> Result<Vec<Damage>, StoreError> {
@@ -44,11 +49,13 @@ pub trait View {
     }
 }
 
-/// Writes that happen together: first the removals, then the puts in order.
+/// Writes that happen together: first the removals and deletions, then the puts in order.
 #[derive(Clone, Debug, Default)]
 pub struct Batch {
     /// Ranges of keys to remove.
     pub removals: Vec<Range<Vec<u8>>>,
+    /// Single keys to remove.
+    pub deletions: Vec<Vec<u8>>,
     /// Keys and their new values.
     pub puts: Vec<(Vec<u8>, Vec<u8>)>,
 }

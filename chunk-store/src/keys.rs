@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use worldd_voxel::{ChunkPos, ColumnPos, PlayerId};
 
-use crate::{Damage, RequestKey};
+use crate::{Author, Damage, RequestKey};
 
 /// The first byte: records of the whole world, or of a region of grid 0.
 const WORLD: u8 = 0;
@@ -14,9 +14,17 @@ const META: u8 = 0;
 const BLOCK: u8 = 1;
 const PLAYER: u8 = 2;
 const RECEIPT: u8 = 3;
+const EDIT: u8 = 4;
+const PLACES: u8 = 5;
+const AUTHORED: u8 = 6;
+const NAME: u8 = 7;
+const CLIPBOARD: u8 = 8;
+const STAGED: u8 = 9;
 
 const COLUMN: u8 = 0;
 const CHUNK: u8 = 1;
+const LIGHT: u8 = 2;
+const CHANGE: u8 = 3;
 
 /// A region is 32 by 32 columns.
 pub const REGION_SHIFT: u32 = 5;
@@ -24,7 +32,10 @@ pub const REGION_SHIFT: u32 = 5;
 /// Every key that a world can have.
 pub const ALL: Range<&[u8]> = &[]..&[u8::MAX];
 pub const BLOCKS: Range<&[u8]> = &[WORLD, BLOCK]..&[WORLD, BLOCK + 1];
+pub const NAMES: Range<&[u8]> = &[WORLD, NAME]..&[WORLD, NAME + 1];
+pub const STAGE: Range<&[u8]> = &[WORLD, STAGED]..&[WORLD, STAGED + 1];
 
+/// Edits' numbers are inverted in keys, so that a scan meets the newest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Key {
     Meta,
@@ -35,8 +46,18 @@ pub enum Key {
         generation: u32,
         request: RequestKey,
     },
+    Edit(u64),
+    /// The chunks that one piece of a job changed.
+    Places(u64, u32),
+    Authored(Author, u64),
+    /// A name that a player has edited under, by its hash.
+    Name(PlayerId, u32),
+    Clipboard(Author),
+    Staged(u32),
     Column(ColumnPos),
     Chunk(ChunkPos),
+    Light(ColumnPos),
+    Change(ChunkPos, u64),
 }
 
 impl Key {
@@ -48,7 +69,21 @@ impl Key {
             Self::Receipt { generation, request } => {
                 [&receipts_before(generation).end[..], &request.0].concat()
             }
+            Self::Edit(edit) => [&[WORLD, EDIT][..], &(!edit).to_be_bytes()].concat(),
+            Self::Places(edit, piece) => {
+                [&[WORLD, PLACES][..], &(!edit).to_be_bytes(), &piece.to_be_bytes()].concat()
+            }
+            Self::Authored(author, edit) => {
+                [&[WORLD, AUTHORED][..], &author.bytes(), &(!edit).to_be_bytes()].concat()
+            }
+            Self::Name(id, hash) => [&[WORLD, NAME][..], &id.0, &hash.to_be_bytes()].concat(),
+            Self::Clipboard(author) => [&[WORLD, CLIPBOARD][..], &author.bytes()].concat(),
+            Self::Staged(piece) => [&[WORLD, STAGED][..], &piece.to_be_bytes()].concat(),
             Self::Column(column) => spatial(column, COLUMN),
+            Self::Light(column) => spatial(column, LIGHT),
+            Self::Change(pos, edit) => {
+                [&spatial(pos.column(), CHANGE)[..], &[(pos.y + 128) as u8], &(!edit).to_be_bytes()].concat()
+            }
             Self::Chunk(pos) => {
                 let mut key = spatial(pos.column(), CHUNK);
                 key.push((pos.y + 128) as u8);
@@ -58,14 +93,24 @@ impl Key {
     }
 
     pub fn parse(bytes: &[u8]) -> Option<Self> {
+        let number = |bytes: &[u8]| bytes.try_into().ok().map(u32::from_be_bytes);
+        let edit = |bytes: &[u8]| bytes.try_into().ok().map(|bytes| !u64::from_be_bytes(bytes));
         Some(match *bytes {
             [WORLD, META] => Self::Meta,
-            [WORLD, BLOCK, ref id @ ..] => Self::Block(u32::from_be_bytes(id.try_into().ok()?)),
+            [WORLD, BLOCK, ref id @ ..] => Self::Block(number(id)?),
             [WORLD, PLAYER, ref id @ ..] => Self::Player(PlayerId(id.try_into().ok()?)),
             [WORLD, RECEIPT, a, b, c, d, ref request @ ..] => Self::Receipt {
                 generation: u32::from_be_bytes([a, b, c, d]),
                 request: RequestKey(request.try_into().ok()?),
             },
+            [WORLD, EDIT, ref rest @ ..] => Self::Edit(edit(rest)?),
+            [WORLD, PLACES, ref rest @ ..] => Self::Places(edit(rest.get(..8)?)?, number(&rest[8..])?),
+            [WORLD, AUTHORED, ref rest @ ..] => {
+                Self::Authored(Author::from_bytes(*rest.first_chunk()?), edit(&rest[16..])?)
+            }
+            [WORLD, NAME, ref rest @ ..] => Self::Name(PlayerId(*rest.first_chunk()?), number(&rest[16..])?),
+            [WORLD, CLIPBOARD, ref id @ ..] => Self::Clipboard(Author::from_bytes(id.try_into().ok()?)),
+            [WORLD, STAGED, ref piece @ ..] => Self::Staged(number(piece)?),
             [REGION, x0, x1, x2, z0, z1, z2, kind, high, low, ref y @ ..] => {
                 let within = u16::from_be_bytes([high, low]);
                 let axis = |region: [u8; 4], shift: u16| {
@@ -76,6 +121,8 @@ impl Key {
                 match (kind, y) {
                     (COLUMN, []) => Self::Column(column),
                     (CHUNK, [y]) => Self::Chunk(column.chunk(i32::from(*y) - 128)),
+                    (LIGHT, []) => Self::Light(column),
+                    (CHANGE, [y, rest @ ..]) => Self::Change(column.chunk(i32::from(*y) - 128), edit(rest)?),
                     _ => return None,
                 }
             }
@@ -89,12 +136,23 @@ impl Key {
             Self::Block(id) => format!("block key {id}"),
             Self::Player(id) => format!("player {id}"),
             Self::Receipt { .. } => "an edit's receipt".into(),
+            Self::Edit(edit) | Self::Places(edit, _) | Self::Authored(_, edit) => format!("edit {edit}"),
+            Self::Change(pos, edit) => format!("edit {edit} in chunk {pos}"),
+            Self::Name(id, _) => format!("a name of player {id}"),
+            Self::Clipboard(author) => format!("the clipboard of {author}"),
+            Self::Staged(piece) => format!("piece {piece} of a large edit"),
+            Self::Light(ColumnPos { x, z }) => format!("the light of column {x},{z}"),
             Self::Column(ColumnPos { x, z }) => format!("column {x},{z}"),
             Self::Chunk(pos) => format!("chunk {pos} (blocks {})", pos.bounds()),
         };
         let chunk = if let Self::Chunk(pos) = self { Some(pos) } else { None };
         Damage { place, chunk, cause: cause.to_string() }
     }
+}
+
+/// The keys from `first` to `last`, both included.
+pub fn between(first: Key, last: Key) -> Range<Vec<u8>> {
+    first.bytes()..[last.bytes(), vec![0]].concat()
 }
 
 /// The keys of all receipts of earlier generations.
@@ -131,13 +189,26 @@ mod tests {
             let column = ColumnPos::new(axis, -axis / 3);
             let chunks = [-128, -1, 0, 127].map(|y| Key::Chunk(column.chunk(y)));
             assert!(chunks.is_sorted_by_key(|key| key.bytes()));
+            for key in [Key::Light(column), Key::Change(column.chunk(-3), 9)] {
+                assert_eq!(Key::parse(&key.bytes()), Some(key));
+            }
             for key in chunks.into_iter().chain([Key::Column(column)]) {
                 assert_eq!(Key::parse(&key.bytes()), Some(key));
                 assert!(regions(column, column).contains(&key.bytes()));
             }
         }
         let receipt = Key::Receipt { generation: 7, request: RequestKey([1; 16]) };
-        for key in [Key::Meta, Key::Block(70_000), Key::Player(PlayerId([2; 16])), receipt] {
+        let id = PlayerId([2; 16]);
+        let history =
+            [Key::Edit(3), Key::Places(3, 4), Key::Authored(Author::Player(id), 3), Key::Name(id, 5)];
+        let others = [
+            Key::Meta,
+            Key::Block(70_000),
+            Key::Player(id),
+            Key::Clipboard(Author::Operator),
+            Key::Staged(6),
+        ];
+        for key in history.into_iter().chain(others).chain([receipt]) {
             assert_eq!(Key::parse(&key.bytes()), Some(key));
         }
     }

@@ -2,24 +2,30 @@
 //! This crate never knows the wire or the tick.
 
 mod commit;
+mod edits;
 mod engine;
 mod error;
 mod folder;
+mod history;
 mod keys;
 mod memory;
 mod reader;
 mod records;
 mod repair;
 mod rocks;
+mod stage;
 mod verify;
 mod wal;
 
 pub use commit::{Commit, WorldStore};
+pub use edits::{Author, Before, EditKind, EditRecord};
 pub use engine::{Batch, Database, Engine, View, Visit};
 pub use error::{Damage, StoreError};
+pub use history::Sweep;
 pub use memory::MemoryDatabase;
 pub use reader::WorldReader;
-pub use records::{PlayerRecord, Receipt, RequestKey, WorldMeta};
+pub use records::{PlayerRecord, Receipt, RequestKey, WorldMeta, WorldSettings};
 pub use repair::Repair;
 pub use rocks::{FORMAT_VERSION, RocksDatabase};
+pub use stage::Piece;
 pub use verify::Verified;

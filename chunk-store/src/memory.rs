@@ -72,6 +72,7 @@ impl Engine for MemoryEngine {
         let mut written = self.written.lock();
         let records = Arc::make_mut(&mut written);
         batch.removals.iter().for_each(|range| records.retain(|key, _| !range.contains(key)));
+        batch.deletions.iter().for_each(|key| _ = records.remove(key));
         records.extend(batch.puts.into_iter().map(|(key, value)| (key, value.into())));
         Ok(())
     }
@@ -82,8 +83,9 @@ impl View for Records {
         Ok(BTreeMap::get(self, key).map(|value| value.to_vec()))
     }
 
-    fn scan(&self, keys: Range<&[u8]>, visit: &mut Visit<'_>) -> Result<(), StoreError> {
+    fn scan_while(&self, keys: Range<&[u8]>, visit: &mut Visit<'_, bool>) -> Result<(), StoreError> {
         let bounds = (Bound::Included(keys.start), Bound::Excluded(keys.end));
-        self.range::<[u8], _>(bounds).try_for_each(|(key, value)| visit(key, value))
+        let mut outcomes = self.range::<[u8], _>(bounds).map(|(key, value)| visit(key, value));
+        outcomes.find(|outcome| *outcome != Ok(true)).transpose().map(drop)
     }
 }

@@ -3,11 +3,13 @@
 use std::collections::BTreeSet;
 use std::ops::{Range, RangeInclusive};
 
-use worldd_voxel::{BlockBox, BlockKey, BlockTable, ChunkPos, ColumnPos, DecodeError, PlayerId, Snapshot};
+use worldd_voxel::{
+    BlockBox, BlockKey, BlockTable, ChunkPos, ColumnPos, DecodeError, PlayerId, Snapshot, Volume,
+};
 
 use crate::keys::{self, Key, REGION_SHIFT};
-use crate::records::{Stored, from_json, unseal};
-use crate::{Damage, PlayerRecord, Receipt, RequestKey, StoreError, View, WorldMeta};
+use crate::records::{Stored, decode_numbered, from_json, unseal};
+use crate::{Author, Damage, PlayerRecord, Receipt, RequestKey, StoreError, View, WorldMeta};
 
 /// One moment of a stored world. Every record is checked as it is read.
 pub struct WorldReader<'a> {
@@ -56,6 +58,23 @@ impl<'a> WorldReader<'a> {
                 self.get(Key::Receipt { generation, request }, Receipt::decode).transpose()
             })
             .transpose()
+    }
+
+    /// An author's clipboard.
+    pub fn clipboard(&self, author: Author) -> Result<Option<Volume>, StoreError> {
+        self.get(Key::Clipboard(author), Volume::decode)
+    }
+
+    /// A column's stored light, unless it can't be read or a block within its reach has changed since it was made.
+    pub fn light(&self, column: ColumnPos) -> Option<Vec<u8>> {
+        let (made_at, light) = self.get(Key::Light(column), decode_numbered).ok()??;
+        let is_older = |column| self.stored(column).is_ok_and(|stored| stored.revision <= made_at);
+        column.around().all(is_older).then_some(light)
+    }
+
+    /// The heights at which a column has stored chunks, lowest first.
+    pub fn stored_heights(&self, column: ColumnPos) -> Result<Vec<i32>, StoreError> {
+        self.stored(column).map(|stored| ChunkPos::Y_RANGE.filter(|y| stored.contains(*y)).collect())
     }
 
     /// Some of a column's chunks, lowest first. `Ok(None)` is a chunk that was never stored.
@@ -119,11 +138,37 @@ impl<'a> WorldReader<'a> {
         Ok(self.get(Key::Column(column), Stored::decode)?.unwrap_or_default())
     }
 
-    fn required<T>(&self, key: Key, decode: fn(&[u8]) -> Result<T, DecodeError>) -> Result<T, StoreError> {
+    pub(crate) fn required<T>(
+        &self,
+        key: Key,
+        decode: fn(&[u8]) -> Result<T, DecodeError>,
+    ) -> Result<T, StoreError> {
         self.get(key, decode)?.ok_or_else(|| key.damage(MISSING).into())
     }
 
-    fn get<T>(&self, key: Key, decode: fn(&[u8]) -> Result<T, DecodeError>) -> Result<Option<T>, StoreError> {
+    /// Visits the records of a range, which are all of one kind, for as long as `visit` returns true.
+    pub(crate) fn each<T>(
+        &self,
+        keys: Range<Vec<u8>>,
+        decode: fn(&[u8]) -> Result<T, DecodeError>,
+        mut visit: impl FnMut(Key, T) -> Result<bool, StoreError>,
+    ) -> Result<(), StoreError> {
+        if keys.is_empty() {
+            return Ok(());
+        }
+        self.view.scan_while(&keys.start[..]..&keys.end[..], &mut |bytes, value| match Key::parse(bytes) {
+            Some(key) => {
+                visit(key, unseal(bytes, value).and_then(decode).map_err(|cause| key.damage(cause))?)
+            }
+            None => Ok(true),
+        })
+    }
+
+    pub(crate) fn get<T>(
+        &self,
+        key: Key,
+        decode: fn(&[u8]) -> Result<T, DecodeError>,
+    ) -> Result<Option<T>, StoreError> {
         let bytes = key.bytes();
         let value = self.view.get(&bytes).map_err(|error| match error {
             StoreError::Damaged(damage) => key.damage(damage.cause).into(),

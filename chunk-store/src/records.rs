@@ -6,7 +6,7 @@ use worldd_voxel::{BlockPos, DecodeError, Reader, Writer};
 const RECORD_VERSION: u8 = 1;
 
 /// A world's settings and counters.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct WorldMeta {
     /// The name of its generator.
     pub generator: String,
@@ -20,6 +20,34 @@ pub struct WorldMeta {
     pub edits: u64,
     /// The number of entries in the block table, air included.
     pub block_states: u32,
+    /// What its operator can change.
+    pub settings: WorldSettings,
+    /// The number of commits so far.
+    pub revision: u64,
+    /// The time of the last edit, in milliseconds since 1970.
+    pub edited_at: u64,
+    /// The oldest edit that counts as history. Records of earlier ones only wait to be removed.
+    pub history_from: u64,
+    /// The edit of a job that is published, and whose staged pieces are not all in place yet.
+    pub published: Option<u64>,
+}
+
+/// The settings that belong to a world, so that every program which opens it treats it alike.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct WorldSettings {
+    /// Whether it has light.
+    pub light: bool,
+    /// The level, from 0 to 15, below which clients show no shade.
+    pub ambient: u8,
+    /// For how many days an edit is remembered. With 0 none is.
+    pub history_days: u16,
+}
+
+impl Default for WorldSettings {
+    fn default() -> Self {
+        Self { light: true, ambient: 1, history_days: 30 }
+    }
 }
 
 /// What a world remembers of a player.
@@ -42,8 +70,10 @@ pub struct RequestKey(pub [u8; 16]);
 pub struct Receipt {
     /// The edit's number.
     pub edit: u64,
-    /// How many writes changed a cell.
+    /// How many cells it changed.
     pub changed: u64,
+    /// How many it left alone, if it undid another.
+    pub skipped: u64,
 }
 
 impl Receipt {
@@ -54,35 +84,58 @@ impl Receipt {
 
     pub(crate) fn encode(self) -> Vec<u8> {
         let mut out = Vec::new();
-        out.put_varint(self.edit);
-        out.put_varint(self.changed);
+        [self.edit, self.changed, self.skipped].into_iter().for_each(|number| out.put_varint(number));
         out
     }
 
     pub(crate) fn decode(payload: &[u8]) -> Result<Self, DecodeError> {
         let mut reader = Reader(payload);
-        Ok(Self { edit: reader.varint()?, changed: reader.varint()? })
+        Ok(Self { edit: reader.varint()?, changed: reader.varint()?, skipped: reader.varint()? })
     }
 }
 
-/// Which of a column's 256 chunks are stored.
+/// Which of a column's 256 chunks are stored, and when it last changed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Stored(pub [u8; 32]);
+pub(crate) struct Stored {
+    chunks: [u8; 32],
+    /// The last commit that edited one of its chunks. Light that was made before then is stale.
+    pub revision: u64,
+}
 
 impl Stored {
     pub fn contains(&self, y: i32) -> bool {
         let bit = usize::from((y + 128) as u8);
-        self.0[bit / 8] >> (bit % 8) & 1 == 1
+        self.chunks[bit / 8] >> (bit % 8) & 1 == 1
     }
 
     pub fn insert(&mut self, y: i32) {
         let bit = usize::from((y + 128) as u8);
-        self.0[bit / 8] |= 1 << (bit % 8);
+        self.chunks[bit / 8] |= 1 << (bit % 8);
+    }
+
+    pub fn encode(self) -> Vec<u8> {
+        let mut out = self.chunks.to_vec();
+        out.put_varint(self.revision);
+        out
     }
 
     pub fn decode(payload: &[u8]) -> Result<Self, DecodeError> {
-        Reader(payload).array().map(Self)
+        let mut reader = Reader(payload);
+        Ok(Self { chunks: reader.array()?, revision: reader.varint()? })
     }
+}
+
+/// A record's payload that is a number followed by bytes.
+pub(crate) fn numbered(number: u64, bytes: &[u8]) -> Vec<u8> {
+    let mut out = Vec::with_capacity(10 + bytes.len());
+    out.put_varint(number);
+    out.extend_from_slice(bytes);
+    out
+}
+
+pub(crate) fn decode_numbered(payload: &[u8]) -> Result<(u64, Vec<u8>), DecodeError> {
+    let mut reader = Reader(payload);
+    Ok((reader.varint()?, reader.0.to_vec()))
 }
 
 pub(crate) fn to_json(value: &impl Serialize) -> Vec<u8> {

@@ -82,18 +82,17 @@ impl RocksDatabase {
     }
 }
 
-/// Column records are made anew, to list the chunks that are left.
+/// Column records are made anew, to list the chunks that are left. Light may have come from the others.
 fn copy_sound_records(world: &WorldStore, to: &RocksDatabase, name: &str) -> Result<(), StoreError> {
     let (engine, mut batch) = (to.create(name, Batch::default())?, Batch::default());
-    let mut column = None;
+    let mut column = None::<(_, Stored)>;
     world.read().verify(&mut |key, value| {
         match Key::parse(key) {
-            Some(Key::Column(_)) => return Ok(()),
+            Some(Key::Column(_) | Key::Light(_)) => return Ok(()),
             Some(Key::Chunk(pos)) => {
                 // A column's chunks come one after another.
-                if let Some((done, Stored(stored))) = column.take_if(|(current, _)| *current != pos.column())
-                {
-                    put(&mut batch, Key::Column(done), &stored);
+                if let Some((done, stored)) = column.take_if(|(current, _)| *current != pos.column()) {
+                    put(&mut batch, Key::Column(done), &stored.encode());
                 }
                 column.get_or_insert((pos.column(), Stored::default())).1.insert(pos.y);
             }
@@ -102,6 +101,6 @@ fn copy_sound_records(world: &WorldStore, to: &RocksDatabase, name: &str) -> Res
         batch.puts.push((key.into(), value.into()));
         if batch.puts.len() < RECORDS_PER_BATCH { Ok(()) } else { engine.write(std::mem::take(&mut batch)) }
     })?;
-    column.into_iter().for_each(|(last, Stored(stored))| put(&mut batch, Key::Column(last), &stored));
+    column.into_iter().for_each(|(last, stored)| put(&mut batch, Key::Column(last), &stored.encode()));
     engine.write(batch)
 }

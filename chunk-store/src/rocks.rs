@@ -139,6 +139,7 @@ impl Layer {
             .removals
             .iter()
             .for_each(|range| out.delete_range(self.key(&range.start), self.key(&range.end)));
+        batch.deletions.iter().for_each(|key| out.delete(self.key(key)));
         batch.puts.iter().for_each(|(key, value)| out.put(self.key(key), value));
         out
     }
@@ -175,14 +176,15 @@ impl View for LayerView<'_> {
         self.snapshot.get(self.layer.key(key)).map_err(engine_error)
     }
 
-    fn scan(&self, keys: Range<&[u8]>, visit: &mut Visit<'_>) -> Result<(), StoreError> {
+    fn scan_while(&self, keys: Range<&[u8]>, visit: &mut Visit<'_, bool>) -> Result<(), StoreError> {
         let mut options = ReadOptions::default();
         options.set_iterate_upper_bound(self.layer.key(keys.end));
         options.fill_cache(false);
         let mut cursor = self.snapshot.raw_iterator_opt(options);
         cursor.seek(self.layer.key(keys.start));
-        while let Some((key, value)) = cursor.item() {
-            visit(&key[self.layer.prefix.len()..], value)?;
+        while let Some((key, value)) = cursor.item()
+            && visit(&key[self.layer.prefix.len()..], value)?
+        {
             cursor.next();
         }
         cursor.status().map_err(engine_error)

@@ -1,12 +1,15 @@
 //! Checking every record of a world.
 
 use serde::{Deserialize, Serialize};
-use worldd_voxel::{ChunkPos, DecodeError, Snapshot};
+use worldd_voxel::{ChunkPos, DecodeError, Snapshot, Volume};
 
+use crate::edits::decode_places;
+use crate::history::decode_name;
 use crate::keys::{self, Key};
 use crate::reader::{Listed, decode_block_key};
 use crate::records::{Stored, from_json, unseal};
-use crate::{Damage, PlayerRecord, Receipt, StoreError, Visit, WorldMeta, WorldReader};
+use crate::stage::entries;
+use crate::{Before, Damage, EditRecord, PlayerRecord, Receipt, StoreError, Visit, WorldMeta, WorldReader};
 
 /// This many damaged records are listed, and the rest counted.
 const MAX_LISTED_DAMAGE: usize = 1000;
@@ -73,10 +76,19 @@ fn check(key: Key, payload: &[u8], states: u32, listed: &mut Listed) -> Result<(
         Key::Block(_) => decode_block_key(payload).map(drop),
         Key::Player(_) => from_json::<PlayerRecord>(payload).map(drop),
         Key::Receipt { .. } => Receipt::decode(payload).map(drop),
+        Key::Edit(_) => EditRecord::decode(payload).map(drop),
+        Key::Places(..) => decode_places(payload).map(drop),
+        Key::Authored(..) | Key::Light(_) => Ok(()),
+        Key::Name(..) => decode_name(payload).map(drop),
+        Key::Clipboard(_) => Volume::decode(payload).map(drop),
+        Key::Staged(_) => entries(payload).map(drop),
         Key::Column(column) => {
             Stored::decode(payload).map(|stored| listed.expect(column, stored, ChunkPos::Y_RANGE))
         }
         Key::Chunk(_) if Snapshot::decode(payload)?.fits_table(states as usize) => Ok(()),
-        Key::Chunk(_) => Err(DecodeError("it names a block that the world's table does not have")),
+        Key::Change(..) if Before::decode(payload)?.fits_table(states as usize) => Ok(()),
+        Key::Chunk(_) | Key::Change(..) => {
+            Err(DecodeError("it names a block that the world's table does not have"))
+        }
     }
 }

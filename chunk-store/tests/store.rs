@@ -8,15 +8,7 @@ use worldd_chunk_store::*;
 use worldd_voxel::*;
 
 fn meta() -> WorldMeta {
-    let spawn = BlockPos::new(0, 64, 0);
-    WorldMeta {
-        generator: "void".into(),
-        generator_version: 1,
-        seed: u64::MAX,
-        spawn,
-        edits: 0,
-        block_states: 1,
-    }
+    WorldMeta { generator: "void".into(), seed: u64::MAX, block_states: 1, ..WorldMeta::default() }
 }
 
 fn marked(mark: usize) -> Arc<Snapshot> {
@@ -97,7 +89,7 @@ fn a_generated_chunk_never_replaces_an_edited_one() {
 fn a_receipt_outlives_a_million_edits_and_then_goes() {
     let folder = tempfile::tempdir().unwrap();
     let (database, world) = create(folder.path());
-    let (request, receipt) = (RequestKey([1; 16]), Receipt { edit: (1 << 20) - 1, changed: 3 });
+    let (request, receipt) = (RequestKey([1; 16]), Receipt { edit: (1 << 20) - 1, changed: 3, skipped: 2 });
     let after = |edits| Commit::new(WorldMeta { edits, ..meta() });
     world.commit(&Commit { receipts: vec![(request, receipt)], ..after(receipt.edit) }).unwrap();
     world.commit(&after(receipt.edit + (1 << 20))).unwrap();
@@ -127,8 +119,8 @@ fn a_damaged_or_lost_record_is_reported_and_kept() {
         let (key, mut value) = records(&*engine).into_iter().nth_back(from_end - 1).unwrap();
         value[2] ^= 1;
         let fault = match lose {
-            true => Batch { removals: vec![key.clone()..[&key[..], &[0]].concat()], puts: vec![] },
-            false => Batch { removals: vec![], puts: vec![(key, value)] },
+            true => Batch { deletions: vec![key], ..Batch::default() },
+            false => Batch { puts: vec![(key, value)], ..Batch::default() },
         };
         engine.write(fault).unwrap();
 
@@ -259,4 +251,95 @@ fn a_second_opener_and_a_newer_store_are_refused() {
     drop(first);
     fs::write(folder.path().join("format"), "2\r\n").unwrap();
     assert_eq!(reopen(folder.path()).err(), Some(StoreError::Newer { path: folder.path().into(), found: 2 }));
+}
+
+#[test]
+fn a_crash_leaves_all_of_a_published_job_and_none_of_any_other() {
+    let places: Vec<_> = (0..40).map(|x| ChunkPos::new(x, 0, 0)).collect();
+    for published in [None, Some(1)] {
+        let folder = tempfile::tempdir().unwrap();
+        let (database, world) = create(folder.path());
+        let mut commit = commit_of(&[], &[]);
+        for (number, pos) in (0..).zip(&places) {
+            let mut piece = Piece::default();
+            piece.push(*pos, &marked(7), &Before::encode(&Snapshot::new(Chunk::AIR), &CellSet::FULL));
+            commit.staged.push((number, piece));
+        }
+        world.commit(&commit).unwrap();
+        assert_eq!(mark_at(&world, places[0]), Ok(None));
+        let meta = WorldMeta { published, ..commit.meta };
+        let moved = published.map(|edit| (edit, 0)).into_iter().collect();
+        world.commit(&Commit { moved, ..Commit::new(meta) }).unwrap();
+        drop((database, world));
+
+        let world = reopen(folder.path()).unwrap();
+        world.recover().unwrap();
+        assert!(places.iter().all(|pos| mark_at(&world, *pos) == Ok(published.map(|_| 7))));
+        let mut records = 0;
+        let verified = world
+            .read()
+            .verify(&mut |_, _| {
+                records += 1;
+                Ok(())
+            })
+            .unwrap();
+        // The settings and a block key; and for each chunk itself, its column, its change and its piece's list.
+        assert_eq!((verified.damaged, records), (0, if published.is_some() { 2 + 4 * 40 } else { 2 }));
+        assert_eq!(world.read().meta().unwrap().published, None);
+    }
+}
+
+#[test]
+fn stored_light_goes_stale_with_an_edit_in_its_reach_whichever_is_committed_first() {
+    let folder = tempfile::tempdir().unwrap();
+    let (_database, world) = create(folder.path());
+    let commit = |revision, edited: &[(ChunkPos, usize)], light: &[i32]| {
+        let mut commit = commit_of(edited, &[(ChunkPos::new(9, 1, 0), 0)]);
+        commit.meta.revision = revision;
+        commit.light = light.iter().map(|x| (ColumnPos::new(*x, 0), 0, vec![*x as u8])).collect();
+        world.commit(&commit).unwrap();
+    };
+    commit(1, &[], &[0, 1, 9]);
+    commit(2, &[(ChunkPos::new(2, 100, -1), 5)], &[]);
+    commit(3, &[], &[3, 4]);
+    let light = [0, 1, 3, 4, 9].map(|x| world.read().light(ColumnPos::new(x, 0)));
+    assert_eq!(light, [Some(vec![0]), None, None, Some(vec![4]), Some(vec![9])]);
+}
+
+#[test]
+fn edits_are_found_by_time_across_gaps_and_swept_with_their_changes() {
+    let folder = tempfile::tempdir().unwrap();
+    let (_database, world) = create(folder.path());
+    let (mut commit, pos) = (commit_of(&[], &[]), ChunkPos::new(1, 2, 3));
+    (commit.meta.edits, commit.meta.history_from) = (9002, 1);
+    for edit in (3..=9000).step_by(3) {
+        let (author, kind) = (Author::Operator, EditKind::Edit);
+        commit
+            .edits
+            .push((edit, EditRecord { author, time: 10 * edit, kind, changed: 1, chunks: vec![pos] }));
+        commit.changes.push((
+            pos,
+            edit,
+            Before::encode(&marked(1), &[LocalPos::from_index(1)].into_iter().collect()),
+        ));
+    }
+    world.commit(&commit).unwrap();
+    let since = [0, 30, 31, 60, 90_000, 90_001].map(|time| world.read().first_edit_since(time).unwrap());
+    assert_eq!(since, [3, 3, 6, 6, 9000, 9003]);
+
+    let (mut next, mut sweeps) = (Some(8996), 0);
+    while let Some(newest) = next {
+        let sweep = world.read().sweep(newest).unwrap();
+        (next, sweeps) = (sweep.next, sweeps + 1);
+        world.commit(&Commit { sweep, ..Commit::new(commit.meta.clone()) }).unwrap();
+    }
+    let mut records = 0;
+    world
+        .read()
+        .verify(&mut |_, _| {
+            records += 1;
+            Ok(())
+        })
+        .unwrap();
+    assert_eq!((sweeps, records), (2, 2 + 2 * 3));
 }
