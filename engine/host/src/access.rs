@@ -36,6 +36,10 @@ pub(crate) enum Action<'a> {
         feet: &'a [DVec3],
         rules: Rules,
     },
+    /// Run operations on any place, or copy it.
+    BulkEdit(Rules),
+    /// Undo or redo one's own edits, from any place.
+    Undo(Rules),
     /// Anything that the HTTP API offers.
     Administer,
 }
@@ -74,6 +78,12 @@ impl Policy {
                     None => Ok(()),
                 }
             }
+            (
+                Actor::Guest,
+                Action::BulkEdit(Rules { bulk_edits: true, .. }) | Action::Undo(Rules { undo: true, .. }),
+            ) => Ok(()),
+            (Actor::Guest, Action::BulkEdit(_)) => denied("guests may not make bulk edits on this server"),
+            (Actor::Guest, Action::Undo(_)) => denied("guests may not undo on this server"),
             (Actor::Guest, Action::Administer) => denied("this needs the admin token"),
         }
     }
@@ -85,6 +95,7 @@ impl Actor {
         if self == Self::Operator {
             (rules.reach, rules.cells_per_second, rules.max_edit_cells) =
                 (f64::INFINITY, u32::MAX, OPERATOR_EDIT_CELLS);
+            (rules.bulk_edits, rules.undo) = (true, true);
         }
         rules
     }

@@ -1,13 +1,21 @@
 //! What an operator can ask of a host, through HTTP, the CLI or the library.
 
 use std::fmt;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use worldd_chunk_store::{StoreError, Verified, WorldMeta};
-use worldd_protocol::{Ack, Refusal, RefusalCode};
-use worldd_voxel::{
-    BlockBox, BlockKey, BlockPos, Census, Chunk, ChunkPos, ContentHash, Editor, KeyError, StateId,
-};
+use worldd_blocks::BlockState;
+use worldd_chunk_store::{Verified, WorldMeta, WorldSettings};
+use worldd_edit::Op;
+use worldd_formats::Format;
+use worldd_light::Light;
+use worldd_protocol::Ack;
+use worldd_voxel::{BlockBox, BlockKey, BlockPos, Census, ChunkPos, ContentHash, Editor, StateId};
+
+use crate::{AdminError, CellHistory, ErrorKind, Exported, JobInfo, Rollback};
+
+/// Ten years.
+const MAX_HISTORY_DAYS: u16 = 3650;
 
 /// A request about one world.
 #[derive(Debug)]
@@ -18,16 +26,30 @@ pub enum AdminRequest {
     Info,
     /// Moves the spawn.
     SetSpawn(BlockPos),
-    /// Reads one cell.
-    Get(BlockPos),
-    /// Applies all of some operations or none. A repeat with the same key gets the first answer.
+    /// Changes the settings.
+    Configure(SettingsChange),
+    /// Reads one cell, and its light if that is asked for and the world has any.
+    Get(BlockPos, bool),
+    /// Applies all of a change or none. A repeat with the same key gets the first answer.
     Edit {
         /// The caller's name for the edit.
         key: Option<String>,
-        /// The operations, in order.
-        ops: Vec<EditOp>,
+        /// What to do.
+        change: Change,
     },
-    /// Generates and stores the chunks that touch a box, where none is stored.
+    /// Lists the jobs.
+    Jobs,
+    /// Cancels a job.
+    Cancel(u64),
+    /// Lists up to this many changes to a cell.
+    History(BlockPos, u32),
+    /// Makes a file of a box.
+    Export(BlockBox, Format),
+    /// Draws a box from above, with this many pixels to a block.
+    Map(BlockBox, Option<u32>),
+    /// Describes every state in the block table.
+    Table,
+    /// Generates, lights and stores the chunks that touch a box, where none is stored.
     Pregen(BlockBox),
     /// Counts a box, or all that is stored.
     Census(Option<BlockBox>),
@@ -37,42 +59,38 @@ pub enum AdminRequest {
     Verify,
 }
 
-/// A step of an operator's edit.
+/// What an edit does.
 #[derive(Debug)]
-pub enum EditOp {
-    /// Sets a box to one block.
-    Fill {
-        /// The box.
-        area: BlockBox,
-        /// The block's key, as a user typed it.
-        block: String,
-    },
-    /// Copies cubes of 16³ cells.
-    Paste {
-        /// What the cubes' states stand for.
-        keys: Vec<BlockKey>,
-        /// Each cube's lowest corner and cells.
-        cubes: Vec<(BlockPos, Chunk)>,
-    },
+pub enum Change {
+    /// Some operations, in order.
+    Ops(Vec<Op>),
     /// Runs an embedder's code.
     Run {
         /// The chunks to load first.
         area: BlockBox,
         /// The keys of the blocks that the code needs the ids of.
         blocks: Vec<String>,
+        /// Whether to keep its writes from the game's hooks.
+        bulk: bool,
         /// The code.
         program: Program,
     },
+    /// Makes a box the author's clipboard.
+    Copy(BlockBox),
+    /// Takes back this edit, or the author's last.
+    Undo(Option<u64>),
+    /// Takes back the author's last undo.
+    Redo,
+    /// Takes back many edits.
+    Rollback(Rollback),
 }
 
-impl EditOp {
-    /// The box that it names. A paste has none, since what falls outside the world is left out.
-    pub(crate) fn area(&self) -> Option<BlockBox> {
-        match self {
-            Self::Fill { area, .. } | Self::Run { area, .. } => Some(*area),
-            Self::Paste { .. } => None,
-        }
-    }
+/// The JSON of some operations, over HTTP and on the wire.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct OpList {
+    /// The operations, in order.
+    pub ops: Vec<Op>,
 }
 
 /// Code that writes blocks during a tick.
@@ -113,13 +131,60 @@ impl NewWorld {
     }
 }
 
+/// New values for some of a world's settings. Start from the default, which changes nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct SettingsChange {
+    /// Whether the world has light.
+    pub light: Option<bool>,
+    /// The level, from 0 to 15, below which clients show no shade.
+    pub ambient: Option<u8>,
+    /// For how many days an edit is remembered, up to 3,650. With 0, history is off and what there is goes.
+    pub history_days: Option<u16>,
+}
+
+impl SettingsChange {
+    /// Refuses values that are out of range.
+    #[doc(hidden)]
+    pub fn check(self) -> Result<(), AdminError> {
+        let limits = [
+            ("ambient", self.ambient.map(u16::from), 15),
+            ("history_days", self.history_days, MAX_HISTORY_DAYS),
+        ];
+        limits.into_iter().try_for_each(|(name, value, most)| match value.filter(|value| *value > most) {
+            Some(value) => {
+                Err(AdminError::new(ErrorKind::Invalid, format!("{name} is {value}; use 0 to {most}")))
+            }
+            None => Ok(()),
+        })
+    }
+
+    pub(crate) fn applied_to(self, mut settings: WorldSettings) -> WorldSettings {
+        settings.light = self.light.unwrap_or(settings.light);
+        settings.ambient = self.ambient.unwrap_or(settings.ambient);
+        settings.history_days = self.history_days.unwrap_or(settings.history_days);
+        settings
+    }
+}
+
 /// The answer to an [`AdminRequest`].
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub enum AdminReply {
-    /// To `Create`, `Info` and `SetSpawn`.
+    /// To `Create`, `Info`, `SetSpawn` and `Configure`.
     Info(WorldInfo),
     /// To `Get`.
-    Block(BlockKey),
+    Cell(BlockKey, Option<Light>),
+    /// To `Jobs`, and to `Cancel` with those that are left.
+    Jobs(Vec<JobInfo>),
+    /// To `History`, newest first.
+    History(Vec<CellHistory>),
+    /// To `Export`.
+    File(Vec<u8>, Exported),
+    /// To `Map`.
+    Png(Vec<u8>),
+    /// To `Table`, in the order of the ids.
+    Table(Vec<(BlockKey, Arc<BlockState>)>),
     /// To `Edit`, once it is durable.
     Edited(Ack),
     /// To `Pregen`, once it is durable.
@@ -151,98 +216,15 @@ pub struct WorldInfo {
     pub seed: u64,
     /// The cell in which new players stand.
     pub spawn: BlockPos,
+    /// What can be changed.
+    #[serde(flatten)]
+    pub settings: WorldSettings,
 }
 
 impl WorldInfo {
     pub(crate) fn new(name: &str, meta: &WorldMeta) -> Self {
-        let WorldMeta { generator, generator_version, seed, spawn, .. } = meta.clone();
-        Self { name: name.into(), generator, generator_version, seed, spawn }
-    }
-}
-
-/// The kinds of failure that a caller may want to tell apart.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum ErrorKind {
-    /// The request or the configuration is malformed.
-    Invalid,
-    /// A block key is malformed or unknown.
-    UnknownBlock,
-    /// A place lies outside the world.
-    OutOfBounds,
-    /// The request is over a limit.
-    TooLarge,
-    /// The admin token is missing or wrong.
-    Unauthorized,
-    /// There is no such world or route.
-    NotFound,
-    /// The world exists, with other settings.
-    Conflict,
-    /// Another process has the data folder.
-    Locked,
-    /// A stored record can't be read.
-    Damaged,
-    /// The daemon is stopping or has too much to do. Nothing was changed.
-    Unavailable,
-    /// The store, the disk or the network failed. An edit may or may not have been stored.
-    #[serde(other)]
-    Failed,
-}
-
-/// Why a request was not carried out.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
-#[error("{message}")]
-#[non_exhaustive]
-pub struct AdminError {
-    /// The cause, for programs.
-    #[serde(rename = "code")]
-    pub kind: ErrorKind,
-    /// The cause and the mend, for people.
-    pub message: String,
-}
-
-impl AdminError {
-    /// An error from its parts.
-    pub fn new(kind: ErrorKind, message: impl ToString) -> Self {
-        Self { kind, message: message.to_string() }
-    }
-
-    pub(crate) fn stopping() -> Self {
-        Self::new(ErrorKind::Unavailable, "the server is stopping")
-    }
-}
-
-impl From<Refusal> for AdminError {
-    fn from(refusal: Refusal) -> Self {
-        let kind = match refusal.code {
-            RefusalCode::Bounds => ErrorKind::OutOfBounds,
-            RefusalCode::Block => ErrorKind::UnknownBlock,
-            RefusalCode::TooLarge => ErrorKind::TooLarge,
-            RefusalCode::Damaged => ErrorKind::Damaged,
-            RefusalCode::Denied => ErrorKind::Unauthorized,
-            _ => ErrorKind::Unavailable,
-        };
-        Self::new(kind, refusal.reason)
-    }
-}
-
-impl From<KeyError> for AdminError {
-    fn from(error: KeyError) -> Self {
-        Self::new(ErrorKind::UnknownBlock, error)
-    }
-}
-
-impl From<StoreError> for AdminError {
-    fn from(error: StoreError) -> Self {
-        let kind = match error {
-            StoreError::Damaged(_) | StoreError::Corrupt { .. } | StoreError::BeyondRepair { .. } => {
-                ErrorKind::Damaged
-            }
-            StoreError::Locked(_) => ErrorKind::Locked,
-            StoreError::Newer { .. } | StoreError::Engine(_) => ErrorKind::Failed,
-        };
-        Self::new(kind, error)
+        let WorldMeta { generator, generator_version, seed, spawn, settings, .. } = meta.clone();
+        Self { name: name.into(), generator, generator_version, seed, spawn, settings }
     }
 }
 
@@ -255,14 +237,4 @@ pub fn world_name(typed: &str) -> Result<String, AdminError> {
         return Err(AdminError::new(ErrorKind::Invalid, message));
     }
     Ok(if name.is_empty() { "main".into() } else { name })
-}
-
-/// Refuses work on more than `limit` chunks.
-pub(crate) fn check_chunks(what: &str, chunks: u64, limit: u64) -> Result<(), Refusal> {
-    if chunks > limit {
-        let reason =
-            format!("{what} touches {chunks} chunks of 16³ blocks, and the limit is {limit}; split it");
-        return Err(Refusal::new(RefusalCode::TooLarge, reason));
-    }
-    Ok(())
 }

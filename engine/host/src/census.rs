@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use worldd_chunk_store::{Damage, StoreError};
+use worldd_chunk_store::{Damage, StoreError, WorldReader};
 use worldd_voxel::{BlockBox, BlockPos, Census, ChunkPos, ContentHash, content_hash};
 
 use crate::AdminError;
-use crate::admin::check_chunks;
-use crate::depot::Source;
+use crate::error::check_chunks;
+use crate::source::Source;
 
 /// The most chunks that one census may have to generate: a minute or two of work.
 const MAX_GENERATED_CHUNKS: u64 = 1 << 22;
@@ -15,6 +15,7 @@ const MAX_GENERATED_CHUNKS: u64 = 1 << 22;
 /// Counts a box, generating what is not stored, or with no box counts all that is stored.
 pub fn count(
     source: &Source,
+    reader: &WorldReader<'_>,
     area: Option<BlockBox>,
     proceed: &dyn Fn() -> Result<(), StoreError>,
 ) -> Result<Census, AdminError> {
@@ -31,7 +32,7 @@ pub fn count(
     let generated = area.filter(|_| !heights.is_empty()).and_then(|area| area.intersection(layer));
     check_chunks("the box", generated.map_or(0, BlockBox::chunk_count), MAX_GENERATED_CHUNKS)?;
 
-    let (reader, area) = (source.store.read(), area.unwrap_or(BlockBox::WORLD));
+    let area = area.unwrap_or(BlockBox::WORLD);
     let (table, mut census) = (reader.table()?, Census::default());
     let mut add = |pos, chunk: &_| {
         proceed()?;
@@ -43,7 +44,7 @@ pub fn count(
     }
     if let Some(part) = generated {
         for column in part.columns() {
-            for (y, chunk) in part.chunk_heights().zip(source.chunks(&reader, column, part.chunk_heights())) {
+            for (y, chunk) in part.chunk_heights().zip(source.chunks(reader, column, part.chunk_heights())) {
                 add(column.chunk(y), &chunk?.0)?;
             }
         }
@@ -52,19 +53,17 @@ pub fn count(
 }
 
 /// The hash of each chunk.
-pub fn hashes(source: &Source, chunks: &[ChunkPos]) -> Result<Vec<ContentHash>, AdminError> {
-    let reader = source.store.read();
+pub fn hashes(
+    source: &Source,
+    reader: &WorldReader<'_>,
+    chunks: &[ChunkPos],
+) -> Result<Vec<ContentHash>, AdminError> {
     let table = reader.table()?;
     let mut hashes: BTreeMap<_, _> = chunks.iter().map(|pos| (*pos, ContentHash::default())).collect();
     let sorted: Vec<_> = hashes.keys().copied().collect();
-    // A run of chunks is generated together.
-    for run in sorted.chunk_by(|below, above| above.column() == below.column() && above.y == below.y + 1) {
-        for (pos, chunk) in
-            run.iter().zip(source.chunks(&reader, run[0].column(), run[0].y..=run[run.len() - 1].y))
-        {
-            let hash = content_hash(*pos, &chunk?.0, &table);
-            hashes.insert(*pos, hash.map_err(|cause| StoreError::from(Damage::in_chunk(*pos, cause)))?);
-        }
+    for (pos, chunk) in source.listed(reader, &sorted) {
+        let hash = content_hash(pos, &*chunk?, &table);
+        hashes.insert(pos, hash.map_err(|cause| StoreError::from(Damage::in_chunk(pos, cause)))?);
     }
     Ok(chunks.iter().map(|pos| hashes[pos]).collect())
 }

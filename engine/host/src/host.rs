@@ -1,18 +1,18 @@
 //! The tick: routes inputs to logins and worlds, keeps the cache in its budget, and stops.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::fmt;
 use std::time::Duration;
 
 use foldhash::HashMap;
 use worldd_chunk_store::StoreError;
 use worldd_protocol::{CertHash, ClientMessage, CloseCode, Frame};
-use worldd_sim::{ConnectionId, RoomSettings};
-use worldd_voxel::{PlayerId, Registry};
+use worldd_sim::{ConnectionId, Game, RoomSettings};
+use worldd_voxel::PlayerId;
 
 use crate::io::{Done, Opened, Read, Task, URGENT};
 use crate::login::{FIRST_EPOCH, Login, Rejection};
-use crate::world::World;
+use crate::world::{Hooks, World};
 use crate::{
     AdminError, AdminRequest, CallId, ErrorKind, Input, NewWorld, Output, Policy, WorldId, world_name,
 };
@@ -54,11 +54,26 @@ pub struct HostStats {
     pub cached_bytes: u64,
 }
 
+/// When a host needs its next tick.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pace {
+    /// When an input comes.
+    Idle,
+    /// At once, since there is work left and nobody to keep time for.
+    Hurried,
+    /// At the tick rate.
+    Steady,
+}
+
+/// Makes the hooks for the world of a name.
+pub type GameFactory = Box<dyn Fn(&str) -> Box<dyn Game> + Send>;
+
 /// All of a daemon but its I/O.
-#[derive(Debug)]
 pub struct Host {
     settings: HostSettings,
-    registry: Arc<Registry>,
+    game: Option<GameFactory>,
+    /// In milliseconds since 1970.
+    clock: u64,
     worlds: BTreeMap<WorldId, World>,
     /// Every world by name, with the reason if it can't be run.
     names: BTreeMap<String, (WorldId, Option<AdminError>)>,
@@ -74,10 +89,11 @@ pub struct Host {
 
 impl Host {
     /// A host with no worlds. [`Depot::open_all`](crate::Depot::open_all) gives the inputs that add them.
-    pub fn new(settings: HostSettings, registry: Arc<Registry>) -> Self {
+    pub fn new(settings: HostSettings, game: Option<GameFactory>) -> Self {
         Self {
             settings,
-            registry,
+            game,
+            clock: 0,
             worlds: BTreeMap::new(),
             names: BTreeMap::new(),
             creating: HashMap::default(),
@@ -110,9 +126,15 @@ impl Host {
         std::mem::replace(&mut self.out, next)
     }
 
-    /// Whether a tick without inputs would do nothing, so that ticks need only run when inputs come.
-    pub fn is_idle(&self) -> bool {
-        self.logins.is_empty() && self.playing.is_empty() && self.next_eviction().is_none()
+    /// When the next tick is due.
+    pub fn pace(&self) -> Pace {
+        if !self.logins.is_empty() || !self.playing.is_empty() {
+            Pace::Steady
+        } else if self.next_eviction().is_some() || self.worlds.values().any(World::has_backlog) {
+            Pace::Hurried
+        } else {
+            Pace::Idle
+        }
     }
 
     /// The totals and levels now.
@@ -128,6 +150,10 @@ impl Host {
 
     fn handle(&mut self, input: Input, now: Duration) {
         match input {
+            Input::Clock(millis) => {
+                self.clock = millis;
+                self.worlds.values_mut().for_each(|world| world.clock = millis);
+            }
             Input::Connected(connection, _) if self.stopping => self.close(connection, stopping()),
             Input::Connected(connection, nonce) => _ = self.logins.insert(connection, Login::new(nonce, now)),
             Input::Frame(..) if self.stopping => {}
@@ -288,10 +314,10 @@ impl Host {
             self.names.insert(name.clone(), (id, state.as_ref().err().cloned()));
             match state {
                 Ok(state) => {
-                    _ = self.worlds.insert(
-                        id,
-                        World::new(id, name.clone(), state, self.registry.clone(), self.settings.room),
-                    )
+                    let mut world = World::new(id, name.clone(), state, self.settings.room);
+                    (world.game, world.clock) =
+                        (self.game.as_ref().map(|make| Hooks(make(&name))), self.clock);
+                    self.worlds.insert(id, world);
                 }
                 Err(error) => tracing::error!(world = name, "the world can't be opened: {error}"),
             }
@@ -304,7 +330,7 @@ impl Host {
     }
 
     fn cached_bytes(&self) -> usize {
-        self.worlds.values().map(|world| world.room.grid().bytes()).sum()
+        self.worlds.values().map(World::bytes).sum()
     }
 
     fn next_eviction(&self) -> Option<WorldId> {
@@ -325,6 +351,7 @@ impl Host {
 
     /// Players stay until their edits are answered. Their places are saved as they go, and then the host stops.
     fn wind_down(&mut self, now: Duration) {
+        self.worlds.values_mut().for_each(|world| world.cancel_long_jobs(&mut self.out));
         if self.worlds.values().all(World::is_settled) {
             self.close_all(&stopping());
             self.tick_worlds(now);
@@ -340,6 +367,12 @@ impl Host {
         self.stopping = true;
         self.close_all(&(CloseCode::Failed, "the server can't write to its store, and is stopping".into()));
         self.out.stopped = Some(Err(error));
+    }
+}
+
+impl fmt::Debug for Host {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Host").field("stats", &self.stats()).finish_non_exhaustive()
     }
 }
 

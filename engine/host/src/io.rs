@@ -2,11 +2,16 @@
 
 use std::sync::Arc;
 
+use worldd_blocks::Catalog;
 use worldd_chunk_store::{Commit, PlayerRecord, Receipt, RequestKey, StoreError, WorldMeta};
+use worldd_formats::Format;
 use worldd_protocol::{CertHash, ClientMessage, CloseCode, Frame};
 use worldd_sim::{ConnectionId, Outgoing};
-use worldd_voxel::{BlockBox, BlockTable, ChunkPos, PlayerId, Snapshot};
+use worldd_voxel::{BlockBox, BlockPos, ChunkPos, PlayerId, Snapshot};
 
+use crate::history::{SweepTask, Swept};
+use crate::jobs::{JobNews, JobTask};
+use crate::light::{LightNews, LightTask, Pregenerated};
 use crate::residency::Slab;
 use crate::{AdminError, AdminReply, AdminRequest};
 
@@ -25,6 +30,8 @@ pub struct Ticket(u64);
 /// Something that has happened since the last tick.
 #[derive(Debug)]
 pub enum Input {
+    /// The time of day, in milliseconds since 1970, which history records.
+    Clock(u64),
     /// A client has connected. The bytes are fresh and random, for its challenge.
     Connected(ConnectionId, [u8; 32]),
     /// A client has sent a frame.
@@ -70,6 +77,10 @@ impl Output {
         self.last_ticket
     }
 
+    pub(crate) fn ask_in(&mut self, world: WorldId, priority: u32, task: WorldTask) -> Ticket {
+        self.ask(priority, Task::InWorld(world, task))
+    }
+
     pub(crate) fn fail(&mut self, call: CallId, error: impl Into<AdminError>) {
         self.replies.push((call, Err(error.into())));
     }
@@ -98,6 +109,7 @@ impl Work {
         match self.task {
             Task::Read(_, _, Read::Census(Some(area))) => area.chunk_count() > SHORT_CENSUS_CHUNKS,
             Task::Read(..) => true,
+            Task::InWorld(_, WorldTask::Job(_, ref task)) => task.is_long(),
             _ => false,
         }
     }
@@ -107,11 +119,20 @@ impl Work {
 pub(crate) enum Task {
     CheckProof(ConnectionId, Box<Proof>),
     Create { name: String, generator: String, seed: u64 },
-    Load(WorldId, Slab),
-    FindPlayer(WorldId, PlayerId),
-    FindReceipt(WorldId, RequestKey),
-    Pregen(WorldId, CallId, BlockBox),
+    InWorld(WorldId, WorldTask),
     Read(WorldId, CallId, Read),
+}
+
+#[derive(Debug)]
+pub(crate) enum WorldTask {
+    Load(Slab),
+    FindPlayer(PlayerId),
+    FindReceipt(RequestKey),
+    /// With the blocks' optics, if the world has light.
+    Pregen(CallId, BlockBox, Option<Arc<Catalog>>),
+    Light(Box<LightTask>),
+    Job(u64, Box<JobTask>),
+    Sweep(SweepTask),
 }
 
 #[derive(Debug)]
@@ -127,6 +148,10 @@ pub(crate) struct Proof {
 pub(crate) enum Read {
     Census(Option<BlockBox>),
     Hashes(Vec<ChunkPos>),
+    History(BlockPos, u32),
+    Export(BlockBox, Format),
+    Map(BlockBox, Option<u32>),
+    Table,
     Verify,
 }
 
@@ -146,7 +171,7 @@ pub(crate) enum Done {
 pub(crate) struct Opened {
     pub id: WorldId,
     /// An error if the world can only be verified.
-    pub state: Result<(WorldMeta, BlockTable), AdminError>,
+    pub state: Result<(WorldMeta, Catalog), AdminError>,
 }
 
 #[derive(Debug)]
@@ -154,7 +179,12 @@ pub(crate) enum Found {
     Slab(Slab, Ticket, Vec<Result<Loaded, AdminError>>),
     Player(PlayerId, Result<Option<PlayerRecord>, StoreError>),
     Receipt(RequestKey, Result<Option<Receipt>, StoreError>),
-    Pregenerated { call: CallId, chunks: Vec<(ChunkPos, Arc<Snapshot>)>, non_empty: u64 },
+    Pregenerated(CallId, Result<Pregenerated, AdminError>),
+    Light(LightNews),
+    Job(u64, JobNews),
+    Swept(Result<Swept, StoreError>),
+    /// A read that met a job in the middle of being put in place.
+    Postponed(CallId, Read),
 }
 
 #[derive(Debug)]

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use worldd_chunk_store::{Commit, PlayerRecord, Receipt, RequestKey, WorldMeta};
-use worldd_voxel::{BlockTable, ChunkPos, PlayerId, Snapshot};
+use worldd_chunk_store::{Commit, PlayerRecord, WorldMeta};
+use worldd_voxel::{BlockTable, ChunkPos, ColumnPos, PlayerId, Snapshot};
 
 use crate::AdminReply;
 use crate::requests::RequestId;
@@ -14,15 +14,21 @@ use crate::residency::Slab;
 pub struct Ledger {
     pub open: Page,
     on_its_way: Option<Release>,
+    /// How many commits are durable, since the world was opened.
+    durable: u64,
 }
+
+/// A moment in a ledger, which passes once all that was done before it is durable.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Barrier(u64);
 
 /// What the next commit will hold.
 #[derive(Debug, Default)]
 pub struct Page {
     pub edited: BTreeMap<ChunkPos, Arc<Snapshot>>,
-    pub generated: Vec<(ChunkPos, Arc<Snapshot>)>,
     pub players: BTreeMap<PlayerId, PlayerRecord>,
-    pub receipts: Vec<(RequestKey, Receipt)>,
+    /// All else. It is `None` while there is none.
+    rest: Option<Commit>,
     pub release: Release,
 }
 
@@ -32,6 +38,7 @@ pub struct Release {
     /// One pin for each unsaved chunk, so that the cache can't drop it.
     pub pins: Vec<Slab>,
     pub players: Vec<PlayerId>,
+    edited: Vec<ChunkPos>,
     pub answers: Vec<(RequestId, AdminReply)>,
 }
 
@@ -41,17 +48,41 @@ impl Ledger {
         if self.on_its_way.is_some() || self.open.is_blank() {
             return None;
         }
-        let Page { edited, generated, players, receipts, mut release } = std::mem::take(&mut self.open);
+        let Page { edited, players, rest, mut release } = std::mem::take(&mut self.open);
         let new_keys = table.keys()[meta.block_states as usize..].to_vec();
         meta.block_states = table.keys().len() as u32;
-        release.players = players.keys().copied().collect();
+        meta.revision += 1;
+        (release.players, release.edited) =
+            (players.keys().copied().collect(), edited.keys().copied().collect());
         self.on_its_way = Some(release);
         let (edited, players) = (edited.into_iter().collect(), players.into_iter().collect());
-        Some(Commit { meta: meta.clone(), new_keys, edited, generated, players, receipts })
+        Some(Commit { meta: meta.clone(), new_keys, edited, players, ..rest.unwrap_or_default() })
+    }
+
+    /// The next commit, for all but its edited chunks and players. Asking for it makes sure that there is one.
+    pub fn next(&mut self) -> &mut Commit {
+        self.open.rest.get_or_insert_default()
     }
 
     pub fn committed(&mut self) -> Release {
+        self.durable += 1;
         self.on_its_way.take().unwrap_or_default()
+    }
+
+    pub fn barrier(&self) -> Barrier {
+        Barrier(self.durable + u64::from(self.on_its_way.is_some()) + u64::from(!self.open.is_blank()))
+    }
+
+    pub fn has_passed(&self, barrier: Barrier) -> bool {
+        self.durable >= barrier.0
+    }
+
+    /// Whether the store does not have some edit to a column yet.
+    pub fn holds_column(&self, column: ColumnPos) -> bool {
+        let chunks = column.chunk(i32::MIN)..=column.chunk(i32::MAX);
+        let on_its_way =
+            |release: &Release| release.edited.binary_search_by_key(&column, |pos| pos.column()).is_ok();
+        self.open.edited.range(chunks).next().is_some() || self.on_its_way.as_ref().is_some_and(on_its_way)
     }
 
     /// Whether the store does not have a player's latest record yet.
@@ -67,8 +98,10 @@ impl Ledger {
 }
 
 impl Page {
-    /// Chunks and receipts always come with a pin or an answer.
     fn is_blank(&self) -> bool {
-        self.release.pins.is_empty() && self.release.answers.is_empty() && self.players.is_empty()
+        self.edited.is_empty()
+            && self.players.is_empty()
+            && self.rest.is_none()
+            && self.release.answers.is_empty()
     }
 }

@@ -5,25 +5,41 @@
 //! last two on a [`Depot`], the only part that touches a store, and feeds the results to a later tick.
 
 mod access;
+mod actions;
 mod admin;
+mod apply;
 mod census;
 mod depot;
+mod error;
+mod extract;
+mod generators;
+mod history;
 mod host;
 mod io;
+mod jobs;
 mod ledger;
+mod light;
 mod login;
+mod operator;
 mod players;
 mod requests;
 mod residency;
+mod source;
 mod world;
 
 pub use access::{Policy, check_in_world};
 pub use admin::{
-    AdminError, AdminReply, AdminRequest, EditOp, ErrorKind, NewWorld, Program, WorldInfo, world_name,
+    AdminReply, AdminRequest, Change, NewWorld, OpList, Program, SettingsChange, WorldInfo, world_name,
 };
-pub use depot::{Depot, Generators};
-pub use host::{Host, HostSettings, HostStats};
+pub use depot::Depot;
+pub use error::{AdminError, ErrorKind};
+pub use extract::Exported;
+pub use generators::Generators;
+pub use history::{CellHistory, Rollback};
+pub use host::{GameFactory, Host, HostSettings, HostStats, Pace};
 pub use io::{CallId, Input, Outcome, Output, Ticket, Work, WorldId};
+pub use jobs::{JobInfo, JobState};
 pub use login::LOGIN_TIMEOUT;
-pub use requests::{check_edit_areas, check_edit_size};
-pub use worldd_sim::{Allowance, ConnectionId, Outgoing, RoomSettings};
+pub use worldd_sim::{
+    Allowance, BlockEvent, BlockEventKind, ConnectionId, Game, Outgoing, RoomSettings, UseEvent, UseTarget,
+};

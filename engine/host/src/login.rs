@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use worldd_protocol::{
-    Channel, ClientMessage, CloseCode, DATAGRAMS, Hello, ServerMessage, VERSIONS, player_id,
+    Channel, ClientMessage, CloseCode, DATAGRAMS, DEFINITIONS, Hello, LIGHT, ServerMessage, VERSIONS,
+    player_id,
 };
 use worldd_schema::Transform;
 use worldd_sim::{ConnectionId, Entrant, Outgoing};
@@ -81,7 +82,7 @@ impl Login {
             connection,
             epoch: FIRST_EPOCH,
             version: *hello.versions.end().min(VERSIONS.end()),
-            capabilities: hello.capabilities & DATAGRAMS,
+            capabilities: hello.capabilities & (DATAGRAMS | LIGHT | DEFINITIONS),
             player,
             name,
             transform: Transform::default(),

@@ -3,14 +3,15 @@
 use std::time::Duration;
 
 use worldd_chunk_store::{PlayerRecord, StoreError};
-use worldd_protocol::{ClientMessage, CloseCode, ProtocolError, Refusal, RefusalCode, Rules};
+use worldd_protocol::{ClientMessage, CloseCode, ProtocolError, Rules};
 use worldd_schema::Transform;
 use worldd_sim::{Allowance, Entrant, ViewerId};
-use worldd_voxel::{BlockBox, BlockPos, PlayerId};
+use worldd_voxel::{BlockPos, PlayerId};
 
 use crate::access::{Action, Actor};
-use crate::io::{Task, URGENT};
-use crate::requests::{Plan, Request, RequestId, Step, Waiter, bad_block};
+use crate::actions::Caller;
+use crate::io::{URGENT, WorldTask};
+use crate::requests::RequestId;
 use crate::world::World;
 use crate::{Output, Policy};
 
@@ -21,11 +22,13 @@ const SAVED_EDITING: Duration = Duration::from_secs(2);
 #[derive(Debug)]
 pub struct Player {
     /// `None` while it is being read.
-    record: Option<PlayerRecord>,
+    pub record: Option<PlayerRecord>,
     presence: Presence,
-    actor: Actor,
-    rules: Rules,
-    editing: Allowance,
+    /// The name that they logged in under, until an edit of theirs has stored it.
+    unsaved_name: Option<String>,
+    pub actor: Actor,
+    pub rules: Rules,
+    pub editing: Allowance,
     /// Their requests that have no answer yet.
     pub unanswered: u32,
 }
@@ -49,12 +52,21 @@ impl World {
         let (id, rules) = (entrant.player, entrant.rules);
         let editing = Allowance::new(rules.cells_per_second.into(), SAVED_EDITING);
         let player = self.players.entry(id).or_insert_with(|| {
-            out.ask(URGENT, Task::FindPlayer(self.id, id));
-            Player { record: None, presence: Presence::Away, actor, rules, editing, unanswered: 0 }
+            out.ask_in(self.id, URGENT, WorldTask::FindPlayer(id));
+            Player {
+                record: None,
+                presence: Presence::Away,
+                unsaved_name: None,
+                actor,
+                rules,
+                editing,
+                unanswered: 0,
+            }
         });
         if player.actor != actor {
             (player.actor, player.rules, player.editing) = (actor, rules, editing);
         }
+        player.unsaved_name = Some(entrant.name.clone());
         player.presence = Presence::Arriving(Box::new(entrant));
         self.enter_room(id);
     }
@@ -112,6 +124,12 @@ impl World {
         }
     }
 
+    pub fn save_name(&mut self, id: PlayerId) {
+        if let Some(name) = self.players.get_mut(&id).and_then(|player| player.unsaved_name.take()) {
+            self.ledger.next().names.push((id, name));
+        }
+    }
+
     pub fn forget_if_saved(&mut self, id: PlayerId) {
         let is_done = |player: &Player| {
             matches!(player, Player { record: Some(_), presence: Presence::Away, unanswered: 0, .. })
@@ -136,9 +154,14 @@ impl World {
             ClientMessage::Move { sequence, teleport, transform } => {
                 self.room.walk(viewer, sequence, teleport, transform, now)
             }
-            ClientMessage::Edit { request, cells } => {
-                self.player_edits((id, request), viewer, &cells, policy, now, out)
+            ClientMessage::Request { request, action } => {
+                self.player_asks(Caller { id, viewer, policy, now }, request, action, out)
             }
+            ClientMessage::Cancel { request } => {
+                self.cancel_request(RequestId::named(Some(id), &request.to_le_bytes()), out)
+            }
+            ClientMessage::Hold(block) => self.player_holds(viewer, actor, &block),
+            ClientMessage::FetchTiles(hashes) => self.room.fetch_tiles(viewer, hashes),
             ClientMessage::TeleportRequest(to) => {
                 let place = BlockPos::containing(to.position).into();
                 self.room
@@ -155,64 +178,6 @@ impl World {
         if let Presence::Arriving(entrant) = presence {
             entrant.transform = Transform::at(record.position).looking(record.facing[0], record.facing[1]);
             *presence = Presence::Here(self.room.enter(entrant));
-        }
-    }
-
-    fn player_edits(
-        &mut self,
-        (id, request): (PlayerId, u64),
-        viewer: ViewerId,
-        cells: &[(BlockPos, String)],
-        policy: &Policy,
-        now: Duration,
-        out: &mut Output,
-    ) {
-        let request_id = RequestId::named(Some(id), &request.to_le_bytes());
-        if self.requests.waiters.contains_key(&request_id) {
-            // The answer to the first copy goes to whatever connection the player has then.
-            return;
-        }
-        let player = self.players.get_mut(&id).expect("only a player in the room sends edits");
-        let Player { actor, rules, .. } = *player;
-        if player.unanswered >= rules.max_pending_edits {
-            let reason = format!("over {} edits are waiting for their answers", rules.max_pending_edits);
-            return self.room.answer(viewer, request, Err(Refusal::new(RefusalCode::Busy, reason)));
-        }
-        // An id above all that were applied is certainly new. Any other must be looked up in the store.
-        let maybe_repeat = player.record.is_some_and(|record| request <= record.highest_request);
-
-        // The rate is checked first, so that refused edits can't take up the tick either.
-        let is_too_large = cells.len() > rules.max_edit_cells as usize;
-        let is_too_fast = !is_too_large && !player.editing.take(cells.len().max(1) as f64, now);
-        let action = Action::Build { feet: &self.room.recent_positions(viewer, now), rules };
-        let step = |(at, text): &(BlockPos, String)| {
-            policy.authorize(actor, action, Some(BlockBox::from(*at)))?;
-            let key = self.room.table.resolve(&self.registry, text).map_err(bad_block)?;
-            if actor == Actor::Guest && self.room.table.id(key.as_str()).is_none() {
-                return Err(Refusal::new(RefusalCode::Block, format!("this world has no block {key}")));
-            }
-            Ok(Step::Fill(BlockBox::from(*at), key))
-        };
-        let plan = if is_too_large {
-            Err(Refusal::new(
-                RefusalCode::TooLarge,
-                format!("an edit may have up to {} cells", rules.max_edit_cells),
-            ))
-        } else if is_too_fast {
-            Err(Refusal::new(RefusalCode::Rate, format!("over {} cells a second", rules.cells_per_second)))
-        } else {
-            cells.iter().map(step).collect::<Result<_, _>>().map(Plan::Edit)
-        };
-        match plan {
-            Err(refusal) if !maybe_repeat => self.room.answer(viewer, request, Err(refusal)),
-            plan => {
-                player.unanswered += 1;
-                self.submit(
-                    Request::new(request_id, Some((id, request)), maybe_repeat, plan),
-                    Waiter::Player(id, request),
-                    out,
-                );
-            }
         }
     }
 }

@@ -1,38 +1,32 @@
-//! Requests that need chunks: how they are checked, wait their turn and are applied.
+//! Edits that have no answer yet: how they are checked, and how they wait their turn.
 
 use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
-use worldd_chunk_store::RequestKey;
-use worldd_edit::Op;
-use worldd_protocol::{Refusal, RefusalCode};
-use worldd_sim::Room;
-use worldd_voxel::{
-    BlockBox, BlockKey, BlockPos, BlockTable, Chunk, KeyError, Origin, PlayerId, Registry, StateId,
-};
+use worldd_blocks::Click;
+use worldd_chunk_store::{Author, RequestKey};
+use worldd_edit::{Context, Edit, Op};
+use worldd_protocol::Refusal;
+use worldd_voxel::{BlockBox, BlockKey, BlockPos, PlayerId};
 
-use crate::admin::check_chunks;
+use crate::error::{bad_block, bad_edit, check_chunks};
+use crate::jobs::{Jobs, Order};
 use crate::residency::{Residency, Slab};
-use crate::{AdminError, CallId, EditOp, ErrorKind, Program};
+use crate::world::World;
+use crate::{AdminError, CallId, ErrorKind, Program};
 
-/// The most chunks that one edit's operations touch, each counted once for each. An edit runs within one tick.
-const MAX_EDIT_CHUNKS: u64 = 65_536;
+/// The most chunks that an embedder's code can be given, all of which it writes within one tick.
+const MAX_PROGRAM_CHUNKS: u64 = 65_536;
 
-/// Refuses an edit whose operations touch too many chunks.
-pub fn check_edit_size(chunks: u64) -> Result<(), Refusal> {
-    check_chunks("the edit", chunks, MAX_EDIT_CHUNKS)
-}
+/// Operations run within a tick up to these sizes, which take about 2 ms. Larger edits are jobs.
+const MAX_QUICK_OPS: usize = 1024;
+const MAX_QUICK_CHUNKS: usize = 128;
 
-/// As [`check_edit_size`], and also refuses one that would load too many.
-pub fn check_edit_areas(areas: &[BlockBox]) -> Result<(), Refusal> {
-    check_edit_size(areas.iter().map(|area| area.chunk_count()).fold(0, u64::saturating_add))?;
-    let slabs: HashSet<_> = areas.iter().copied().flat_map(Slab::covering).collect();
-    check_chunks(
-        "the edit, with its height rounded out to steps of 64,",
-        4 * slabs.len() as u64,
-        MAX_EDIT_CHUNKS,
-    )
-}
+/// Once a tick's edits have opened this many slabs, the others wait for the next tick.
+const SLABS_PER_TICK: usize = 1024;
+
+/// Settling changes a cell's neighbours, and looks at theirs.
+const SETTLING_REACH: i32 = 2;
 
 /// A request from its arrival to its answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -56,64 +50,88 @@ pub enum Waiter {
     Call(CallId),
 }
 
+/// Who asked for an edit, and under what name.
+#[derive(Clone, Debug)]
+pub struct Asker {
+    pub id: RequestId,
+    /// The player and their id for the request, or `None` for the operator.
+    pub player: Option<(PlayerId, u64)>,
+    /// The operator's idempotency key.
+    pub key: Option<String>,
+}
+
+impl Asker {
+    pub fn author(&self) -> Author {
+        self.player.map_or(Author::Operator, |(id, _)| Author::Player(id))
+    }
+}
+
 #[derive(Debug)]
 pub struct Request {
-    pub id: RequestId,
-    /// The player who made it and their id for it, or `None` for the operator.
-    pub author: Option<(PlayerId, u64)>,
+    pub asker: Asker,
     /// Whether the store has yet to say if it was applied before. If it was, even a refusal gives way to that.
     pub maybe_repeat: bool,
     pub plan: Result<Plan, Refusal>,
+    /// The cells that it reads or writes within a tick.
+    pub areas: Vec<BlockBox>,
     /// The slabs that it has pinned, and how many of them are known to be loaded.
     pub slabs: Vec<Slab>,
     loaded: usize,
 }
 
+/// An edit whose keys have been checked, but are not in the table until it is applied.
 #[derive(Debug)]
 pub enum Plan {
-    Get(BlockPos),
-    Edit(Vec<Step>),
+    Cells(Vec<(BlockPos, BlockKey)>),
+    Place(Click, BlockKey),
+    /// With the block that the player holds.
+    UseBlock(BlockPos, BlockKey),
+    UseNode(u64, BlockKey),
+    Ops {
+        edit: Edit,
+        bulk: bool,
+    },
+    Run {
+        area: BlockBox,
+        blocks: Vec<BlockKey>,
+        bulk: bool,
+        program: Program,
+    },
+    Job(Order),
 }
 
-/// An operation whose keys have been checked, but are not in the table until it is applied.
-#[derive(Debug)]
-pub enum Step {
-    Fill(BlockBox, BlockKey),
-    Paste(Vec<BlockKey>, Vec<(BlockPos, Chunk)>),
-    Run(BlockBox, Vec<BlockKey>, Program),
-}
-
-/// The requests that have no answer yet.
 #[derive(Debug, Default)]
 pub struct Requests {
-    /// Those that are not applied yet, in the order of their arrival.
+    /// Those that are not applied or with the jobs yet, in the order of their arrival.
     pub waiting: Vec<Request>,
     pub waiters: HashMap<RequestId, Vec<Waiter>>,
+    /// Whether some could run in the next tick with no new input.
+    pub has_backlog: bool,
 }
 
 impl Request {
-    pub fn new(
-        id: RequestId,
-        author: Option<(PlayerId, u64)>,
-        maybe_repeat: bool,
-        plan: Result<Plan, Refusal>,
-    ) -> Self {
-        let slabs: BTreeSet<_> = plan.iter().flat_map(Plan::areas).flat_map(Slab::covering).collect();
-        Self { id, author, maybe_repeat, plan, slabs: slabs.into_iter().collect(), loaded: 0 }
+    pub fn new(asker: Asker, maybe_repeat: bool, plan: Result<Plan, Refusal>) -> Self {
+        let areas = plan.as_ref().map_or(Vec::new(), Plan::areas);
+        let slabs: BTreeSet<_> =
+            areas.iter().flat_map(|area| Slab::covering(area.grown(SETTLING_REACH))).collect();
+        Self { asker, maybe_repeat, plan, areas, slabs: slabs.into_iter().collect(), loaded: 0 }
     }
 
     pub fn is_large(&self) -> bool {
         self.slabs.len() > 64
+    }
+
+    /// Whether it, or the settling of its neighbours, would write where a job is at work.
+    pub fn meets(&self, jobs: &Jobs) -> bool {
+        self.areas.iter().any(|area| jobs.reserves(area.grown(1)))
     }
 }
 
 impl Requests {
     /// Refuses a large request while the chunks of two of the largest are pinned already.
     pub fn check_room(&self, request: &Request) -> Result<(), AdminError> {
-        let pinned = || {
-            self.waiting.iter().chain([request]).map(|request| 4 * request.slabs.len() as u64).sum::<u64>()
-        };
-        if request.is_large() && pinned() > 2 * MAX_EDIT_CHUNKS {
+        let pinned = || self.waiting.iter().map(|request| 4 * request.slabs.len() as u64).sum::<u64>();
+        if request.is_large() && pinned() >= 2 * MAX_PROGRAM_CHUNKS {
             return Err(AdminError::new(
                 ErrorKind::Unavailable,
                 "other large edits are still loading; try again",
@@ -122,100 +140,70 @@ impl Requests {
         Ok(())
     }
 
-    /// Takes the requests whose chunks are loaded. Each player's come in the order that they were sent.
-    pub fn take_ready(&mut self, residency: &Residency) -> Vec<Request> {
-        let mut held_up = HashSet::default();
+    /// Takes the requests that can run now. Each player's come in the order that they were sent, and none while
+    /// they have a job. One that [`Request::meets`] a job waits, unless it is a player's and the job is long.
+    pub fn take_ready(&mut self, residency: &Residency, jobs: &Jobs) -> Vec<Request> {
+        let (mut held_up, mut opened): (HashSet<_>, _) = (jobs.players().collect(), 0);
         let is_ready = |request: &mut Request| {
             request.loaded +=
                 request.slabs[request.loaded..].iter().take_while(|slab| residency.is_loaded(**slab)).count();
-            let can_run = !request.maybe_repeat && request.loaded == request.slabs.len();
-            match request.author {
-                Some((player, _)) if !can_run || held_up.contains(&player) => {
-                    held_up.insert(player);
-                    false
-                }
-                _ => can_run,
-            }
+            let player = request.asker.player.map(|(id, _)| id);
+            let can_run = !request.maybe_repeat
+                && request.loaded == request.slabs.len()
+                && opened < SLABS_PER_TICK
+                && !player.is_some_and(|id| held_up.contains(&id))
+                && (player.is_some() && jobs.is_long() || !request.meets(jobs));
+            opened += if can_run { request.slabs.len() } else { 0 };
+            held_up.extend(player.filter(|_| !can_run || matches!(request.plan, Ok(Plan::Job(_)))));
+            can_run
         };
-        self.waiting.extract_if(.., is_ready).collect()
+        let ready = self.waiting.extract_if(.., is_ready).collect();
+        self.has_backlog = opened >= SLABS_PER_TICK;
+        ready
     }
 }
 
 impl Plan {
-    /// Checks an operator's edit.
-    pub fn edit(ops: Vec<EditOp>, table: &BlockTable, registry: &Registry) -> Result<Self, Refusal> {
-        let resolve = |text: &str| table.resolve(registry, text).map_err(bad_block);
-        let resolve_all =
-            |keys: &mut dyn Iterator<Item = &str>| keys.map(resolve).collect::<Result<Vec<_>, _>>();
-        let step = |op| match op {
-            EditOp::Fill { area, block } => Ok(Step::Fill(area, resolve(&block)?)),
-            EditOp::Paste { keys, cubes } => {
-                if !cubes.iter().all(|(_, cells)| cells.fits_table(keys.len())) {
-                    return Err(Refusal::new(
-                        RefusalCode::Block,
-                        "a pasted chunk names a block that has no key",
-                    ));
-                }
-                Ok(Step::Paste(resolve_all(&mut keys.iter().map(BlockKey::as_str))?, cubes))
+    /// Checks some operations, unless that would take long, and says whether they run in a tick or as a job.
+    pub fn ops(world: &World, ops: Vec<Op>, active: Option<BlockKey>) -> Result<Self, Refusal> {
+        let context = Context { seed: world.meta.seed, active, ..Context::default() };
+        if ops.len() <= MAX_QUICK_OPS && !ops.iter().any(Op::needs_clipboard) {
+            let edit = Edit::new(&ops, world.room.catalog(), &context).map_err(bad_edit)?;
+            let is_compact = || {
+                let mut chunks = HashSet::default();
+                let mut all = edit.writes().into_iter().chain(edit.reads()).flat_map(BlockBox::chunks);
+                all.all(|pos| !chunks.insert(pos) || chunks.len() <= MAX_QUICK_CHUNKS)
+            };
+            if edit.is_quick() && is_compact() {
+                return Ok(Self::Ops { edit, bulk: !ops.iter().all(Op::is_set) });
             }
-            EditOp::Run { area, blocks, program } => {
-                Ok(Step::Run(area, resolve_all(&mut blocks.iter().map(String::as_str))?, program))
-            }
-        };
-        let plan = Self::Edit(ops.into_iter().map(step).collect::<Result<_, Refusal>>()?);
-        check_edit_areas(&plan.areas())?;
-        Ok(plan)
+        }
+        Ok(Self::Job(Order::Ops(ops.into(), context.active)))
     }
 
-    /// The cells that it reads or writes.
-    pub fn areas(&self) -> Vec<BlockBox> {
-        let of_step = |step: &Step| match step {
-            Step::Fill(area, _) | Step::Run(area, ..) => vec![*area],
-            Step::Paste(_, cubes) => cubes.iter().filter_map(|(origin, _)| Op::paste_area(*origin)).collect(),
-        };
+    pub fn run(
+        world: &World,
+        area: BlockBox,
+        blocks: &[String],
+        bulk: bool,
+        program: Program,
+    ) -> Result<Self, Refusal> {
+        let rounded = Slab::covering_count(area).saturating_mul(4);
+        check_chunks("the box, with its height rounded out to steps of 64,", rounded, MAX_PROGRAM_CHUNKS)?;
+        let blocks = blocks.iter().map(|text| world.room.catalog().resolve(text).map_err(bad_block));
+        Ok(Self::Run { area, blocks: blocks.collect::<Result<_, _>>()?, bulk, program })
+    }
+
+    fn areas(&self) -> Vec<BlockBox> {
         match self {
-            Self::Get(at) => vec![BlockBox::from(*at)],
-            Self::Edit(steps) => steps.iter().flat_map(of_step).collect(),
-        }
-    }
-}
-
-/// Applies all of an edit whose chunks are loaded, or none of it. Returns how many writes changed a cell.
-pub fn apply(steps: Vec<Step>, origin: Origin, room: &mut Room) -> Result<u64, Refusal> {
-    enum Ready {
-        Op(Op),
-        Run(BlockBox, Vec<StateId>, Program),
-    }
-    let mut intern = |keys: &[BlockKey]| {
-        keys.iter().map(|key| room.table.intern(key)).collect::<Result<Vec<_>, _>>().map_err(bad_block)
-    };
-    let mut ready = Vec::new();
-    for step in steps {
-        match step {
-            Step::Fill(area, key) => ready.push(Ready::Op(Op::Fill { area, state: intern(&[key])?[0] })),
-            Step::Run(area, keys, program) => ready.push(Ready::Run(area, intern(&keys)?, program)),
-            Step::Paste(keys, cubes) => {
-                let states = intern(&keys)?;
-                for (origin, mut cells) in cubes {
-                    cells.translate(&states).expect("the plan checked the cubes against their keys");
-                    ready.push(Ready::Op(Op::Paste { origin, cells }));
-                }
+            Self::Cells(cells) => cells.iter().map(|(at, _)| BlockBox::from(*at)).collect(),
+            Self::Place(click, _) => vec![BlockBox::from(click.against).grown(2)],
+            Self::UseBlock(at, _) => vec![BlockBox::from(*at).grown(1)],
+            Self::Ops { edit, .. } => [edit.writes(), edit.reads()].concat(),
+            Self::Run { area, .. } => {
+                vec![area.min().chunk().bounds().union(area.max().chunk().bounds()).grown(0)]
             }
+            Self::UseNode(..) | Self::Job(_) => Vec::new(),
         }
     }
-
-    let (mut editor, mut changed) = (room.edit(origin), 0);
-    for step in ready {
-        match step {
-            Ready::Op(op) => {
-                changed += op.apply(&mut editor).expect("a request's chunks are pinned and readable")
-            }
-            Ready::Run(area, states, program) => program.0(&mut editor.within(area), &states),
-        }
-    }
-    Ok(changed)
-}
-
-pub fn bad_block(error: KeyError) -> Refusal {
-    Refusal::new(RefusalCode::Block, error)
 }

@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 use foldhash::HashMap;
 use worldd_voxel::{BlockBox, ChunkPos, ColumnPos};
 
-use crate::io::Task;
+use crate::io::WorldTask;
 use crate::{AdminError, Output, Ticket, WorldId};
 
 /// Four chunks of a column, which are loaded and evicted together, since generating them shares most of its work.
@@ -25,6 +25,11 @@ impl Slab {
     pub fn covering(area: BlockBox) -> impl Iterator<Item = Self> {
         let levels = area.min().chunk().y >> 2..=area.max().chunk().y >> 2;
         area.columns().flat_map(move |column| levels.clone().map(move |level| Self { column, level }))
+    }
+
+    pub fn covering_count(area: BlockBox) -> u64 {
+        let levels = (area.max().chunk().y >> 2).abs_diff(area.min().chunk().y >> 2) + 1;
+        area.column_count() * u64::from(levels)
     }
 
     pub fn heights(self) -> RangeInclusive<i32> {
@@ -75,8 +80,9 @@ impl Residency {
 
     /// Keeps a slab in memory, and has it loaded if it is not.
     pub fn pin(&mut self, slab: Slab, priority: u32, out: &mut Output) {
-        let load =
-            |out: &mut Output| State::Loading(out.ask(priority, Task::Load(self.world, slab)), priority);
+        let load = |out: &mut Output| {
+            State::Loading(out.ask_in(self.world, priority, WorldTask::Load(slab)), priority)
+        };
         let entry = self.slabs.entry(slab).or_insert_with(|| Entry { pins: 0, state: load(out) });
         match entry.state {
             State::Loaded { idle_since } if entry.pins == 0 => _ = self.idle.remove(&(idle_since, slab)),
@@ -105,6 +111,14 @@ impl Residency {
                 *idle_since = if failed { 0 } else { self.tick + 1 };
                 self.idle.insert((*idle_since, slab));
             }
+        }
+    }
+
+    /// If a slab is being loaded, starts that again, since the store has changed.
+    pub fn restart(&mut self, slab: Slab, out: &mut Output) {
+        if let Some(Entry { state: State::Loading(ticket, priority), .. }) = self.slabs.get_mut(&slab) {
+            out.cancelled.push(*ticket);
+            *ticket = out.ask_in(self.world, *priority, WorldTask::Load(slab));
         }
     }
 

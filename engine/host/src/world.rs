@@ -1,130 +1,87 @@
 //! One world in a host: its room, and the path of a request from its arrival to its durable answer.
 
+use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
 use foldhash::HashMap;
+use worldd_blocks::Catalog;
 use worldd_chunk_store::{Receipt, RequestKey, StoreError, WorldMeta};
+use worldd_light::Lighting;
 use worldd_protocol::{Ack, Refusal, RefusalCode};
-use worldd_sim::{Demand, Room, RoomSettings};
-use worldd_voxel::{BlockBox, BlockTable, Cause, Origin, PlayerId, Registry};
+use worldd_sim::{Demand, Game, Room, RoomSettings};
+use worldd_voxel::{ChunkPos, PlayerId};
 
-use crate::access::{Action, Actor};
-use crate::admin::check_chunks;
-use crate::io::{BULK, Found, Loaded, Read, Task, URGENT};
+use crate::error::unreadable;
+use crate::history::Sweeper;
+use crate::io::{BULK, Found, Loaded, URGENT, WorldTask};
+use crate::jobs::Jobs;
 use crate::ledger::Ledger;
+use crate::light::{CellRead, Pregenerated};
 use crate::players::Player;
-use crate::requests::{Plan, Request, RequestId, Requests, Waiter, apply};
+use crate::requests::{Asker, Plan, Request, RequestId, Requests, Waiter};
 use crate::residency::{Residency, Slab};
-use crate::{
-    AdminError, AdminReply, AdminRequest, CallId, HostStats, Output, Policy, Ticket, WorldId, WorldInfo,
-};
-
-/// The most chunks in one `Pregen` or `Hashes` request, whose results are held in memory.
-const MAX_BATCH_CHUNKS: u64 = 16_384;
+use crate::{AdminError, AdminReply, CallId, HostStats, Output, Ticket, WorldId};
 
 #[derive(Debug)]
 pub struct World {
     pub id: WorldId,
     pub name: String,
     pub meta: WorldMeta,
-    pub registry: Arc<Registry>,
     pub room: Room,
+    pub game: Option<Hooks>,
     pub residency: Residency,
     pub ledger: Ledger,
     pub requests: Requests,
+    pub jobs: Jobs,
+    pub sweeper: Sweeper,
+    pub reads: Vec<CellRead>,
+    /// How many pins the room's light holds.
+    pub light_pins: usize,
     pub players: HashMap<PlayerId, Player>,
+    /// In milliseconds since 1970.
+    pub clock: u64,
+    /// The edits since the host last counted them.
+    applied: u64,
+}
+
+pub struct Hooks(pub Box<dyn Game>);
+
+impl fmt::Debug for Hooks {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Hooks")
+    }
 }
 
 impl World {
-    pub fn new(
-        id: WorldId,
-        name: String,
-        state: (WorldMeta, BlockTable),
-        registry: Arc<Registry>,
-        room: RoomSettings,
-    ) -> Self {
+    pub fn new(id: WorldId, name: String, (meta, catalog): (WorldMeta, Catalog), room: RoomSettings) -> Self {
         Self {
             id,
             name,
-            meta: state.0,
-            registry,
-            room: Room::new(room, state.1),
+            room: Room::new(room, Arc::new(catalog), meta.settings.light.then_some(meta.settings.ambient)),
+            meta,
+            game: None,
             residency: Residency::new(id),
             ledger: Ledger::default(),
             requests: Requests::default(),
+            jobs: Jobs::default(),
+            sweeper: Sweeper::default(),
+            reads: Vec::new(),
+            light_pins: 0,
             players: HashMap::default(),
+            clock: 0,
+            applied: 0,
         }
-    }
-
-    pub fn info(&self) -> AdminReply {
-        AdminReply::Info(WorldInfo::new(&self.name, &self.meta))
-    }
-
-    pub fn administer(
-        &mut self,
-        call: CallId,
-        request: AdminRequest,
-        policy: &Policy,
-        out: &mut Output,
-    ) -> Result<(), AdminError> {
-        let allow = |place: Option<BlockBox>| policy.authorize(Actor::Operator, Action::Administer, place);
-        let (id, waiter) = (RequestId::Call(call), Waiter::Call(call));
-        allow(None)?;
-        match request {
-            AdminRequest::Create(new) => {
-                new.check(&self.name, &self.meta)?;
-                out.replies.push((call, Ok(self.info())));
-            }
-            AdminRequest::Info => out.replies.push((call, Ok(self.info()))),
-            AdminRequest::SetSpawn(spawn) => {
-                allow(Some(spawn.into()))?;
-                self.meta.spawn = spawn;
-                self.answer_when_durable(call, self.info());
-            }
-            AdminRequest::Get(at) => {
-                allow(Some(at.into()))?;
-                self.submit(Request::new(id, None, false, Ok(Plan::Get(at))), waiter, out);
-            }
-            AdminRequest::Edit { key, ops } => {
-                let id = key.as_ref().map_or(id, |key| RequestId::named(None, key.as_bytes()));
-                if let Some(waiters) = self.requests.waiters.get_mut(&id) {
-                    waiters.push(waiter);
-                    return Ok(());
-                }
-                let allowed = ops.iter().try_for_each(|op| allow(op.area()));
-                let plan = allowed.and_then(|()| Plan::edit(ops, &self.room.table, &self.registry));
-                let request = Request::new(id, None, key.is_some(), plan);
-                self.requests.check_room(&request)?;
-                self.submit(request, waiter, out);
-            }
-            AdminRequest::Pregen(area) => {
-                allow(Some(area))?;
-                check_chunks("the box", area.chunk_count(), MAX_BATCH_CHUNKS)?;
-                out.ask(BULK, Task::Pregen(self.id, call, area));
-            }
-            AdminRequest::Census(area) => {
-                allow(area)?;
-                out.ask(URGENT, Task::Read(self.id, call, Read::Census(area)));
-            }
-            AdminRequest::Hashes(chunks) => {
-                check_chunks("the list", chunks.len() as u64, MAX_BATCH_CHUNKS)?;
-                chunks.iter().try_for_each(|pos| allow(Some(pos.origin().into())))?;
-                out.ask(URGENT, Task::Read(self.id, call, Read::Hashes(chunks)));
-            }
-            AdminRequest::Verify => _ = out.ask(URGENT, Task::Read(self.id, call, Read::Verify)),
-        }
-        Ok(())
     }
 
     pub fn submit(&mut self, request: Request, waiter: Waiter, out: &mut Output) {
-        if let (RequestId::Named(key), true) = (request.id, request.maybe_repeat) {
-            out.ask(URGENT, Task::FindReceipt(self.id, key));
+        if let (RequestId::Named(key), true) = (request.asker.id, request.maybe_repeat) {
+            out.ask_in(self.id, URGENT, WorldTask::FindReceipt(key));
         }
         // Players' views load between the chunks of a large edit, not after them.
         let priority = if request.is_large() { BULK } else { URGENT };
         request.slabs.iter().for_each(|slab| self.residency.pin(*slab, priority, out));
-        self.requests.waiters.insert(request.id, vec![waiter]);
+        self.requests.waiters.insert(request.asker.id, vec![waiter]);
         self.requests.waiting.push(request);
     }
 
@@ -133,15 +90,17 @@ impl World {
             Found::Slab(slab, ticket, chunks) => self.found_slab(slab, ticket, chunks, stats, out),
             Found::Player(id, record) => self.found_player(id, record, out),
             Found::Receipt(key, receipt) => self.found_receipt(key, receipt, out),
-            Found::Pregenerated { call, chunks, non_empty } => {
+            Found::Pregenerated(call, Ok(Pregenerated { chunks, light, non_empty })) => {
                 let reply = AdminReply::Pregenerated { generated: chunks.len() as u64, non_empty };
-                if chunks.is_empty() {
-                    out.replies.push((call, Ok(reply)));
-                } else {
-                    self.ledger.open.generated.extend(chunks);
-                    self.answer_when_durable(call, reply);
-                }
+                self.ledger.next().generated.extend(chunks);
+                self.ledger.next().light.extend(light);
+                self.answer_when_durable(call, reply);
             }
+            Found::Pregenerated(call, Err(error)) => out.fail(call, error),
+            Found::Light(news) => self.found_light(news),
+            Found::Job(job, news) => self.job_news(job, news, out),
+            Found::Swept(swept) => self.swept(swept),
+            Found::Postponed(call, read) => self.jobs.postponed.push((call, read)),
         }
     }
 
@@ -155,24 +114,18 @@ impl World {
     /// The world's part of a tick, after the inputs.
     pub fn tick(&mut self, now: Duration, stats: &mut HostStats, out: &mut Output) {
         self.residency.tick = stats.ticks;
-        let mut finished = Vec::new();
-        for mut request in self.requests.take_ready(&self.residency) {
-            finished.append(&mut request.slabs);
-            self.run(request, stats, out);
+        for request in self.requests.take_ready(&self.residency, &self.jobs) {
+            self.run(request, out);
         }
-        let states = self.room.table.keys().len();
-        for change in self.room.flush().chunks {
-            // Only an embedder's code can do this, and storing it would damage the chunk.
-            assert!(change.after.fits_table(states), "a write used an unknown StateId");
-            if self.ledger.open.edited.insert(change.pos, change.after).is_none() {
-                self.pin_until_durable(Slab::of(change.pos), out);
-            }
-        }
-        finished.into_iter().for_each(|slab| self.residency.unpin(slab, out));
-        if let Some(commit) = self.ledger.close(&mut self.meta, &self.room.table) {
+        self.advance_jobs(out);
+        self.sweep(out);
+        stats.edits += std::mem::take(&mut self.applied);
+        if let Some(commit) = self.ledger.close(&mut self.meta, self.room.catalog().table()) {
             out.commits.push((self.id, commit));
         }
 
+        self.room.settle_light();
+        self.finish_reads(out);
         self.room.send(now, &mut out.sends);
         // Pins first, so that a slab which one chunk leaves and another enters does not lose its place.
         let demands = self.room.take_demands();
@@ -181,6 +134,7 @@ impl World {
                 self.residency.pin(Slab::of(pos), URGENT + 1 + distance_squared, out);
             }
         }
+        self.serve_light(out);
         for demand in demands {
             if let Demand::Release(pos) = demand {
                 self.residency.unpin(Slab::of(pos), out);
@@ -192,56 +146,83 @@ impl World {
         self.residency.evict().into_iter().flat_map(Slab::chunks).for_each(|pos| self.room.unload(pos));
     }
 
+    /// The memory that its chunks and their light take.
+    pub fn bytes(&self) -> usize {
+        self.room.grid().bytes() + self.room.lighting().map_or(0, Lighting::bytes)
+    }
+
     /// Whether all that the world has accepted is answered and durable.
     pub fn is_settled(&self) -> bool {
-        self.requests.waiters.is_empty() && self.ledger.is_settled()
+        let is_answered =
+            self.requests.waiters.is_empty() && self.reads.is_empty() && self.jobs.postponed.is_empty();
+        is_answered && self.ledger.is_settled()
     }
 
-    fn run(&mut self, request: Request, stats: &mut HostStats, out: &mut Output) {
-        let Request { id, author, plan, .. } = request;
-        let outcome = plan.and_then(|plan| {
-            self.check_readable(&plan)?;
-            match plan {
-                Plan::Get(at) => {
-                    let state =
-                        self.room.grid().block(at).expect("a request's chunks are pinned and readable");
-                    let key = self
-                        .room
-                        .table
-                        .key(state)
-                        .expect("loaded chunks are checked against the table")
-                        .clone();
-                    Ok(AdminReply::Block(key))
-                }
-                Plan::Edit(steps) => {
-                    let cause = if author.is_some() { Cause::Build } else { Cause::Bulk };
-                    let changed =
-                        apply(steps, Origin { author: author.map(|(id, _)| id), cause }, &mut self.room)?;
-                    self.meta.edits += 1;
-                    Ok(AdminReply::Edited(Ack::new(self.meta.edits, changed)))
-                }
+    /// Whether another tick would get something done with no new input.
+    pub fn has_backlog(&self) -> bool {
+        self.requests.has_backlog || self.room.lighting().is_some_and(Lighting::is_busy)
+    }
+
+    pub fn keeps_history(&self) -> bool {
+        self.meta.settings.history_days > 0
+    }
+
+    /// The number and the time of a new edit.
+    pub fn number_edit(&mut self) -> (u64, u64) {
+        self.meta.edits += 1;
+        self.meta.edited_at = self.meta.edited_at.max(self.clock);
+        if !self.keeps_history() {
+            // Older history would not lead back from the chunks any more.
+            self.meta.history_from = self.meta.edits + 1;
+        }
+        (self.meta.edits, self.meta.edited_at)
+    }
+
+    /// Puts what makes an edit happen only once, and its author's name, in the next commit.
+    pub fn receipt(&mut self, asker: &Asker, Ack { edit, changed, skipped, .. }: Ack) {
+        self.applied += 1;
+        if let RequestId::Named(key) = asker.id {
+            self.ledger.next().receipts.push((key, Receipt { edit, changed, skipped }));
+        }
+        if let Some((player, request)) = asker.player {
+            self.save_player(player, request);
+            self.save_name(player);
+        }
+    }
+
+    fn run(&mut self, request: Request, out: &mut Output) {
+        let is_busy = request.meets(&self.jobs);
+        let Request { asker, plan, areas, slabs, .. } = request;
+        let outcome = match plan {
+            Ok(Plan::Job(order)) => return self.jobs.add(asker, order),
+            Ok(_) if is_busy => Err(Refusal::new(RefusalCode::Busy, "a large edit is under way there")),
+            plan => plan.and_then(|plan| self.apply(&asker, plan, &areas, out)),
+        };
+        slabs.into_iter().for_each(|slab| self.residency.unpin(slab, out));
+        match outcome {
+            Ok(Some(ack)) => {
+                self.receipt(&asker, ack);
+                self.ledger.open.release.answers.push((asker.id, AdminReply::Edited(ack)));
             }
-        });
-        let Ok(AdminReply::Edited(ack)) = outcome else { return self.answer(id, outcome, out) };
-        stats.edits += 1;
-        if let RequestId::Named(key) = id {
-            self.ledger.open.receipts.push((key, Receipt { edit: ack.edit, changed: ack.changed }));
+            other => self.answer(asker.id, other.map(|_| AdminReply::Edited(Ack::new(0, 0))), out),
         }
-        author.into_iter().for_each(|(player, request)| self.save_player(player, request));
-        self.ledger.open.release.answers.push((id, AdminReply::Edited(ack)));
     }
 
-    fn check_readable(&self, plan: &Plan) -> Result<(), Refusal> {
-        if self.residency.failures.is_empty() {
-            return Ok(());
-        }
-        let mut chunks = plan.areas().into_iter().flat_map(BlockBox::chunks);
-        chunks
-            .find_map(|pos| self.residency.failures.get(&pos))
-            .map_or(Ok(()), |error| Err(unreadable(error)))
+    /// Answers a request that has not begun.
+    pub fn withdraw(&mut self, id: RequestId, outcome: Result<AdminReply, Refusal>, out: &mut Output) {
+        let Some(index) = self.requests.waiting.iter().position(|request| request.asker.id == id) else {
+            return;
+        };
+        self.requests
+            .waiting
+            .remove(index)
+            .slabs
+            .into_iter()
+            .for_each(|slab| self.residency.unpin(slab, out));
+        self.answer(id, outcome, out);
     }
 
-    fn answer(&mut self, id: RequestId, outcome: Result<AdminReply, Refusal>, out: &mut Output) {
+    pub fn answer(&mut self, id: RequestId, outcome: Result<AdminReply, Refusal>, out: &mut Output) {
         for waiter in self.requests.waiters.remove(&id).unwrap_or_default() {
             let (id, request) = match waiter {
                 Waiter::Player(id, request) => (id, request),
@@ -268,14 +249,20 @@ impl World {
         }
     }
 
-    fn answer_when_durable(&mut self, call: CallId, reply: AdminReply) {
+    pub fn answer_when_durable(&mut self, call: CallId, reply: AdminReply) {
         self.requests.waiters.insert(RequestId::Call(call), vec![Waiter::Call(call)]);
         self.ledger.open.release.answers.push((RequestId::Call(call), reply));
     }
 
-    fn pin_until_durable(&mut self, slab: Slab, out: &mut Output) {
+    pub fn pin_until_durable(&mut self, slab: Slab, out: &mut Output) {
         self.residency.pin(slab, URGENT, out);
         self.ledger.open.release.pins.push(slab);
+    }
+
+    pub fn mark_unreadable(&mut self, pos: ChunkPos, error: AdminError) {
+        tracing::error!(world = self.name, "{error}");
+        self.residency.failures.insert(pos, error);
+        self.room.load(pos, None);
     }
 
     fn found_slab(
@@ -294,16 +281,14 @@ impl World {
             match loaded {
                 Ok(Loaded { chunk, unsaved }) => {
                     if unsaved {
-                        self.ledger.open.generated.push((pos, chunk.clone()));
+                        self.ledger.next().generated.push((pos, chunk.clone()));
                         self.pin_until_durable(slab, out);
                     }
                     self.room.load(pos, Some(chunk));
                 }
                 Err(error) => {
-                    tracing::error!(world = self.name, "{error}");
                     stats.chunks_unreadable += 1;
-                    self.residency.failures.insert(pos, error);
-                    self.room.load(pos, None);
+                    self.mark_unreadable(pos, error);
                 }
             }
         }
@@ -316,22 +301,16 @@ impl World {
         out: &mut Output,
     ) {
         let id = RequestId::Named(key);
-        let Some(index) = self.requests.waiting.iter().position(|request| request.id == id) else { return };
         let outcome = match found {
-            Ok(None) => return self.requests.waiting[index].maybe_repeat = false,
-            Ok(Some(receipt)) => Ok(AdminReply::Edited(Ack::new(receipt.edit, receipt.changed))),
-            Err(error) => Err(unreadable(&error.into())),
+            Ok(Some(Receipt { edit, changed, skipped })) => {
+                Ok(AdminReply::Edited(Ack::new(edit, changed).skipping(skipped)))
+            }
+            Err(error) => Err(unreadable(error)),
+            Ok(None) => {
+                let waiting = self.requests.waiting.iter_mut().filter(|request| request.asker.id == id);
+                return waiting.for_each(|request| request.maybe_repeat = false);
+            }
         };
-        self.requests
-            .waiting
-            .remove(index)
-            .slabs
-            .into_iter()
-            .for_each(|slab| self.residency.unpin(slab, out));
-        self.answer(id, outcome, out);
+        self.withdraw(id, outcome, out);
     }
-}
-
-fn unreadable(error: &AdminError) -> Refusal {
-    Refusal::new(RefusalCode::Damaged, error)
 }

@@ -140,6 +140,7 @@ impl Op {
     }
 
     /// Pastes these blocks.
+    #[doc(hidden)]
     pub fn paste_volume(volume: Arc<Volume>) -> Self {
         Self(Fields { blocks: Some(Blocks::Unpacked(volume)), ..Fields::new(Kind::Paste) })
     }

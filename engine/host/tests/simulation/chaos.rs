@@ -100,7 +100,6 @@ fn run(seed: u64) -> (u64, usize) {
 
     let mut twin = Sim::new(seed, "flat", settings());
     edits.values().flatten().for_each(|(area, block)| _ = twin.ask(fill(*area, block, None)).unwrap());
-    let census = |sim: &mut Sim| sim.ask(AdminRequest::Census(Some(arena()))).unwrap();
-    assert_eq!(census(&mut sim), census(&mut twin));
+    assert_eq!(sim.hash(arena()), twin.hash(arena()));
     (sim.trace.finish(), edits.len())
 }

@@ -85,7 +85,8 @@ fn the_largest_view_is_paced_and_comes_nearest_first() {
     let mut ticks = 0;
     sim.run_until(|sim| {
         ticks += 1;
-        assert!(sim.players[0].session.stats().bytes_received < 10_000 + 1000 * ticks, "over the budget");
+        // One frame may pass the budget, and the first holds all the block keys.
+        assert!(sim.players[0].session.stats().bytes_received < 30_000 + 1000 * ticks, "over the budget");
         sim.players[0].session.has_view()
     });
     let view = View::around([0.5, 1.0, 0.5].into(), 32);

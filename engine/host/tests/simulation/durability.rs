@@ -2,11 +2,12 @@
 
 use worldd_chunk_store::{Batch, Database, StoreError};
 use worldd_client::{CloseCode, Event, RefusalCode, Transform};
-use worldd_host::{AdminReply, AdminRequest, ErrorKind, Input};
+use worldd_edit::Op;
+use worldd_host::{AdminReply, AdminRequest, Change, ErrorKind, Input, Program};
 use worldd_protocol::Channel;
 use worldd_voxel::{BlockBox, BlockPos};
 
-use crate::harness::{Sim, fill, options, settings};
+use crate::harness::{Sim, ack, area, change, fill, options, settings};
 
 const CELL: BlockPos = BlockPos::new(-1, 1, -1);
 const BESIDE: BlockPos = BlockPos::new(-2, 1, -1);
@@ -79,13 +80,10 @@ fn a_repeat_gets_the_first_answer_even_from_out_of_reach() {
 fn the_operators_repeats_share_one_edit() {
     let mut sim = Sim::with_player();
     let calls = [(); 3].map(|()| sim.call(fill(CELL, "glass", Some("once"))));
-    let first = sim.reply_to(calls[0]).unwrap();
+    let first = ack(sim.reply_to(calls[0]));
     sim.crash();
     let later = sim.call(fill(CELL, "stone", Some("once")));
-    assert_eq!(
-        [calls[1], calls[2], later].map(|call| sim.reply_to(call).unwrap()),
-        [(); 3].map(|()| first.clone())
-    );
+    assert_eq!([calls[1], calls[2], later].map(|call| ack(sim.reply_to(call))), [first; 3]);
     assert_eq!((sim.durable_edits(), sim.block(CELL)), (1, "glass".into()));
 }
 
@@ -113,7 +111,8 @@ fn an_edit_while_its_chunk_is_being_sent_reaches_the_client() {
 fn an_unsaved_chunk_outlasts_a_cache_of_no_bytes() {
     let mut sim = Sim::new(0, "flat", settings());
     sim.hold_syncs = true;
-    let calls = [CELL, BESIDE].map(|at| {
+    let cells = [[-8, 8, -8], [-9, 8, -8]].map(BlockPos::from);
+    let calls = cells.map(|at| {
         let call = sim.call(fill(at, "glass", None));
         sim.run(20);
         call
@@ -122,7 +121,7 @@ fn an_unsaved_chunk_outlasts_a_cache_of_no_bytes() {
     sim.hold_syncs = false;
     calls.into_iter().for_each(|call| _ = sim.reply_to(call).unwrap());
     assert_eq!(sim.host.stats().cached_chunks, 0);
-    assert_eq!([CELL, BESIDE].map(|at| sim.block(at)), ["glass", "glass"]);
+    assert_eq!(cells.map(|at| sim.block(at)), ["glass", "glass"]);
 }
 
 #[test]
@@ -157,13 +156,14 @@ fn an_edit_while_its_chunk_is_being_generated_waits_for_it() {
 fn a_pregen_that_began_before_an_edit_does_not_undo_it() {
     let mut sim = Sim::with_player();
     sim.hold_results = true;
-    let pregen = sim.call(AdminRequest::Pregen(CELL.into()));
+    let cell = BlockPos::new(3, 3, 3);
+    let pregen = sim.call(AdminRequest::Pregen(cell.into()));
     sim.run(3);
-    sim.edit(0, &[(CELL, "glass")]).unwrap();
+    sim.edit(0, &[(cell, "glass")]).unwrap();
     sim.hold_results = false;
-    assert_eq!(sim.reply_to(pregen), Ok(AdminReply::Pregenerated { generated: 1, non_empty: 1 }));
+    assert!(matches!(sim.reply_to(pregen), Ok(AdminReply::Pregenerated { generated: 1, non_empty: 1 })));
     sim.crash();
-    assert_eq!(sim.block(CELL), "glass");
+    assert_eq!(sim.block(cell), "glass");
 }
 
 #[test]
@@ -175,9 +175,8 @@ fn an_edit_with_one_bad_operation_changes_nothing() {
         (outside, "stone", ErrorKind::OutOfBounds),
         (BlockBox::WORLD, "stone", ErrorKind::TooLarge),
     ] {
-        let op = |area, block: &str| worldd_host::EditOp::Fill { area, block: block.into() };
-        let ops = vec![op(CELL.into(), "glass"), op(area, block)];
-        assert_eq!(sim.ask(AdminRequest::Edit { key: None, ops }).unwrap_err().kind, kind);
+        let ops = vec![Op::set(CELL, "glass"), Op::fill(area, block)];
+        assert_eq!(sim.ask(change(Change::Ops(ops))).unwrap_err().kind, kind);
     }
     assert_eq!(sim.block(CELL), "air");
 }
@@ -189,13 +188,16 @@ fn a_damaged_chunk_is_reported_and_never_generated_over() {
     let engine = sim.database.open("main").unwrap().unwrap();
     let mut last = None;
     let mut keep = |key: &[u8], value: &[u8]| {
-        last = Some((key.to_vec(), value.to_vec()));
+        // A chunk's key.
+        if key[0] == 1 && key[7] == 1 {
+            last = Some((key.to_vec(), value.to_vec()));
+        }
         Ok(())
     };
     engine.view().scan(&[][..]..&[255][..], &mut keep).unwrap();
     let (key, mut value) = last.unwrap();
     value[9] ^= 4;
-    engine.write(Batch { removals: vec![], puts: vec![(key.clone(), value.clone())] }).unwrap();
+    engine.write(Batch { puts: vec![(key.clone(), value.clone())], ..Batch::default() }).unwrap();
     sim.database.sync();
     sim.crash();
 
@@ -203,9 +205,14 @@ fn a_damaged_chunk_is_reported_and_never_generated_over() {
     assert!(sim.players[0].events.contains(&Event::ChunkUnreadable(CELL.chunk())));
     assert_eq!((sim.seen(0, CELL), sim.seen(0, CELL.offset(1, -2, 0))), (None, Some("dirt")));
     assert_eq!(sim.edit(0, &[(BESIDE, "stone")]).unwrap_err().code, RefusalCode::Damaged);
+    assert!(sim.light(CELL.offset(1, 0, 0)).is_some_and(|light| light.sky() == 15));
+    sim.edit(0, &[(CELL.offset(1, 0, 0), "oak_fence")]).unwrap();
     let whole = CELL.chunk().bounds();
     for request in [
-        AdminRequest::Get(CELL),
+        AdminRequest::Get(CELL, true),
+        fill(whole.grown(60), "air", None),
+        change(Change::Undo(Some(1))),
+        change(Change::Copy(whole)),
         fill(whole, "air", None),
         AdminRequest::Pregen(whole),
         AdminRequest::Census(None),
@@ -248,10 +255,11 @@ fn a_stop_answers_what_was_begun_and_says_why() {
 }
 
 #[test]
-fn edits_can_pin_only_so_many_chunks() {
+fn programs_can_pin_only_so_many_chunks() {
     let mut sim = Sim::new(0, "void", settings());
     let layer = |side: i32| {
-        fill(BlockBox::new(BlockPos::new(0, 0, 0), BlockPos::new(side - 1, 15, side - 1)), "stone", None)
+        let (area, program) = (area([0, 16, 0], [side - 1, 31, side - 1]), Program(Box::new(|_, _| ())));
+        change(Change::Run { area, blocks: Vec::new(), bulk: true, program })
     };
     assert_eq!(sim.ask(layer(2049)).unwrap_err().kind, ErrorKind::TooLarge);
     sim.hold_results = true;

@@ -7,12 +7,15 @@ use std::time::Duration;
 
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
+use worldd_blocks::Registry;
 use worldd_chunk_store::{Commit, MemoryDatabase, StoreError, WorldStore};
 use worldd_client::session::Session;
 use worldd_client::{Ack, CertHash, CloseCode, Event, Identity, Options, Refusal, RequestId, Transform};
+use worldd_edit::Op;
 use worldd_host::*;
+use worldd_light::Light;
 use worldd_protocol::{Channel, ClientMessage, FrameReader, MAX_CLIENT_FRAME_BYTES, ServerMessage};
-use worldd_voxel::{BlockBox, BlockPos, Registry};
+use worldd_voxel::{BlockBox, BlockPos, ContentHash};
 
 use crate::wire::{Weather, Wire};
 
@@ -40,8 +43,21 @@ pub fn options(player: u16) -> Options {
 pub fn fill(area: impl Into<BlockBox>, block: &str, key: Option<&str>) -> AdminRequest {
     AdminRequest::Edit {
         key: key.map(str::to_owned),
-        ops: vec![EditOp::Fill { area: area.into(), block: block.into() }],
+        change: Change::Ops(vec![Op::fill(area.into(), block)]),
     }
+}
+
+pub fn change(change: Change) -> AdminRequest {
+    AdminRequest::Edit { key: None, change }
+}
+
+pub fn area(min: [i32; 3], max: [i32; 3]) -> BlockBox {
+    BlockBox::new(min.into(), max.into())
+}
+
+pub fn ack(reply: Result<AdminReply, AdminError>) -> Ack {
+    let Ok(AdminReply::Edited(ack)) = reply else { panic!("{reply:?}") };
+    ack
 }
 
 pub struct Player {
@@ -72,6 +88,11 @@ pub struct Sim {
     pub commit_count: u64,
     /// A hash of every frame sent.
     pub trace: DefaultHasher,
+    /// Added to the simulated time of day.
+    pub millis_skipped: u64,
+    /// The blocks and hooks of the next start.
+    pub registry: Arc<Registry>,
+    pub game: Option<fn() -> GameFactory>,
     settings: HostSettings,
     depot: Depot,
     work: Vec<(u64, Work)>,
@@ -86,7 +107,8 @@ impl Sim {
     pub fn new(seed: u64, generator: &str, settings: HostSettings) -> Self {
         println!("seed {seed}");
         let database = Arc::new(MemoryDatabase::default());
-        let (host, depot, inputs) = boot(&database, &settings);
+        let registry = Arc::new(Registry::builtin());
+        let (host, depot, inputs) = boot(&database, &settings, &registry, None);
         let mut sim = Self {
             random: Pcg64::seed_from_u64(seed),
             weather: Weather::default(),
@@ -101,6 +123,9 @@ impl Sim {
             stopped: None,
             commit_count: 0,
             trace: DefaultHasher::new(),
+            millis_skipped: 0,
+            registry,
+            game: None,
             settings,
             work: Vec::new(),
             results: Vec::new(),
@@ -162,7 +187,8 @@ impl Sim {
     /// Cuts the power, starts again from what was synced, and has every player reconnect.
     pub fn crash(&mut self) {
         self.database = Arc::new(self.database.survivor());
-        (self.host, self.depot, self.inputs) = boot(&self.database, &self.settings);
+        (self.host, self.depot, self.inputs) =
+            boot(&self.database, &self.settings, &self.registry, self.game.map(|make| make()));
         (self.work, self.results, self.commits, self.unsynced, self.stopped) = Default::default();
         (0..self.players.len()).for_each(|index| self.connect(index));
     }
@@ -190,8 +216,43 @@ impl Sim {
     }
 
     pub fn block(&mut self, at: BlockPos) -> String {
-        let Ok(AdminReply::Block(key)) = self.ask(AdminRequest::Get(at)) else { panic!("can't read {at}") };
+        let Ok(AdminReply::Cell(key, _)) = self.ask(AdminRequest::Get(at, false)) else {
+            panic!("can't read {at}")
+        };
         key.to_string()
+    }
+
+    pub fn light(&mut self, at: impl Into<BlockPos>) -> Option<Light> {
+        let Ok(AdminReply::Cell(_, light)) = self.ask(AdminRequest::Get(at.into(), true)) else { panic!() };
+        light
+    }
+
+    pub fn hash(&mut self, area: BlockBox) -> ContentHash {
+        let Ok(AdminReply::Census(census)) = self.ask(AdminRequest::Census(Some(area))) else { panic!() };
+        census.hash
+    }
+
+    pub fn change(&mut self, asked: Change) -> Ack {
+        ack(self.ask(change(asked)))
+    }
+
+    pub fn op(&mut self, op: Op) -> Ack {
+        self.change(Change::Ops(vec![op]))
+    }
+
+    pub fn jobs(&mut self) -> Vec<JobInfo> {
+        let Ok(AdminReply::Jobs(jobs)) = self.ask(AdminRequest::Jobs) else { panic!() };
+        jobs
+    }
+
+    /// Has a player make a request, and waits for its answer.
+    pub fn act<E: std::fmt::Debug>(
+        &mut self,
+        index: usize,
+        send: impl FnOnce(&mut Session) -> Result<RequestId, E>,
+    ) -> Result<Ack, Refusal> {
+        let request = send(&mut self.players[index].session).unwrap();
+        self.answer_to(index, request)
     }
 
     pub fn send_edit(&mut self, index: usize, cells: &[(BlockPos, &str)]) -> RequestId {
@@ -258,11 +319,9 @@ impl Sim {
                 let chunks = self.players[index].session.world().chunks();
                 let mut held: Vec<_> = chunks.map(|chunk| (chunk.pos(), chunk.hash())).collect();
                 held.sort_by_key(|(pos, _)| *pos);
-                let (places, hashes) = held.into_iter().unzip();
-                assert!(
-                    self.ask(AdminRequest::Hashes(places)) == Ok(AdminReply::Hashes(hashes)),
-                    "player {index} differs"
-                );
+                let (places, hashes): (_, Vec<_>) = held.into_iter().unzip();
+                let Ok(AdminReply::Hashes(stored)) = self.ask(AdminRequest::Hashes(places)) else { panic!() };
+                assert!(stored == hashes, "player {index} differs");
             }
         }
     }
@@ -272,6 +331,8 @@ impl Sim {
         self.run_depot();
         (0..self.players.len()).for_each(|index| self.run_player(index));
         if self.stopped.is_none() {
+            self.inputs
+                .insert(0, Input::Clock(1_800_000_000_000 + self.tick * 1000 / 60 + self.millis_skipped));
             let output =
                 self.host.tick(Duration::from_secs(self.tick) / 60, std::mem::take(&mut self.inputs));
             self.hand_out(output);
@@ -388,9 +449,14 @@ impl Sim {
     }
 }
 
-fn boot(database: &Arc<MemoryDatabase>, settings: &HostSettings) -> (Host, Depot, Vec<Input>) {
-    let registry = Arc::new(Registry::builtin());
+fn boot(
+    database: &Arc<MemoryDatabase>,
+    settings: &HostSettings,
+    registry: &Arc<Registry>,
+    game: Option<GameFactory>,
+) -> (Host, Depot, Vec<Input>) {
     let depot = Depot::new(database.clone(), registry.clone(), Generators::default());
     let opened = depot.open_all().unwrap();
-    (Host::new(settings.clone(), registry), depot, opened)
+    database.sync();
+    (Host::new(settings.clone(), game), depot, opened)
 }

@@ -72,6 +72,6 @@ fn a_connection_out_of_turn_or_out_of_time_is_closed() {
         );
         sim.run_until(|sim| sim.players[0].closed.is_some());
         assert_eq!(sim.players[0].closed.as_ref().unwrap().0, code);
-        assert!(sim.host.is_idle());
+        assert_eq!(sim.host.pace(), worldd_host::Pace::Idle);
     }
 }

@@ -1,9 +1,13 @@
 //! A host, its store and its clients in one thread, on a fake network and a fake disk, driven by a seed.
 
+mod building;
 mod chaos;
 mod clients;
 mod durability;
 mod harness;
+mod history;
+mod jobs;
+mod light;
 mod logins;
 mod nodes;
 mod wire;

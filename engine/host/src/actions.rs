@@ -1,0 +1,148 @@
+//! What a player asks to do to blocks, and the checks that it must pass.
+
+use std::time::Duration;
+
+use worldd_blocks::Click;
+use worldd_protocol::{Action as Asked, Refusal, RefusalCode};
+use worldd_sim::ViewerId;
+use worldd_voxel::{BlockKey, BlockPos, PlayerId, StateId};
+
+use crate::access::{Action, Actor};
+use crate::error::bad_block;
+use crate::jobs::Order;
+use crate::requests::{Asker, Plan, Request, RequestId, Waiter};
+use crate::world::World;
+use crate::{OpList, Output, Policy};
+
+/// What an undo, a copy or a bulk edit takes of a player's rate: by default they may make ten a second.
+const CELLS_PER_JOB: u32 = 20;
+
+/// A player in a room.
+#[derive(Clone, Copy)]
+pub struct Caller<'a> {
+    pub id: PlayerId,
+    pub viewer: ViewerId,
+    pub policy: &'a Policy,
+    pub now: Duration,
+}
+
+impl World {
+    pub fn player_asks(&mut self, caller: Caller<'_>, request: u64, asked: Asked, out: &mut Output) {
+        let Caller { id, viewer, now, .. } = caller;
+        let asker = Asker {
+            id: RequestId::named(Some(id), &request.to_le_bytes()),
+            player: Some((id, request)),
+            key: None,
+        };
+        if self.requests.waiters.contains_key(&asker.id) {
+            // The answer to the first copy goes to whatever connection the player has then.
+            return;
+        }
+        let player = self.players.get_mut(&id).expect(PRESENT);
+        let rules = player.rules;
+        if player.unanswered >= rules.max_pending_edits {
+            let reason = format!("over {} edits are waiting for their answers", rules.max_pending_edits);
+            return self.room.answer(viewer, request, Err(Refusal::new(RefusalCode::Busy, reason)));
+        }
+        // An id above all that were applied is certainly new. Any other must be looked up in the store.
+        let maybe_repeat = player.record.is_some_and(|record| request <= record.highest_request);
+
+        // The rate is checked first, so that refused edits can't take up the tick either.
+        let cost = match &asked {
+            Asked::Edit(cells) => cells.len().max(1) as u32,
+            Asked::Place { .. } | Asked::UseBlock(_) | Asked::UseNode(_) => 1,
+            _ => CELLS_PER_JOB.min(rules.cells_per_second),
+        };
+        let plan = if matches!(asked, Asked::Edit(_)) && cost > rules.max_edit_cells {
+            Err(Refusal::new(
+                RefusalCode::TooLarge,
+                format!("an edit may have up to {} cells", rules.max_edit_cells),
+            ))
+        } else if !player.editing.take(cost.into(), now) {
+            Err(Refusal::new(RefusalCode::Rate, format!("over {} cells a second", rules.cells_per_second)))
+        } else {
+            self.check(caller, asked)
+        };
+        match plan {
+            Err(refusal) if !maybe_repeat => self.room.answer(viewer, request, Err(refusal)),
+            plan => {
+                self.players.get_mut(&id).expect(PRESENT).unanswered += 1;
+                self.submit(Request::new(asker, maybe_repeat, plan), Waiter::Player(id, request), out);
+            }
+        }
+    }
+
+    /// A block that they could not place is ignored. An empty key empties the hand.
+    pub fn player_holds(&mut self, viewer: ViewerId, actor: Actor, block: &str) {
+        let state = match block.trim() {
+            "" => Ok(StateId::AIR),
+            text => self.usable_key(actor, text).and_then(|key| self.room.intern(&key).map_err(bad_block)),
+        };
+        state.into_iter().for_each(|state| self.room.hold(viewer, state));
+    }
+
+    fn check(&self, Caller { id, viewer, policy, now }: Caller<'_>, asked: Asked) -> Result<Plan, Refusal> {
+        let (actor, rules) = (self.players[&id].actor, self.players[&id].rules);
+        let feet = self.room.recent_positions(viewer, now);
+        let reach =
+            |at: BlockPos| policy.authorize(actor, Action::Build { feet: &feet, rules }, Some(at.into()));
+        let held = || self.room.catalog().table().keys()[self.room.held(viewer).index()].clone();
+        let in_hand = || (self.room.held(viewer) != StateId::AIR).then(held);
+        match asked {
+            Asked::Edit(cells) => {
+                let cell = |(at, text): (BlockPos, String)| {
+                    reach(at).and_then(|()| Ok((at, self.usable_key(actor, &text)?)))
+                };
+                cells.into_iter().map(cell).collect::<Result<_, _>>().map(Plan::Cells)
+            }
+            Asked::Place { against, face, upper_half, yaw, block } => {
+                reach(against)?;
+                let key = match block.trim() {
+                    "" => in_hand().ok_or_else(|| Refusal::new(RefusalCode::Nothing, "no block is held"))?,
+                    text => self.usable_key(actor, text)?,
+                };
+                Ok(Plan::Place(Click { against, face, upper_half, yaw }, key))
+            }
+            Asked::UseBlock(at) => reach(at).map(|()| Plan::UseBlock(at, held())),
+            Asked::UseNode(node) => {
+                // The same for a node that is far away, so that this does not tell where others are.
+                let absent =
+                    || Refusal::new(RefusalCode::Reach, format!("there is no node {node} within reach"));
+                let at = BlockPos::containing(self.room.node_position(node).ok_or_else(absent)?);
+                reach(at).map(|()| Plan::UseNode(node, held())).map_err(|_| absent())
+            }
+            Asked::Bulk(json) => {
+                policy.authorize(actor, Action::BulkEdit(rules), None)?;
+                let invalid = |error| {
+                    Refusal::new(
+                        RefusalCode::Invalid,
+                        format!("the operations are not valid: {:.300}", format!("{error}")),
+                    )
+                };
+                let OpList { ops } =
+                    serde_json::from_str(json.trim_start_matches('\u{feff}')).map_err(invalid)?;
+                Plan::ops(self, ops, in_hand())
+            }
+            Asked::Copy(area) => policy
+                .authorize(actor, Action::BulkEdit(rules), Some(area))
+                .map(|()| Plan::Job(Order::Copy(area))),
+            Asked::Undo => {
+                policy.authorize(actor, Action::Undo(rules), None).map(|()| Plan::Job(Order::Undo(None)))
+            }
+            Asked::Redo => {
+                policy.authorize(actor, Action::Undo(rules), None).map(|()| Plan::Job(Order::Redo))
+            }
+        }
+    }
+
+    /// Guests can't add to the table, which never shrinks.
+    fn usable_key(&self, actor: Actor, text: &str) -> Result<BlockKey, Refusal> {
+        let key = self.room.catalog().resolve(text).map_err(bad_block)?;
+        if actor == Actor::Guest && self.room.catalog().table().id(key.as_str()).is_none() {
+            return Err(Refusal::new(RefusalCode::Block, format!("this world has no block {key}")));
+        }
+        Ok(key)
+    }
+}
+
+const PRESENT: &str = "only a player in the room asks for edits";

@@ -1,0 +1,194 @@
+//! An edit that runs within a tick: its writes, the settling of its neighbours, its history and its events.
+
+use std::collections::BTreeSet;
+
+use worldd_blocks::Catalog;
+use worldd_chunk_store::{Before, EditKind, EditRecord};
+use worldd_edit::Edit;
+use worldd_protocol::{Ack, Refusal, RefusalCode};
+use worldd_sim::{Room, UseEvent, UseTarget, report_changes};
+use worldd_voxel::{BlockBox, BlockKey, BlockPos, CellSet, Chunk, ChunkPos, Face, StateId};
+
+use crate::Output;
+use crate::error::{bad_block, unreadable};
+use crate::requests::{Asker, Plan};
+use crate::residency::Slab;
+use crate::world::World;
+
+/// Up to this many cells of a chunk, a delta is smaller than the chunk and single writes are as fast.
+const SINGLE_WRITE_CELLS: usize = 256;
+
+const PINNED: &str = "a request's chunks are pinned and readable";
+
+impl World {
+    /// Applies all of an edit whose chunks are loaded, or none of it. A use that writes nothing is no edit.
+    pub fn apply(
+        &mut self,
+        asker: &Asker,
+        plan: Plan,
+        areas: &[BlockBox],
+        out: &mut Output,
+    ) -> Result<Option<Ack>, Refusal> {
+        if !self.residency.failures.is_empty() {
+            let mut chunks = areas.iter().flat_map(|area| area.chunks());
+            chunks
+                .find_map(|pos| self.residency.failures.get(&pos))
+                .map_or(Ok(()), |error| Err(unreadable(error)))?;
+        }
+        let (bulk, settles) = match &plan {
+            Plan::Ops { edit, bulk } => (*bulk, edit.settles()),
+            Plan::Run { bulk, .. } => (*bulk, true),
+            _ => (false, true),
+        };
+        if !self.write(asker, plan, bulk)? {
+            return Ok(None);
+        }
+        if let Some(hull) = areas.iter().copied().reduce(BlockBox::union).filter(|_| settles) {
+            settle(&mut self.room, hull.grown(1));
+        }
+        Ok(Some(self.record(asker, bulk, out)))
+    }
+
+    /// Returns whether it was an edit.
+    fn write(&mut self, asker: &Asker, plan: Plan, bulk: bool) -> Result<bool, Refusal> {
+        let room = &mut self.room;
+        let cells = match plan {
+            Plan::Cells(cells) => {
+                let states = intern(room, cells.iter().map(|(_, key)| key))?;
+                cells.iter().map(|(at, _)| *at).zip(states).collect()
+            }
+            Plan::Place(click, key) => {
+                let held = room.intern(&key).map_err(bad_block)?;
+                let placed = room.catalog().place(held, click, |at| state_at(room, at));
+                placed.map_err(|error| Refusal::new(RefusalCode::Occupied, error))?
+            }
+            Plan::UseBlock(at, held) => {
+                let key = room.catalog().table().keys()[state_at(room, at).expect(PINNED).index()].clone();
+                self.ask_game(asker, UseTarget::Block(at, &key), &held)?;
+                let cells = self.room.catalog().use_block(at, |at| state_at(&self.room, at));
+                if cells.is_empty() {
+                    return Ok(false);
+                }
+                cells
+            }
+            Plan::UseNode(node, held) => {
+                return self.ask_game(asker, UseTarget::Node(node), &held).map(|()| false);
+            }
+            Plan::Ops { edit, .. } => return write_ops(room, &edit, bulk).map(|()| true),
+            Plan::Run { area, blocks, program, .. } => {
+                let states = intern(room, &blocks)?;
+                program.0(&mut room.edit().within(area), &states);
+                Vec::new()
+            }
+            Plan::Job(_) => unreachable!("a job does not run within a tick"),
+        };
+        let mut editor = self.room.edit();
+        cells.into_iter().for_each(|(at, state)| editor.set_block(at, state).expect(PINNED));
+        Ok(true)
+    }
+
+    fn ask_game(&mut self, asker: &Asker, target: UseTarget<'_>, held: &BlockKey) -> Result<(), Refusal> {
+        let (Some(game), Some((player, _))) = (&mut self.game, asker.player) else { return Ok(()) };
+        match game.0.allow_use(&UseEvent::new(player, target, held)) {
+            true => Ok(()),
+            false => Err(Refusal::new(RefusalCode::Vetoed, "the game does not allow that")),
+        }
+    }
+
+    /// Publishes the writes, and puts them in the next commit with their history.
+    fn record(&mut self, asker: &Asker, bulk: bool, out: &mut Output) -> Ack {
+        let (changes, (edit, time)) = (self.room.flush(), self.number_edit());
+        let (mut changed, mut chunks) = (0, Vec::new());
+        for change in &changes.chunks {
+            // Only an embedder's code can do this, and storing it would damage the chunk.
+            assert!(
+                change.after.fits_table(self.room.catalog().optics().len()),
+                "a write used an unknown StateId"
+            );
+            let cells = change.cells();
+            changed += count_changed(self.room.catalog(), &change.before, &change.after, &cells);
+            if self.keeps_history() && !cells.is_empty() {
+                chunks.push(change.pos);
+                self.ledger.next().changes.push((change.pos, edit, Before::encode(&change.before, &cells)));
+            }
+            if self.ledger.open.edited.insert(change.pos, change.after.clone()).is_none() {
+                self.pin_until_durable(Slab::of(change.pos), out);
+            }
+            self.jobs.note_edit(change.pos);
+        }
+        if self.keeps_history() {
+            let record = EditRecord { author: asker.author(), time, kind: EditKind::Edit, changed, chunks };
+            self.ledger.next().edits.push((edit, record));
+        }
+        if let Some(game) = self.game.as_mut().filter(|_| !bulk) {
+            report_changes(&mut *game.0, &changes, self.room.catalog().table(), asker.author().player());
+        }
+        Ack::new(edit, changed)
+    }
+}
+
+/// How many of the cells that differ hold another block, and have not only joined up with a neighbour.
+pub fn count_changed(catalog: &Catalog, before: &Chunk, after: &Chunk, cells: &CellSet) -> u64 {
+    match before.counts().any(|(state, _)| catalog.is_reactive(state)) {
+        true => cells.iter().filter(|at| !catalog.same_block(before.get(*at), after.get(*at))).count() as u64,
+        false => cells.len() as u64,
+    }
+}
+
+/// Makes a loaded chunk equal to another: as one change to all of it if that is allowed and many cells differ.
+pub fn overwrite(room: &mut Room, pos: ChunkPos, after: &Chunk, may_replace: bool) {
+    let cells = room.grid().snapshot(pos).expect(PINNED).0.diff(after);
+    if cells.is_empty() {
+        return;
+    }
+    let mut editor = room.edit();
+    let mut chunk = editor.chunk(pos).expect(PINNED);
+    match may_replace && cells.len() > SINGLE_WRITE_CELLS {
+        true => chunk.replace(after.clone()),
+        false => cells.iter().for_each(|at| _ = chunk.set_chunk_block(at, after.get(at))),
+    }
+}
+
+/// A chunk and the six that it touches.
+pub fn with_neighbours(pos: ChunkPos) -> impl Iterator<Item = ChunkPos> {
+    let beyond = move |face: Face| <[i32; 3]>::from(face.beyond(BlockPos::new(pos.x, pos.y, pos.z))).into();
+    Face::ALL.into_iter().map(beyond).chain([pos]).filter(|pos: &ChunkPos| pos.in_world())
+}
+
+fn write_ops(room: &mut Room, edit: &Edit, bulk: bool) -> Result<(), Refusal> {
+    intern(room, &edit.missing_keys(room.catalog()))?;
+    let chunks: BTreeSet<_> = edit.writes().into_iter().flat_map(BlockBox::chunks).collect();
+    let results: Vec<_> = {
+        let before = |pos| room.grid().snapshot(pos).expect(PINNED).0.clone();
+        let mut evaluation = edit.on(room.catalog(), &before);
+        chunks.into_iter().filter_map(|pos| Some((pos, evaluation.after(pos)?))).collect()
+    };
+    results.into_iter().for_each(|(pos, after)| overwrite(room, pos, &after, bulk));
+    Ok(())
+}
+
+/// Lets the cells in `area` react to the writes since the last flush.
+fn settle(room: &mut Room, area: BlockBox) {
+    let chunks: BTreeSet<_> = room.edit().opened().into_iter().flat_map(with_neighbours).collect();
+    let (catalog, grid) = (room.catalog(), room.grid());
+    let in_chunk = |pos: ChunkPos| {
+        let cells = catalog.settle(area.intersection(pos.bounds())?, |pos| grid.before_and_after(pos));
+        (!cells.is_empty()).then_some((pos, cells))
+    };
+    for (pos, cells) in chunks.into_iter().filter_map(in_chunk).collect::<Vec<_>>() {
+        let mut editor = room.edit();
+        let mut chunk = editor.chunk(pos).expect("only a loaded chunk settles");
+        cells.into_iter().for_each(|(at, state)| _ = chunk.set_chunk_block(at, state));
+    }
+}
+
+fn state_at(room: &Room, at: BlockPos) -> Option<StateId> {
+    room.grid().block(at).ok().filter(|_| at.in_world())
+}
+
+pub fn intern<'a>(
+    room: &mut Room,
+    keys: impl IntoIterator<Item = &'a BlockKey>,
+) -> Result<Vec<StateId>, Refusal> {
+    keys.into_iter().map(|key| room.intern(key).map_err(bad_block)).collect()
+}

@@ -1,0 +1,134 @@
+//! Taking a box out of one moment of a stored world: as a volume, a file or a map.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+use serde::{Deserialize, Serialize};
+use worldd_blocks::{Catalog, DrawMode, Registry};
+use worldd_chunk_store::{StoreError, WorldReader};
+use worldd_formats::map::{Canvas, Paint, PaintKind};
+use worldd_formats::{Format, Written};
+use worldd_voxel::{BlockBox, Chunk, ChunkPos, ColumnPos, MAX_VOLUME_CHUNKS, StateId, Volume};
+
+use crate::source::Source;
+use crate::{AdminError, AdminReply, ErrorKind};
+
+/// A square of 8 km, which takes about a minute if it must be generated.
+const MAX_COLUMNS: u64 = 513 * 513;
+
+/// Chunks are generated this many at a time, since a map needs none below the ground.
+const CHUNKS_PER_STEP: usize = 8;
+
+type Proceed<'a> = &'a dyn Fn() -> Result<(), StoreError>;
+
+/// What an export wrote.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Exported {
+    /// The number of cells that are not air.
+    pub non_air: u64,
+    /// How many of them the format could not hold exactly, by what became of them.
+    pub lost: BTreeMap<String, u64>,
+}
+
+/// The blocks of a box, with only the keys that they use.
+pub fn volume(
+    source: &Source,
+    reader: &WorldReader<'_>,
+    area: BlockBox,
+    proceed: Proceed<'_>,
+) -> Result<Volume, AdminError> {
+    let (table, mut volume) = (reader.table()?, Volume::new(area));
+    let mut states = vec![StateId::AIR; table.keys().len()];
+    descend(source, reader, area, proceed, &mut |pos, mut chunk| {
+        volume.clip(pos, &mut chunk);
+        for (state, _) in chunk.counts() {
+            states[state.index()] = volume.table.intern(&table.keys()[state.index()])?;
+        }
+        chunk.translate(&states).expect("a source checks its chunks against the table");
+        volume.insert(pos, chunk);
+        if volume.chunks.len() > MAX_VOLUME_CHUNKS {
+            let message = format!(
+                "the box has blocks in over {MAX_VOLUME_CHUNKS} chunks of 16³, which is the limit; split it"
+            );
+            return Err(AdminError::new(ErrorKind::TooLarge, message));
+        }
+        Ok(false)
+    })?;
+    Ok(volume)
+}
+
+pub fn file(volume: &Volume, format: Format, registry: &Registry) -> Result<AdminReply, AdminError> {
+    let written = worldd_formats::write(format, volume, &|key| registry.describe(key).color);
+    let Written { bytes, lost } = written.map_err(|error| AdminError::new(ErrorKind::TooLarge, error))?;
+    Ok(AdminReply::File(bytes, Exported { non_air: volume.non_air(), lost }))
+}
+
+/// A box from above, as a PNG.
+pub fn map(
+    source: &Source,
+    reader: &WorldReader<'_>,
+    catalog: &Catalog,
+    area: BlockBox,
+    scale: Option<u32>,
+    proceed: Proceed<'_>,
+) -> Result<Vec<u8>, AdminError> {
+    let mut canvas = Canvas::new(area, scale).map_err(|error| AdminError::new(ErrorKind::Invalid, error))?;
+    let paint = |state| {
+        let block = catalog.describe(state);
+        let kind = match block.look.mode {
+            DrawMode::Invisible => PaintKind::Clear,
+            DrawMode::Translucent if block.liquid => PaintKind::Liquid,
+            DrawMode::Translucent => PaintKind::Glass,
+            // Grass and flowers would only speckle the ground.
+            _ if block.collision.is_empty() && !block.liquid && block.optics.emission == [0; 3] => {
+                PaintKind::Clear
+            }
+            _ => PaintKind::Solid,
+        };
+        Paint { color: block.color, kind }
+    };
+    descend(source, reader, area, proceed, &mut |pos, chunk| Ok(canvas.add(pos, &chunk, &paint)))?;
+    Ok(canvas.png())
+}
+
+/// Visits each column's chunks that are not air, from the top down, until `visit` says that it has seen enough.
+fn descend(
+    source: &Source,
+    reader: &WorldReader<'_>,
+    area: BlockBox,
+    proceed: Proceed<'_>,
+    visit: &mut dyn FnMut(ChunkPos, Chunk) -> Result<bool, AdminError>,
+) -> Result<(), AdminError> {
+    let columns = area.column_count();
+    if columns > MAX_COLUMNS {
+        let message = format!(
+            "the box covers {columns} columns of 16 by 16 blocks, and the limit is {MAX_COLUMNS}; split it"
+        );
+        return Err(AdminError::new(ErrorKind::TooLarge, message));
+    }
+    let steps = |column: ColumnPos| {
+        let clip = move |run: RangeInclusive<i32>| {
+            let (low, high) = (area.min().chunk().y.max(*run.start()), area.max().chunk().y.min(*run.end()));
+            (low..=high)
+                .rev()
+                .step_by(CHUNKS_PER_STEP)
+                .map(move |top| low.max(top + 1 - CHUNKS_PER_STEP as i32)..=top)
+        };
+        source.occupied(reader, column).into_iter().flat_map(clip)
+    };
+    'columns: for column in area.columns() {
+        for heights in steps(column) {
+            proceed()?;
+            for (y, found) in
+                heights.clone().rev().zip(source.chunks(reader, column, heights).into_iter().rev())
+            {
+                let (chunk, _) = found?;
+                if !chunk.is_empty() && visit(column.chunk(y), Chunk::clone(&chunk))? {
+                    continue 'columns;
+                }
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,175 @@
+//! Working out, on a worker, which chunks a job will write and how.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use worldd_blocks::Catalog;
+use worldd_chunk_store::{Author, WorldReader};
+use worldd_edit::{Context, Edit, Op};
+use worldd_protocol::{Refusal, RefusalCode};
+use worldd_voxel::{BlockBox, BlockKey, BlockPos, ChunkPos, Face};
+
+use super::Order;
+use crate::error::{bad_edit, unreadable};
+use crate::history::{self, Revert};
+use crate::source::Source;
+use crate::{ErrorKind, extract};
+
+/// A few milliseconds of a worker, and at most some hundreds of kilobytes in a commit.
+const CHUNKS_PER_PIECE: usize = 128;
+
+/// A clipboard goes in one commit, which other edits wait for. This holds about 250 million cells of terrain.
+const MAX_CLIPBOARD_BYTES: usize = 32 << 20;
+
+#[derive(Debug)]
+pub struct Planning {
+    pub order: Order,
+    pub author: Author,
+    /// The last edit that the job may take back.
+    pub until: u64,
+    pub seed: u64,
+    pub catalog: Arc<Catalog>,
+}
+
+#[derive(Debug)]
+pub enum Planned {
+    /// With the keys that the table lacks.
+    Edit(Arc<Blueprint>, Vec<BlockKey>),
+    /// An encoded volume, and the number of its cells that are not air.
+    Clipboard(Vec<u8>, u64),
+}
+
+#[derive(Debug)]
+pub struct Blueprint {
+    pub recipe: Recipe,
+    /// The chunks that the recipe writes.
+    pub written: HashSet<ChunkPos>,
+    /// Those and the ones that settling may change, with neighbours together.
+    pub chunks: Vec<ChunkPos>,
+    /// Those and the ones that the recipe reads. It is empty for a dry run.
+    pub reserved: HashSet<ChunkPos>,
+    pub is_dry: bool,
+}
+
+#[derive(Debug)]
+pub enum Recipe {
+    Ops(Edit),
+    Revert(Revert),
+}
+
+impl Blueprint {
+    pub fn pieces(&self) -> usize {
+        self.chunks.len().div_ceil(CHUNKS_PER_PIECE)
+    }
+
+    pub fn piece(&self, number: u32) -> &[ChunkPos] {
+        self.chunks.chunks(CHUNKS_PER_PIECE).nth(number as usize).unwrap_or_default()
+    }
+
+    pub fn settles(&self) -> bool {
+        self.recipe.settles()
+    }
+}
+
+impl Recipe {
+    fn settles(&self) -> bool {
+        match self {
+            Self::Ops(edit) => edit.settles(),
+            Self::Revert(revert) => revert.settles,
+        }
+    }
+}
+
+impl Planning {
+    pub fn run(self, source: &Source, reader: &WorldReader<'_>) -> Result<Planned, Refusal> {
+        let reverting = |(revert, chunks): (Revert, Vec<ChunkPos>)| {
+            (Recipe::Revert(revert), chunks.into_iter().map(ChunkPos::bounds).collect::<Vec<_>>())
+        };
+        let (recipe, writes) = match &self.order {
+            Order::Copy(area) => return copy(source, reader, *area),
+            Order::Ops(ops, active) => {
+                let edit = self.edit(reader, ops, active.clone())?;
+                let writes = edit.writes();
+                (Recipe::Ops(edit), writes)
+            }
+            Order::Undo(edit) => reverting(history::undo(reader, self.author, *edit, self.until)?),
+            Order::Redo => reverting(history::redo(reader, self.author, self.until)?),
+            Order::Rollback(rollback, since) => reverting(rollback.plan(reader, *since, self.until)?),
+        };
+        let written: HashSet<_> = writes.iter().flat_map(|area| area.chunks()).collect();
+        let mut chunks: Vec<_> = written.iter().copied().collect();
+        if recipe.settles() {
+            chunks.extend(self.reactive_neighbours(reader, &writes, &written));
+        }
+        chunks.sort_unstable_by_key(|pos| (pos.x >> 2, pos.z >> 2, *pos));
+
+        let (reads, keys) = match &recipe {
+            Recipe::Ops(edit) => (edit.reads(), edit.missing_keys(&self.catalog)),
+            Recipe::Revert(_) => Default::default(),
+        };
+        let is_dry = matches!(&self.order, Order::Rollback(rollback, _) if rollback.dry_run);
+        let used = chunks.iter().copied().chain(reads.into_iter().flat_map(BlockBox::chunks));
+        let reserved = used.filter(|_| !is_dry).collect();
+        Ok(Planned::Edit(Arc::new(Blueprint { recipe, written, chunks, reserved, is_dry }), keys))
+    }
+
+    fn edit(&self, reader: &WorldReader<'_>, ops: &[Op], active: Option<BlockKey>) -> Result<Edit, Refusal> {
+        let mut context = Context { seed: self.seed, active, ..Context::default() };
+        if ops.iter().any(Op::needs_clipboard) {
+            let empty = || Refusal::new(RefusalCode::Nothing, "the clipboard is empty; copy a box first");
+            context.clipboard =
+                Some(Arc::new(reader.clipboard(self.author).map_err(unreadable)?.ok_or_else(empty)?));
+        }
+        Edit::new(ops, &self.catalog, &context).map_err(bad_edit)
+    }
+
+    /// The other chunks that settling may change: those above, into which a door can grow, and those beside and
+    /// below that hold a block which reacts. The rest stay free for others to build in.
+    fn reactive_neighbours(
+        &self,
+        reader: &WorldReader<'_>,
+        writes: &[BlockBox],
+        written: &HashSet<ChunkPos>,
+    ) -> BTreeSet<ChunkPos> {
+        let beyond = |face: Face| {
+            let side = move |area: &BlockBox| {
+                let (min, max) = (area.min(), area.max());
+                let layer = match face {
+                    Face::West => BlockBox::new(min, BlockPos { x: min.x, ..max }),
+                    Face::East => BlockBox::new(BlockPos { x: max.x, ..min }, max),
+                    Face::Down => BlockBox::new(min, BlockPos { y: min.y, ..max }),
+                    Face::Up => BlockBox::new(BlockPos { y: max.y, ..min }, max),
+                    Face::North => BlockBox::new(min, BlockPos { z: min.z, ..max }),
+                    Face::South => BlockBox::new(BlockPos { z: max.z, ..min }, max),
+                };
+                BlockBox::new(face.beyond(layer.min()), face.beyond(layer.max())).chunks()
+            };
+            writes.iter().flat_map(side).filter(|pos| pos.in_world() && !written.contains(pos))
+        };
+        let reacts = |pos: &ChunkPos| {
+            let stored = reader.chunks(pos.column(), pos.y..=pos.y).remove(0).ok().flatten();
+            let is_reactive =
+                |state| self.catalog.table().key(state).is_none() || self.catalog.is_reactive(state);
+            stored.is_some_and(|chunk| chunk.counts().any(|(state, _)| is_reactive(state)))
+        };
+        let others: BTreeSet<_> = Face::SIDES.into_iter().chain([Face::Down]).flat_map(beyond).collect();
+        others.into_iter().filter(reacts).chain(beyond(Face::Up)).collect()
+    }
+}
+
+fn copy(source: &Source, reader: &WorldReader<'_>, area: BlockBox) -> Result<Planned, Refusal> {
+    let volume = extract::volume(source, reader, area, &|| Ok(())).map_err(|error| match error.kind {
+        ErrorKind::TooLarge => Refusal::new(RefusalCode::TooLarge, error),
+        _ => unreadable(error),
+    })?;
+    let bytes = volume.encode();
+    if bytes.len() > MAX_CLIPBOARD_BYTES {
+        let reason = format!(
+            "the box takes {} MiB, and a clipboard holds 32; export it to a file",
+            bytes.len().div_ceil(1 << 20)
+        );
+        return Err(Refusal::new(RefusalCode::TooLarge, reason));
+    }
+    Ok(Planned::Clipboard(bytes, volume.non_air()))
+}

@@ -1,0 +1,148 @@
+//! What the operator asks of one world.
+
+use worldd_protocol::Refusal;
+use worldd_voxel::BlockBox;
+
+use crate::access::{Action, Actor};
+use crate::error::check_chunks;
+use crate::io::{BULK, Read, Task, URGENT, WorldTask};
+use crate::jobs::Order;
+use crate::requests::{Asker, Plan, Request, RequestId, Waiter};
+use crate::world::World;
+use crate::{
+    AdminError, AdminReply, AdminRequest, CallId, Change, ErrorKind, Output, Policy, SettingsChange,
+    WorldInfo,
+};
+
+/// The most chunks in one `Pregen` or `Hashes` request, whose results are held in memory.
+const MAX_BATCH_CHUNKS: u64 = 16_384;
+
+/// The most changes to a cell in one answer.
+const MAX_HISTORY_ENTRIES: u32 = 10_000;
+
+impl World {
+    pub fn administer(
+        &mut self,
+        call: CallId,
+        request: AdminRequest,
+        policy: &Policy,
+        out: &mut Output,
+    ) -> Result<(), AdminError> {
+        let allow = |place: Option<BlockBox>| policy.authorize(Actor::Operator, Action::Administer, place);
+        let mut read = |place: Option<BlockBox>, read| {
+            allow(place).map(|()| _ = out.ask(URGENT, Task::Read(self.id, call, read)))
+        };
+        allow(None)?;
+        match request {
+            AdminRequest::Create(new) => {
+                new.check(&self.name, &self.meta)?;
+                out.replies.push((call, Ok(self.info())));
+            }
+            AdminRequest::Info => out.replies.push((call, Ok(self.info()))),
+            AdminRequest::SetSpawn(spawn) => {
+                allow(Some(spawn.into()))?;
+                self.meta.spawn = spawn;
+                self.answer_when_durable(call, self.info());
+            }
+            AdminRequest::Configure(change) => {
+                self.configure(change)?;
+                self.answer_when_durable(call, self.info());
+            }
+            AdminRequest::Get(at, lit) => {
+                allow(Some(at.into()))?;
+                self.start_read(call, at, lit, out);
+            }
+            AdminRequest::Edit { key, change } => {
+                let id =
+                    key.as_ref().map_or(RequestId::Call(call), |key| RequestId::named(None, key.as_bytes()));
+                if let Some(waiters) = self.requests.waiters.get_mut(&id) {
+                    waiters.push(Waiter::Call(call));
+                    return Ok(());
+                }
+                let (maybe_repeat, plan) = (key.is_some(), self.plan(change, &allow));
+                let request = Request::new(Asker { id, player: None, key }, maybe_repeat, plan);
+                self.requests.check_room(&request)?;
+                self.submit(request, Waiter::Call(call), out);
+            }
+            AdminRequest::Jobs => out.replies.push((call, Ok(AdminReply::Jobs(self.jobs.list())))),
+            AdminRequest::Cancel(job) => {
+                self.cancel_job(job, out)?;
+                out.replies.push((call, Ok(AdminReply::Jobs(self.jobs.list()))));
+            }
+            AdminRequest::Pregen(area) => {
+                allow(Some(area))?;
+                check_chunks("the box", area.chunk_count(), MAX_BATCH_CHUNKS)?;
+                let optics = self.meta.settings.light.then(|| self.room.catalog().clone());
+                out.ask_in(self.id, BULK, WorldTask::Pregen(call, area, optics));
+            }
+            AdminRequest::Census(area) => read(area, Read::Census(area))?,
+            AdminRequest::Hashes(chunks) => {
+                check_chunks("the list", chunks.len() as u64, MAX_BATCH_CHUNKS)?;
+                chunks.iter().try_for_each(|pos| allow(Some(pos.origin().into())))?;
+                read(None, Read::Hashes(chunks))?;
+            }
+            AdminRequest::History(at, limit @ 1..=MAX_HISTORY_ENTRIES) => {
+                read(Some(at.into()), Read::History(at, limit))?
+            }
+            AdminRequest::History(_, limit) => {
+                return Err(AdminError::new(
+                    ErrorKind::Invalid,
+                    format!("the limit is {limit}; use 1 to {MAX_HISTORY_ENTRIES}"),
+                ));
+            }
+            AdminRequest::Export(area, format) => read(Some(area), Read::Export(area, format))?,
+            AdminRequest::Map(area, scale) => read(Some(area), Read::Map(area, scale))?,
+            AdminRequest::Table => read(None, Read::Table)?,
+            AdminRequest::Verify => read(None, Read::Verify)?,
+        }
+        Ok(())
+    }
+
+    fn info(&self) -> AdminReply {
+        AdminReply::Info(WorldInfo::new(&self.name, &self.meta))
+    }
+
+    fn plan(
+        &self,
+        change: Change,
+        allow: &dyn Fn(Option<BlockBox>) -> Result<(), Refusal>,
+    ) -> Result<Plan, Refusal> {
+        Ok(Plan::Job(match change {
+            Change::Ops(ops) => return Plan::ops(self, ops, None),
+            Change::Run { area, blocks, bulk, program } => {
+                allow(Some(area))?;
+                return Plan::run(self, area, &blocks, bulk, program);
+            }
+            Change::Copy(area) => allow(Some(area)).map(|()| Order::Copy(area))?,
+            Change::Undo(edit) => Order::Undo(edit),
+            Change::Redo => Order::Redo,
+            Change::Rollback(rollback) => {
+                allow(rollback.area()?)?;
+                let since = rollback.start(self.clock, self.meta.settings.history_days)?;
+                Order::Rollback(rollback, since)
+            }
+        }))
+    }
+
+    fn configure(&mut self, change: SettingsChange) -> Result<(), AdminError> {
+        change.check()?;
+        let (old, new) = (self.meta.settings, change.applied_to(self.meta.settings));
+        if (old.light, old.ambient) != (new.light, new.ambient) {
+            // Clients hear of both in their welcome.
+            if self.players.values().any(|player| player.viewer().is_some())
+                || !self.reads.is_empty()
+                || self.light_pins > 0
+            {
+                let message = "light and ambient can only be changed while nobody is in the world";
+                return Err(AdminError::new(ErrorKind::Conflict, message));
+            }
+            self.room.set_light(new.light.then_some(new.ambient));
+        }
+        self.meta.settings = new;
+        if !self.keeps_history() {
+            self.meta.history_from = self.meta.edits + 1;
+        }
+        self.sweeper.hurry();
+        Ok(())
+    }
+}

@@ -1,0 +1,102 @@
+//! Where one world's chunks come from: its store, and else its generator.
+
+use std::ops::RangeInclusive;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use worldd_chunk_store::{Damage, StoreError, WorldReader, WorldStore};
+use worldd_voxel::{ChunkPos, ColumnPos, Snapshot, StateId};
+use worldd_worldgen::Generator;
+
+use crate::{AdminError, ErrorKind};
+
+pub struct Source {
+    pub store: WorldStore,
+    /// The generator, and the world's ids for its blocks.
+    pub generator: Result<(Arc<dyn Generator>, Vec<StateId>), AdminError>,
+    pub builtin: bool,
+    /// No stored chunk may name a state from here on.
+    pub states: AtomicU32,
+}
+
+impl Source {
+    /// Chunks of a column, each with whether it is stored. What is stored but can't be read is never generated.
+    pub fn chunks(
+        &self,
+        reader: &WorldReader<'_>,
+        column: ColumnPos,
+        heights: RangeInclusive<i32>,
+    ) -> Vec<Result<(Snapshot, bool), AdminError>> {
+        let stored: Vec<_> = heights.clone().zip(reader.chunks(column, heights)).collect();
+        let mut absent = stored.iter().filter(|(_, chunk)| matches!(chunk, Ok(None))).map(|(y, _)| *y);
+        let span = absent.next().map(|lowest| lowest..=absent.next_back().unwrap_or(lowest));
+        let lowest = span.as_ref().map_or(0, |span| *span.start());
+        let mut generated = span.map_or(Ok(Vec::new()), |span| self.generate(column, span));
+
+        let states = self.states.load(Ordering::Acquire);
+        let chunk = |(y, stored): (i32, Result<Option<Snapshot>, StoreError>)| match stored? {
+            Some(chunk) if chunk.fits_table(states as usize) => Ok((chunk, true)),
+            Some(_) => {
+                Err(StoreError::from(Damage::in_chunk(column.chunk(y), "it names an unknown block")).into())
+            }
+            None => {
+                let chunk = &mut generated.as_mut().map_err(|error| error.clone())?[(y - lowest) as usize];
+                Ok((Snapshot::new(std::mem::take(chunk)), false))
+            }
+        };
+        stored.into_iter().map(chunk).collect()
+    }
+
+    /// Any chunks, in their order. Those that follow one another up a column are generated together.
+    pub fn listed<'a>(
+        &'a self,
+        reader: &'a WorldReader<'_>,
+        chunks: &'a [ChunkPos],
+    ) -> impl Iterator<Item = (ChunkPos, Result<Snapshot, AdminError>)> {
+        let runs = chunks.chunk_by(|below, above| above.column() == below.column() && above.y == below.y + 1);
+        runs.flat_map(|run| {
+            let found = self.chunks(reader, run[0].column(), run[0].y..=run[run.len() - 1].y);
+            run.iter().copied().zip(found.into_iter().map(|found| found.map(|(chunk, _)| chunk)))
+        })
+    }
+
+    /// The stretches of a column that may hold more than air, highest first.
+    pub fn occupied(&self, reader: &WorldReader<'_>, column: ColumnPos) -> Vec<RangeInclusive<i32>> {
+        let Ok(stored) = reader.stored_heights(column) else { return vec![ChunkPos::Y_RANGE] };
+        let generated = self.generated_heights();
+        let may_hold = |y: &i32| generated.contains(y) || stored.binary_search(y).is_ok();
+        let heights: Vec<_> = ChunkPos::Y_RANGE.rev().filter(may_hold).collect();
+        heights.chunk_by(|above, below| *above == below + 1).map(|run| run[run.len() - 1]..=run[0]).collect()
+    }
+
+    /// The heights, in chunks, outside which the generator makes only air.
+    pub fn generated_heights(&self) -> RangeInclusive<i32> {
+        self.generator.as_ref().map_or(ChunkPos::Y_RANGE, |(generator, _)| generator.heights())
+    }
+
+    /// Runs the generator, which may be an embedder's, and so is trusted with nothing.
+    fn generate(
+        &self,
+        column: ColumnPos,
+        heights: RangeInclusive<i32>,
+    ) -> Result<Vec<worldd_voxel::Chunk>, AdminError> {
+        let (generator, states) = self.generator.as_ref().map_err(Clone::clone)?;
+        let failed = |cause| {
+            AdminError::new(
+                ErrorKind::Failed,
+                format!("the generator {cause} in column {},{}", column.x, column.z),
+            )
+        };
+        let generated = catch_unwind(AssertUnwindSafe(|| generator.generate(column, heights.clone())));
+        let mut chunks = generated.map_err(|_| failed("panicked"))?;
+        if chunks.len() != heights.count() {
+            return Err(failed("made the wrong number of chunks"));
+        }
+        chunks
+            .iter_mut()
+            .try_for_each(|chunk| chunk.translate(states))
+            .map_err(|_| failed("used a block that it does not list"))?;
+        Ok(chunks)
+    }
+}
