@@ -9,9 +9,9 @@ export PATH := $(PATH):$(or $(CARGO_HOME),$(HOME)/.cargo)/bin
 run: build
 	exec target/release/worldd serve $(ARGS)
 
-## Puts worldd and worldd-loadtest in target/release, and the example bot in target/release/examples.
+## Puts worldd and worldd-loadtest in target/release, and the example clients in target/release/examples.
 build: setup
-	cargo build --locked --release --workspace --bins --example bot
+	cargo build --locked --release --workspace --bins --example bot --example builder
 
 test: lint
 	cargo test --locked --workspace --no-fail-fast
@@ -22,7 +22,7 @@ lint: setup
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	RUSTDOCFLAGS="-D warnings" cargo doc --locked --workspace --no-deps --lib
 
-## Runs every benchmark, or one: BENCH=pregen, tiers, spread or idle.
+## Runs every benchmark, or one: BENCH=pregen, tiers, light, job, spread or idle.
 bench: build
 	cargo bench --locked --workspace --bench '$(or $(BENCH),*)'
 

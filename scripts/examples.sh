@@ -1,20 +1,34 @@
 #!/bin/sh
-# Runs the examples that `cargo test` has built: the bot walks in the embedded server's world.
+# Runs the examples that `cargo test` has built: each client in the world of an embedded server.
 set -eu
 cd "$(dirname "$0")/.."
 built=${CARGO_TARGET_DIR:-target}/debug
-data=$(mktemp -d)
+scratch=$(mktemp -d)
+server=
+trap 'kill $server 2>/dev/null || true; rm -rf "$scratch"' EXIT
 
-"$built/examples/embed" "$data" &
-server=$!
-trap 'kill "$server" 2>/dev/null || true; rm -rf "$data"' EXIT
-while [ ! -e "$data/endpoint.json" ]; do
-    kill -0 "$server"
-    sleep 0.1
-done
+serve() {
+    data=$scratch/$1
+    "$built/examples/$1" "$data" >"$scratch/$1.log" &
+    server=$!
+    until grep -q "$2" "$scratch/$1.log"; do
+        kill -0 "$server"
+        sleep 0.1
+    done
+}
 
+stop() {
+    kill "$server"
+    wait "$server"
+}
+
+serve embed serving
 "$built/examples/bot" "$data" >/dev/null
-kill "$server"
-wait "$server"
+stop
 "$built/worldd" census --data "$data" --json | grep -q '"glass":48,"lamp":1,"oak_log":3'
+
+serve doorbell 'None: bell'
+"$built/examples/builder" "$data" bob --wreck 0,2,-3 0,3,-3 >/dev/null
+stop
+grep -q 'Broken at 0,1,-3 by Some' "$scratch/doorbell.log"
 echo "examples: ok"

@@ -46,7 +46,7 @@ fn main() -> Result<()> {
     }
 
     let rate = median(rates);
-    note("pregen, stored: chunks per CPU-second", format!("{rate:.0}"));
+    note("pregen, lit and stored: chunks per CPU-second", format!("{rate:.0}"));
     report(
         "one-block chunks, worst seed",
         format!("{:.0}%", 100.0 * worst_share),

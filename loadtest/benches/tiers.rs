@@ -14,6 +14,7 @@ use common::{luanti, median, note, report, thread_cpu_seconds};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_pcg::Pcg64;
+use worldd_blocks::{Catalog, Registry};
 use worldd_client::session::Session;
 use worldd_client::{CertHash, Options, Transform};
 use worldd_protocol::View;
@@ -132,15 +133,16 @@ impl Stage {
     /// A player underground, where every chunk has several kinds of rock and ore.
     fn new() -> Result<Self> {
         let terrain = worldd_worldgen::builtin("terrain", 1, 1).expect("it is built in");
-        let mut table = BlockTable::default();
-        let mut intern = |key: String| table.intern(&key.parse()?);
+        let mut catalog = Catalog::new(Arc::new(Registry::builtin()), BlockTable::default())?;
+        let mut intern = |key: String| catalog.intern(&key.parse()?);
         let states = terrain.blocks().into_iter().map(&mut intern).collect::<Result<Vec<_>, _>>()?;
         let paints =
             (0..PAINTS).map(|paint| intern(format!("paint:{paint}"))).collect::<Result<Vec<_>, _>>()?;
 
         let settings =
             RoomSettings { send_budget_bytes_per_second: 1_000_000_000, ..RoomSettings::default() };
-        let (mut room, transform) = (Room::new(settings, table), Transform::at([0.0, -90.0, 0.0]));
+        let (mut room, transform) =
+            (Room::new(settings, Arc::new(catalog), Some(0)), Transform::at([0.0, -90.0, 0.0]));
         let mut chunks = Vec::new();
         for pos in View::around(transform.position, RADIUS).nearest_first(0) {
             let mut chunk = terrain.generate(pos.column(), pos.y..=pos.y).remove(0);
@@ -183,14 +185,15 @@ impl Stage {
             for _ in 0..3 {
                 self.paints.rotate_left(1);
                 let started = thread_cpu_seconds();
-                write(&mut self.room.edit(Origin { author: None, cause: Cause::Bulk }), self.paints)?;
+                write(&mut self.room.edit(), self.paints)?;
                 let changes = self.room.flush();
-                let recorded = changes.cells.len() + changes.rewrites.len() * CHUNK_CELLS;
-                let changed: Vec<_> = changes.chunks.iter().map(|change| change.after.clone()).collect();
-                drop(changes);
                 seconds += thread_cpu_seconds() - started;
-                seconds += self.send()?;
+                let recorded: usize = changes.chunks.iter().map(|change| change.cells().len()).sum();
+                let changed: Vec<_> = changes.chunks.iter().map(|change| change.after.clone()).collect();
                 ensure!(recorded == writes, "{recorded} of {writes} writes changed their cell");
+                let started = thread_cpu_seconds();
+                drop(changes);
+                seconds += thread_cpu_seconds() - started + self.send()?;
 
                 let started = thread_cpu_seconds();
                 changed.iter().for_each(|chunk| _ = std::hint::black_box(chunk.encoded()));
@@ -219,8 +222,11 @@ impl Stage {
     fn catch_up(&mut self) -> Result<()> {
         (0..60).try_for_each(|_| self.send().map(drop))?;
         for pos in &self.chunks {
-            let ours =
-                self.room.grid().snapshot(*pos).map(|(chunk, _)| content_hash(*pos, chunk, &self.room.table));
+            let ours = self
+                .room
+                .grid()
+                .snapshot(*pos)
+                .map(|(chunk, _)| content_hash(*pos, chunk, self.room.catalog().table()));
             ensure!(
                 ours.transpose()? == self.client.world().chunk(*pos).map(|chunk| chunk.hash()),
                 "the client's {pos} differs"

@@ -69,7 +69,7 @@ impl Api {
         struct Answer {
             block: String,
         }
-        let url = format!("{}/v1/worlds/main/blocks/{at}", self.url);
+        let url = format!("{}/v1/worlds/main/blocks/{at}?light=false", self.url);
         let text = body(&url, self.agent.get(&url).header("Authorization", &self.authorization).call())?;
         Ok(serde_json::from_str::<Answer>(&text).with_context(|| misshapen(&url))?.block)
     }

@@ -5,6 +5,7 @@
 #![doc = include_str!("../examples/embed.rs")]
 //! ```
 
+mod builds;
 #[doc(hidden)]
 pub mod cli;
 mod config;
@@ -16,21 +17,33 @@ mod server;
 mod telemetry;
 mod world;
 
+pub use builds::Build;
 pub use config::{Config, GuestConfig, PlayerConfig, ThreadConfig, WorldConfig};
 pub use server::{Server, ServerBuilder};
 pub use world::World;
-pub use worldd_chunk_store::{Damage, Verified};
-pub use worldd_host::{AdminError as Error, ErrorKind, WorldInfo};
+pub use worldd_blocks::{
+    BlockDef, Cuboid, DrawMode, Hiding, Part, Preset, Property, Sounds, Style, Texture, Tile, TileError,
+    TileHash,
+};
+pub use worldd_chunk_store::{Damage, Verified, WorldSettings};
+pub use worldd_edit::{Axis, Op};
+pub use worldd_host::{
+    AdminError as Error, BlockEvent, BlockEventKind, CellHistory, ErrorKind, Exported, Game, JobInfo,
+    JobState, Rollback, SettingsChange, UseEvent, UseTarget, WorldInfo,
+};
+pub use worldd_light::Light;
 pub use worldd_protocol::{Ack, Endpoint};
 pub use worldd_voxel::{
-    BlockBox, BlockKey, BlockPos, Census, Chunk, ChunkEditor, ChunkPos, ColumnPos, ContentHash, Editor,
-    KeyError, LocalPos, NotLoaded, ParsePosError, RawCells, Slot, SlotOutOfRange, StateId,
+    BlockBox, BlockKey, BlockPos, Census, Chunk, ChunkEditor, ChunkPos, ColumnPos, ContentHash, Editor, Face,
+    KeyError, LocalPos, NotLoaded, ParsePosError, PlayerId, RawCells, Slot, SlotOutOfRange, StateId,
 };
 pub use worldd_worldgen::Generator;
 
 /// All that a program needs to embed a server.
 pub mod prelude {
     pub use crate::{
-        BlockBox, BlockPos, Chunk, ChunkPos, ColumnPos, Config, Generator, LocalPos, Server, StateId, World,
+        BlockBox, BlockDef, BlockEvent, BlockEventKind, BlockPos, Chunk, ChunkPos, ColumnPos, Config, Game,
+        Generator, LocalPos, Op, Preset, Property, Server, StateId, Style, Texture, UseEvent, UseTarget,
+        World,
     };
 }

@@ -9,16 +9,16 @@ use std::{fmt, io};
 use tokio::runtime::Builder;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc::UnboundedReceiver;
+use worldd_blocks::Registry;
 use worldd_chunk_store::RocksDatabase;
-use worldd_host::{Depot, Generators, Host, HostSettings, Policy};
+use worldd_host::{Depot, GameFactory, Generators, Host, HostSettings, Policy};
 use worldd_protocol::CertHash;
-use worldd_voxel::Registry;
 
 use crate::config::address;
 use crate::data_dir::DataDir;
 use crate::net::{Listener, cant_listen};
 use crate::runtime::{Dispatch, Handle, Runtime, block_on, spawn};
-use crate::{Config, Endpoint, Error, ErrorKind, Generator, World, http};
+use crate::{BlockDef, Config, Endpoint, Error, ErrorKind, Game, Generator, SettingsChange, World, http};
 
 /// How long a stopped server waits for its last HTTP answers to be taken.
 const HTTP_LINGER: Duration = Duration::from_secs(1);
@@ -27,6 +27,8 @@ const HTTP_LINGER: Duration = Duration::from_secs(1);
 pub struct ServerBuilder {
     config: Config,
     generators: Result<Generators, Error>,
+    blocks: Vec<BlockDef>,
+    game: Option<GameFactory>,
     stop_on_signals: bool,
 }
 
@@ -61,6 +63,18 @@ impl ServerBuilder {
         self
     }
 
+    /// Declares a block for every world, beside the built-in ones and those of the game folder. It is checked when
+    /// the server starts.
+    pub fn block(mut self, block: BlockDef) -> Self {
+        self.blocks.push(block);
+        self
+    }
+
+    /// Gives each world hooks. `make` is given the world's name when it is opened or made.
+    pub fn game<G: Game>(self, make: impl Fn(&str) -> G + Send + 'static) -> Self {
+        Self { game: Some(Box::new(move |world| Box::new(make(world)))), ..self }
+    }
+
     /// Makes SIGINT and SIGTERM stop the server cleanly. The same signal again ends the process at once.
     pub fn stop_on_signals(self) -> Self {
         Self { stop_on_signals: true, ..self }
@@ -70,6 +84,7 @@ impl ServerBuilder {
     pub fn start(self) -> Result<Server, Error> {
         let (config, stop_on_signals) = (self.config.clone(), self.stop_on_signals);
         let (listen, http) = (address("listen", &config.listen)?, address("http", &config.http)?);
+        let registry = self.registry()?;
         let (data, database) = self.claim()?;
         let (certificate, admin_token) = (data.certificate()?, data.admin_token()?);
         let cert_hash = CertHash::of(&certificate.der);
@@ -87,9 +102,13 @@ impl ServerBuilder {
                 "guests are off, so players need the admin token; set guests.enabled to let anyone in"
             );
         }
-        let mut server = self.run(data.clone(), database, policy.clone(), cert_hash)?;
+        let mut server = self.run(data.clone(), database, registry.clone(), policy.clone(), cert_hash)?;
         let seed = config.world.seed.map(i64::cast_unsigned);
-        server.world(&config.world.name).create(config.world.generator.as_deref(), seed)?;
+        let world = server.world(&config.world.name);
+        world.create(config.world.generator.as_deref(), seed)?;
+        if config.world.settings() != SettingsChange::default() {
+            world.configure(config.world.settings())?;
+        }
 
         let failed =
             |error: io::Error| Error::new(ErrorKind::Failed, format!("can't start the listeners: {error}"));
@@ -99,7 +118,8 @@ impl ServerBuilder {
         let dispatches = runtime.dispatches.take().expect("there is one listener");
         let threads = config.threads.for_network();
         listeners.push(serve_quic(quic, server.handle.clone(), dispatches, threads).map_err(failed)?);
-        listeners.push(serve_http(tcp, server.handle.clone(), policy, stop_on_signals).map_err(failed)?);
+        let router = http::router(server.handle.clone(), policy, registry);
+        listeners.push(serve_http(tcp, server.handle.clone(), router, stop_on_signals).map_err(failed)?);
         data.publish(&endpoint)?;
         server.endpoint = Some(endpoint);
         Ok(server)
@@ -107,9 +127,16 @@ impl ServerBuilder {
 
     /// Opens the store with no listeners and makes no world, for work on a stopped daemon's folder.
     pub fn open(self) -> Result<Server, Error> {
+        let registry = self.registry()?;
         let (data, database) = self.claim()?;
         let nobody = Policy { admin_token: String::new(), guests: false, guests_teleport: false };
-        self.run(data, database, nobody, CertHash::of(&[]))
+        self.run(data, database, registry, nobody, CertHash::of(&[]))
+    }
+
+    fn registry(&self) -> Result<Arc<Registry>, Error> {
+        let mut registry = self.config.blocks()?;
+        let declared = self.blocks.iter().try_for_each(|block| registry.declare(block.clone()));
+        declared.map(|()| Arc::new(registry)).map_err(|error| Error::new(ErrorKind::Invalid, error))
     }
 
     fn claim(&self) -> Result<(DataDir, RocksDatabase), Error> {
@@ -125,17 +152,18 @@ impl ServerBuilder {
         self,
         data: DataDir,
         database: RocksDatabase,
+        registry: Arc<Registry>,
         policy: Policy,
         certificate: CertHash,
     ) -> Result<Server, Error> {
-        let Self { config, generators, .. } = self;
-        let (database, registry) = (Arc::new(database), Arc::new(Registry::builtin()));
-        let depot = Depot::new(database.clone(), registry.clone(), generators?);
+        let Self { config, generators, game, .. } = self;
+        let database = Arc::new(database);
+        let depot = Depot::new(database.clone(), registry, generators?);
         let (max_players, cache_bytes) =
             (config.players.max as usize, config.cache_megabytes as usize * 1_000_000);
         let host = Host::new(
             HostSettings { room: config.room(), policy, certificate, max_players, cache_bytes },
-            registry,
+            game,
         );
         let opened = depot.open_all()?;
         let runtime = Runtime::start(host, depot, opened, &config)?;
@@ -151,7 +179,13 @@ impl ServerBuilder {
 impl Server {
     /// Begins to set up a daemon.
     pub fn builder(config: Config) -> ServerBuilder {
-        ServerBuilder { config, generators: Ok(Generators::default()), stop_on_signals: false }
+        ServerBuilder {
+            config,
+            generators: Ok(Generators::default()),
+            blocks: Vec::new(),
+            game: None,
+            stop_on_signals: false,
+        }
     }
 
     /// How to reach the daemon, if it was started with listeners.
@@ -218,7 +252,7 @@ fn serve_quic(
 fn serve_http(
     listener: TcpListener,
     handle: Handle,
-    policy: Policy,
+    router: axum::Router,
     stop_on_signals: bool,
 ) -> io::Result<JoinHandle<io::Result<()>>> {
     listener.set_nonblocking(true)?;
@@ -240,7 +274,7 @@ fn serve_http(
     drop(context);
 
     let serve = async move {
-        let (router, stopper) = (http::router(handle.clone(), policy), handle.clone());
+        let stopper = handle.clone();
         let listener = axum::serve::ListenerExt::tap_io(listener, |stream| _ = stream.set_nodelay(true));
         let linger = async {
             handle.stopped().await;

@@ -24,17 +24,23 @@ local function variety()
 	return blocks, uniform / blocks, kinds
 end
 
--- Writes per CPU-second. A round changes every cell of an underground slab, where no light has to move.
-local function write_rate(write_slab)
-	local from, to = vector.new(-64, -32, -64), vector.new(63, -17, 63)
-	local names = { "default:cobble", "default:brick" }
-	write_slab(from, to, names[1])
+-- Units per CPU-second, where `round` does so many and leaves the map as it found it.
+local function rate(units, round)
+	round()
 	local started, rounds = os.clock(), 0
 	repeat
 		rounds = rounds + 1
-		write_slab(from, to, names[rounds % 2 + 1])
+		round()
 	until os.clock() - started > 1
-	return rounds * 128 * 16 * 128 / (os.clock() - started)
+	return rounds * units / (os.clock() - started)
+end
+
+-- Writes per CPU-second, with every cell of a box set to one node and then to another.
+local function write_rate(write, from, to, first, second, lit)
+	return rate(2 * VoxelArea:new({ MinEdge = from, MaxEdge = to }):getVolume(), function()
+		write(from, to, first, lit)
+		write(from, to, second, lit)
+	end)
 end
 
 local function one_by_one(from, to, name)
@@ -49,34 +55,69 @@ local function one_by_one(from, to, name)
 	end
 end
 
+-- The box must be made of whole mapblocks.
 local buffer = {}
-local function in_bulk(from, to, name)
+local function in_bulk(from, to, name, lit)
 	local manipulator, id = minetest.get_voxel_manip(from, to), minetest.get_content_id(name)
 	for index = 1, VoxelArea:new({ MinEdge = from, MaxEdge = to }):getVolume() do
 		buffer[index] = id
 	end
 	manipulator:set_data(buffer)
-	manipulator:write_to_map(false)
+	manipulator:write_to_map(lit)
 end
 
-local function finish(generating_seconds)
+minetest.register_node("baseline:lamp", { paramtype = "light", light_source = 14 })
+
+-- Each arena is a cube of 80 blocks, of which the middle 48 are built in.
+local sky, deep = vector.new(-32, 1008, -32), vector.new(-32, -352, -32)
+
+local function measure_light(figures)
+	local floor, cave = vector.add(sky, 16), vector.add(deep, 16)
+	in_bulk(sky, vector.offset(sky, 79, 15, 79), "default:stone", true)
+	assert(minetest.get_node_light(floor, 0.5) == 15, "the floor is not in the sun")
+	figures.sunlit_single_writes = write_rate(one_by_one, floor, vector.add(floor, 31), "default:stone", "air")
+	figures.sunlit_bulk_writes = write_rate(in_bulk, floor, vector.add(floor, 47), "default:stone", "air", true)
+
+	in_bulk(deep, vector.add(deep, 79), "default:stone", true)
+	in_bulk(cave, vector.add(cave, 47), "air", true)
+	local middle, lamp, air = vector.add(cave, 24), { name = "baseline:lamp" }, { name = "air" }
+	minetest.set_node(middle, lamp)
+	assert(minetest.get_node_light(vector.offset(middle, 5, 0, 0), 0) == 9, "the lamp gives no light")
+	figures.cave_lamps = rate(1, function()
+		minetest.set_node(middle, lamp)
+		minetest.set_node(middle, air)
+	end)
+end
+
+local function emerge(from, to)
+	local driver, started = coroutine.running(), os.clock()
+	minetest.emerge_area(from, to, function(_, _, remaining)
+		if remaining == 0 then
+			local seconds = os.clock() - started
+			minetest.after(0, function()
+				assert(coroutine.resume(driver, seconds))
+			end)
+		end
+	end)
+	return coroutine.yield()
+end
+
+minetest.after(0, coroutine.wrap(function()
+	local generating_seconds = emerge(low, high)
 	local blocks, one_block_share, kinds = variety()
-	minetest.safe_file_write(minetest.get_worldpath() .. "/figures.json", minetest.write_json({
+	-- Underground, where no light has to move.
+	local from, to = vector.new(-64, -32, -64), vector.new(63, -17, 63)
+	local figures = {
 		version = minetest.get_version().string,
 		chunks_generated = blocks / generating_seconds,
 		one_block_share = one_block_share,
 		kinds = kinds,
-		single_writes = write_rate(one_by_one),
-		bulk_writes = write_rate(in_bulk),
-	}))
+		single_writes = write_rate(one_by_one, from, to, "default:cobble", "default:brick"),
+		bulk_writes = write_rate(in_bulk, from, to, "default:cobble", "default:brick", false),
+	}
+	emerge(sky, vector.add(sky, 79))
+	emerge(deep, vector.add(deep, 79))
+	measure_light(figures)
+	minetest.safe_file_write(minetest.get_worldpath() .. "/figures.json", minetest.write_json(figures))
 	minetest.request_shutdown()
-end
-
-minetest.after(0, function()
-	local started = os.clock()
-	minetest.emerge_area(low, high, function(_, _, remaining)
-		if remaining == 0 then
-			minetest.after(0, finish, os.clock() - started)
-		end
-	end)
-end)
+end))

@@ -33,6 +33,10 @@ pub struct Luanti {
     pub kinds: f64,
     pub single_writes: f64,
     pub bulk_writes: f64,
+    pub sunlit_single_writes: f64,
+    pub sunlit_bulk_writes: f64,
+    /// A lamp placed and removed counts once.
+    pub cave_lamps: f64,
 }
 
 /// Measures Luanti, or says that it is not installed.

@@ -2,10 +2,13 @@
 
 use std::path::PathBuf;
 
-use clap::builder::PossibleValuesParser;
+use clap::builder::{BoolishValueParser, PossibleValuesParser};
 use clap::{Args, Parser, Subcommand, value_parser};
 use worldd_voxel::{BlockBox, BlockPos};
 
+use super::edits::EditCommand;
+use super::history::HistoryCommand;
+use super::import::ImportArgs;
 use crate::Config;
 
 /// A voxel world server. World commands work the same whether or not it is running.
@@ -20,6 +23,9 @@ pub struct Cli {
     /// The world [default: main]
     #[arg(long, global = true, value_name = "NAME", value_parser = worldd_host::world_name)]
     pub world: Option<String>,
+    /// A game folder with more blocks; a daemon that is running uses its own
+    #[arg(long, global = true, value_name = "DIR")]
+    pub game: Option<PathBuf>,
     /// Print the result as one JSON object
     #[arg(long, global = true)]
     pub json: bool,
@@ -29,7 +35,7 @@ pub struct Cli {
 pub enum Command {
     /// Run the daemon
     Serve(ServeArgs),
-    /// Generate and store every chunk that touches a box; run it again to resume
+    /// Generate, light and store every chunk that touches a box; run it again to resume
     Pregen {
         #[command(flatten)]
         area: Area,
@@ -39,20 +45,30 @@ pub enum Command {
         #[command(flatten)]
         new: NewWorldArgs,
     },
-    /// Read a Minecraft region file, region folder or save folder
-    Import {
-        /// The file or folder
-        path: PathBuf,
-        /// Added to the file's own coordinates
-        #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, default_value = "0,0,0")]
-        at: BlockPos,
-        /// Leave the spawn where it is
-        #[arg(long)]
-        keep_spawn: bool,
+    /// Read a .schem, .vox or .scene file, or a Minecraft region file, region folder or save folder
+    Import(ImportArgs),
+    /// Write a box to a .schem, .vox or .scene file
+    Export {
+        #[command(flatten)]
+        area: Area,
+        /// The file, whose extension picks the format
+        file: PathBuf,
         #[command(flatten)]
         new: NewWorldArgs,
     },
-    /// Read one cell
+    /// Draw a box from above
+    Map {
+        #[command(flatten)]
+        area: Area,
+        /// The PNG file to write
+        file: PathBuf,
+        /// Pixels to a block
+        #[arg(long, value_name = "N", default_value_t = 1)]
+        scale: u32,
+        #[command(flatten)]
+        new: NewWorldArgs,
+    },
+    /// Read one cell, and its light
     Get {
         /// The cell
         #[arg(value_name = "X,Y,Z", allow_hyphen_values = true)]
@@ -62,21 +78,33 @@ pub enum Command {
     },
     /// Count the blocks of a box, or with no box all that are stored
     Census {
-        /// One corner
-        #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, requires = "max")]
-        min: Option<BlockPos>,
-        /// The opposite corner
-        #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, requires = "min")]
-        max: Option<BlockPos>,
+        #[command(flatten)]
+        area: OptionalArea,
         #[command(flatten)]
         new: NewWorldArgs,
     },
-    /// Set a box to one block, as one edit
-    Fill {
-        #[command(flatten)]
-        area: Area,
-        /// A block key, such as stone or 'oak_slab[type=top]'
-        pattern: String,
+    #[command(flatten)]
+    Edit(EditCommand),
+    #[command(flatten)]
+    History(HistoryCommand),
+    /// List the large edits that are under way
+    Jobs,
+    /// Cancel a large edit
+    Cancel {
+        /// Its number in `worldd jobs`
+        job: u64,
+    },
+    /// Show or change the settings that are stored in a world
+    Settings {
+        /// Whether it has light
+        #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+        light: Option<bool>,
+        /// The level below which clients show no shade
+        #[arg(long, value_name = "0-15")]
+        ambient: Option<u8>,
+        /// For how long an edit can be undone; 0 turns history off, and drops what there is
+        #[arg(long, value_name = "DAYS")]
+        history_days: Option<u16>,
         #[command(flatten)]
         new: NewWorldArgs,
     },
@@ -124,6 +152,16 @@ pub struct Area {
 }
 
 #[derive(Args)]
+pub struct OptionalArea {
+    /// One corner
+    #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, requires = "max")]
+    min: Option<BlockPos>,
+    /// The opposite corner
+    #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, requires = "min")]
+    max: Option<BlockPos>,
+}
+
+#[derive(Args)]
 pub struct NewWorldArgs {
     /// The seed of a new world [default: 0]
     #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = seed)]
@@ -139,6 +177,12 @@ impl Area {
     }
 }
 
+impl OptionalArea {
+    pub fn bounds(&self) -> Option<BlockBox> {
+        self.min.zip(self.max).map(|(min, max)| BlockBox::new(min, max))
+    }
+}
+
 impl ServeArgs {
     /// Puts the flags on top of the file's settings.
     pub fn apply(&self, cli: &Cli, config: &mut Config) {
@@ -146,6 +190,7 @@ impl ServeArgs {
             flag.iter().for_each(|value| setting.clone_from(value));
         }
         set(&mut config.data, &cli.data);
+        set(&mut config.game, &cli.game.clone().map(Some));
         set(&mut config.world.name, &cli.world);
         set(&mut config.listen, &self.listen);
         set(&mut config.http, &self.http);

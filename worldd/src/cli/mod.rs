@@ -1,6 +1,8 @@
 //! The command line. `docs/commands.md` describes it. It is not part of the library's stable interface.
 
 mod args;
+mod edits;
+mod history;
 mod import;
 mod pregen;
 mod progress;
@@ -18,7 +20,7 @@ use worldd_host::AdminReply;
 use self::args::{Cli, Command, ServeArgs};
 use self::target::{Missing, with_world};
 use crate::http::bodies::{ErrorAnswer, to_json};
-use crate::{Census, Config, Error, Server, Verified};
+use crate::{Census, Config, Error, JobInfo, Server, SettingsChange, Verified, World, WorldSettings};
 
 /// What a command has to say.
 struct Report {
@@ -60,22 +62,66 @@ fn run(cli: &Cli) -> Result<Option<Report>, Error> {
     let report = match &cli.command {
         Command::Serve(args) => return serve(cli, args).map(|()| None),
         Command::Pregen { area, threads, new } => pregen::run(cli, area.bounds(), *threads, new),
-        Command::Import { path, at, keep_spawn, new } => import::run(cli, path, *at, *keep_spawn, new),
-        Command::Get { at, new } => with_world(cli, None, Missing::fail_unless(new), |world| {
-            let key = world.get(*at)?;
-            Ok(Report::new(key.clone(), to_json(AdminReply::Block(key))))
+        Command::Import(args) => import::run(cli, args),
+        Command::Export { area, file, new } => with_world(cli, None, Missing::fail_unless(new), |world| {
+            let exported = progress::spinning("exporting", || world.export(area.bounds(), file))?;
+            let lost: String =
+                exported.lost.iter().map(|(what, count)| format!("\n{count} {what}")).collect();
+            Ok(Report::new(
+                format!("wrote {} blocks to {}{lost}", exported.non_air, file.display()),
+                json!(exported),
+            ))
         }),
-        Command::Census { min, max, new } => with_world(cli, None, Missing::fail_unless(new), |world| {
-            let area = min.zip(*max).map(|(min, max)| crate::BlockBox::new(min, max));
-            Ok(census_report(progress::spinning("counting", || world.census(area))?))
-        }),
-        Command::Fill { area, pattern, new } => {
-            target::check_fill(cli, area.bounds(), pattern)?;
-            with_world(cli, None, Missing::Create(new, "terrain"), |world| {
-                let ack = progress::spinning("filling", || world.fill(area.bounds(), pattern))?;
+        Command::Map { area, file, scale, new } => {
+            with_world(cli, None, Missing::fail_unless(new), |world| {
+                progress::spinning("drawing", || world.map(area.bounds(), *scale, file))?;
+                let (min, max) = (area.bounds().min(), area.bounds().max());
+                let [width, height] = [max.x - min.x, max.z - min.z].map(|span| (span as u32 + 1) * scale);
                 Ok(Report::new(
-                    format!("edit {}: {} blocks changed", ack.edit, ack.changed),
-                    to_json(AdminReply::Edited(ack)),
+                    format!("wrote {}, {width} by {height} pixels", file.display()),
+                    json!({"width": width, "height": height}),
+                ))
+            })
+        }
+        Command::Get { at, new } => with_world(cli, None, Missing::fail_unless(new), |world| {
+            let (key, light) = world.cell(*at)?;
+            let levels = light.map(|light| {
+                format!(
+                    "\nlight: sky {}, red {}, green {}, blue {}",
+                    light.sky(),
+                    light.red(),
+                    light.green(),
+                    light.blue()
+                )
+            });
+            Ok(Report::new(
+                format!("{key}{}", levels.unwrap_or_default()),
+                to_json(AdminReply::Cell(key, light)),
+            ))
+        }),
+        Command::Census { area, new } => with_world(cli, None, Missing::fail_unless(new), |world| {
+            Ok(census_report(progress::spinning("counting", || world.census(area.bounds()))?))
+        }),
+        Command::Edit(command) => edits::run(cli, command),
+        Command::History(command) => history::run(cli, command),
+        Command::Jobs => with_world(cli, None, Missing::Fail, World::jobs).map(jobs_report),
+        Command::Cancel { job } => with_world(cli, None, Missing::Fail, |world| {
+            world
+                .cancel(*job)
+                .map(|()| Report::new(format!("job {job} is cancelled"), json!({"cancelled": job})))
+        }),
+        Command::Settings { light, ambient, history_days, new } => {
+            let mut change = SettingsChange::default();
+            (change.light, change.ambient, change.history_days) = (*light, *ambient, *history_days);
+            change.check()?;
+            with_world(cli, None, Missing::fail_unless(new), |world| {
+                let info =
+                    if change == SettingsChange::default() { world.info() } else { world.configure(change) }?;
+                let WorldSettings { light, ambient, history_days, .. } = info.settings;
+                let light = if light { "on" } else { "off" };
+                Ok(Report::new(
+                    format!("light {light}, ambient {ambient}, history for {history_days} days"),
+                    json!(info),
                 ))
             })
         }
@@ -130,6 +176,19 @@ fn census_report(census: Census) -> Report {
     text += &format!("{:>12}  in all", census.non_air);
     text.extend(census.min.zip(census.max).map(|(min, max)| format!(", from {min} to {max}")));
     Report::new(format!("{text}; hash {}", census.hash), json!(census))
+}
+
+fn jobs_report(jobs: Vec<JobInfo>) -> Report {
+    let line = |JobInfo { id, player, state, done, total, .. }: &JobInfo| {
+        let (who, state) = (player.as_deref().unwrap_or("the operator"), format!("{state:?}").to_lowercase());
+        format!("job {id} of {who}: {state}, {done} of {total} steps")
+    };
+    let text = if jobs.is_empty() {
+        "no job is under way".into()
+    } else {
+        jobs.iter().map(line).collect::<Vec<_>>().join("\n")
+    };
+    Report::new(text, to_json(AdminReply::Jobs(jobs)))
 }
 
 fn verify_report(verified: Verified) -> Report {

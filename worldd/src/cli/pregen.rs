@@ -14,8 +14,10 @@ use crate::{Error, ErrorKind, ThreadConfig, World};
 /// A square of 170 km at the height of the terrain, and some hundreds of gigabytes.
 const MAX_CHUNKS: u64 = 1 << 30;
 
-/// About this many chunks go in one request: enough to share a sync, and few enough not to keep a worker from players.
-const TILE_CHUNKS: usize = 640;
+/// About this many chunks go in one request. Its light needs the columns around it too, so a larger tile wastes less,
+/// but on a running daemon it must not keep a worker from players for long.
+const TILE_CHUNKS: usize = 2560;
+const REMOTE_TILE_CHUNKS: usize = 640;
 
 pub fn run(cli: &Cli, area: BlockBox, threads: Option<u16>, new: &NewWorldArgs) -> Result<Report, Error> {
     check_in_world(area)?;
@@ -36,7 +38,8 @@ pub fn run(cli: &Cli, area: BlockBox, threads: Option<u16>, new: &NewWorldArgs) 
 }
 
 fn generate(world: &World, area: BlockBox, requests: usize) -> Result<(u64, u64), Error> {
-    let (progress, tiles) = (Progress::new(area.chunk_count(), "chunks"), Mutex::new(Some(tiles(area))));
+    let tiles = tiles(area, if world.is_remote() { REMOTE_TILE_CHUNKS } else { TILE_CHUNKS });
+    let (progress, tiles) = (Progress::new(area.chunk_count(), "chunks"), Mutex::new(Some(tiles)));
     let next_tile = || tiles.lock().as_mut()?.next();
     let totals = Mutex::new((0, 0));
     let work = || {
@@ -56,8 +59,8 @@ fn generate(world: &World, area: BlockBox, requests: usize) -> Result<(u64, u64)
 }
 
 /// Squares of whole columns that cover a box.
-fn tiles(area: BlockBox) -> impl Iterator<Item = BlockBox> + Send {
-    let side = 16 * (TILE_CHUNKS / area.chunk_heights().count()).isqrt().max(1);
+fn tiles(area: BlockBox, chunks: usize) -> impl Iterator<Item = BlockBox> + Send {
+    let side = 16 * (chunks / area.chunk_heights().count()).isqrt().max(1);
     let (min, max, last) = (area.min().chunk().origin(), area.max(), side as i32 - 1);
     let corners =
         (min.x..=max.x).step_by(side).flat_map(move |x| (min.z..=max.z).step_by(side).map(move |z| (x, z)));

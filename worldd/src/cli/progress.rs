@@ -1,12 +1,19 @@
 //! Progress on standard error: a bar on a terminal, and a line now and then anywhere else.
 
 use std::io::{IsTerminal, Write};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use parking_lot::Mutex;
+use tokio::signal::unix::{SignalKind, signal};
+use worldd_host::Change;
+
+use crate::{Ack, Error, ErrorKind, World};
 
 const LINE_INTERVAL: Duration = Duration::from_secs(2);
+
+/// How often a job is asked how far it is.
+const POLL_INTERVAL: Duration = Duration::from_millis(200);
 
 pub struct Progress {
     bar: ProgressBar,
@@ -34,6 +41,45 @@ impl Progress {
     pub fn say(&self, line: &str) {
         self.bar.suspend(|| _ = writeln!(std::io::stderr(), "{line}"));
     }
+}
+
+/// Makes an edit. If it becomes a job, shows its progress, and cancels it at Ctrl-C.
+pub fn follow(world: &World, change: Change) -> Result<Ack, Error> {
+    let failed = |error| Error::new(ErrorKind::Failed, format!("can't watch for Ctrl-C: {error}"));
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(failed)?;
+    let mut interrupts = runtime.block_on(async { signal(SignalKind::interrupt()) }).map_err(failed)?;
+    let key =
+        format!("command-{}-{}", std::process::id(), UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos());
+    let (finished, mut outcome) = tokio::sync::oneshot::channel();
+    std::thread::scope(|scope| {
+        scope.spawn(|| finished.send(world.change(Some(key.clone()), change)));
+        let (mut progress, mut is_interrupted) = (None, false);
+        loop {
+            let news = runtime.block_on(async {
+                tokio::select! {
+                    outcome = &mut outcome => return Some(outcome.expect("an edit does not panic")),
+                    // A second one is from somebody who won't wait. The edit is all or nothing anyway.
+                    _ = interrupts.recv() => if std::mem::replace(&mut is_interrupted, true) { std::process::exit(1) },
+                    () = tokio::time::sleep(POLL_INTERVAL) => {}
+                }
+                None
+            });
+            if let Some(outcome) = news {
+                return outcome;
+            }
+            let Some(job) = world.jobs().into_iter().flatten().find(|job| job.key.as_ref() == Some(&key))
+            else {
+                continue;
+            };
+            if is_interrupted {
+                // If it is too late for that, the edit's own answer says so.
+                _ = world.cancel(job.id);
+            } else if job.total > 0 {
+                let progress = progress.get_or_insert_with(|| Progress::new(job.total, "steps"));
+                progress.advance(job.done.saturating_sub(progress.bar.position()));
+            }
+        }
+    })
 }
 
 /// Shows that work of unknown length is going on.

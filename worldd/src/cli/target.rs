@@ -3,14 +3,15 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use worldd_blocks::Catalog;
 use worldd_chunk_store::RocksDatabase;
-use worldd_host::{check_edit_areas, check_in_world};
-use worldd_voxel::{BlockBox, BlockTable, Registry};
+use worldd_edit::{Context, Edit};
+use worldd_voxel::BlockTable;
 
 use super::args::{Cli, NewWorldArgs};
 use crate::data_dir::DataDir;
 use crate::http::remote::Remote;
-use crate::{Config, Endpoint, Error, ErrorKind, Server, World};
+use crate::{Config, Endpoint, Error, ErrorKind, Op, Server, World};
 
 /// How long to wait for a daemon that is starting or stopping, or for another short command.
 const LOCK_PATIENCE: Duration = Duration::from_secs(3);
@@ -36,8 +37,10 @@ pub fn with_world<T>(
     missing: Missing<'_>,
     command: impl FnOnce(&World) -> Result<T, Error>,
 ) -> Result<T, Error> {
-    let data = if let Missing::Fail = missing { existing(cli)? } else { data_dir(cli) };
-    let (world, server) = reach(&data, cli.world.as_deref().unwrap_or_default(), workers)?;
+    if let Missing::Fail = missing {
+        existing(cli)?;
+    }
+    let (world, server) = reach(cli, workers)?;
     if let Missing::Create(new, default) = missing {
         let is_new = world.info().is_err_and(|error| error.kind == ErrorKind::NotFound);
         world.create(new.generator.as_deref().or(is_new.then_some(default)), new.seed)?;
@@ -57,27 +60,31 @@ pub fn existing(cli: &Cli) -> Result<DataDir, Error> {
     Err(Error::new(ErrorKind::NotFound, format!("there is no world in {}; {mend}", data.0.display())))
 }
 
-/// Refuses a fill that is sure to fail, before it makes a world with settings that nobody meant to keep.
-pub fn check_fill(cli: &Cli, area: BlockBox, block: &str) -> Result<(), Error> {
-    check_in_world(area)?;
-    check_edit_areas(&[area])?;
-    if existing(cli).is_err() {
-        BlockTable::default().resolve(&Registry::builtin(), block)?;
+/// Refuses an edit that is sure to fail, before it makes a world with settings that nobody meant to keep.
+pub fn check_ops(cli: &Cli, ops: &[Op]) -> Result<(), Error> {
+    let catalog = Catalog::new(Arc::new(config(cli).blocks()?), BlockTable::default())?;
+    match Edit::new(ops, &catalog, &Context::default()).map_err(Error::from) {
+        // A world that exists, or the daemon that runs it, may know more blocks.
+        Err(error) if error.kind != ErrorKind::UnknownBlock || existing(cli).is_err() => Err(error),
+        _ => Ok(()),
     }
-    Ok(())
+}
+
+fn config(cli: &Cli) -> Config {
+    // Nothing is read twice, so there is little for a cache to keep.
+    Config { data: data_dir(cli).0, game: cli.game.clone(), cache_megabytes: 16, ..Config::default() }
 }
 
 fn data_dir(cli: &Cli) -> DataDir {
     DataDir(cli.data.clone().unwrap_or_else(|| Config::default().data))
 }
 
-fn reach(data: &DataDir, name: &str, workers: Option<u16>) -> Result<(World, Option<Server>), Error> {
-    // Nothing is read twice, so there is little for a cache to keep.
-    let mut config = Config { data: data.0.clone(), cache_megabytes: 16, ..Config::default() };
+fn reach(cli: &Cli, workers: Option<u16>) -> Result<(World, Option<Server>), Error> {
+    let (mut config, name) = (config(cli), cli.world.as_deref().unwrap_or_default());
     config.threads.workers = workers;
     let deadline = Instant::now() + LOCK_PATIENCE;
     loop {
-        match (Server::builder(config.clone()).open(), Endpoint::read(&data.0).ok()) {
+        match (Server::builder(config.clone()).open(), Endpoint::read(&config.data).ok()) {
             (Ok(server), _) => return Ok((server.world(name), Some(server))),
             (Err(Error { kind: ErrorKind::Locked, .. }), Some(endpoint)) => {
                 return Ok((World { backend: Arc::new(Remote::new(endpoint)), name: name.into() }, None));

@@ -1,7 +1,8 @@
 //! The operator's HTTP API. `docs/http.md` describes it.
 
 pub mod bodies;
+mod parts;
 pub mod remote;
 mod routes;
 
-pub use routes::router;
+pub use routes::{HISTORY_ENTRIES, router};

@@ -4,16 +4,17 @@ use std::time::Duration;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use ureq::http::{Method, Request};
-use worldd_host::{AdminReply, AdminRequest, world_name};
+use ureq::http::request::Builder;
+use ureq::http::{HeaderMap, Method, Request};
+use worldd_host::{AdminReply, AdminRequest, Change, OpList, world_name};
 use worldd_protocol::Ack;
 
 use super::bodies::*;
 use crate::world::Backend;
-use crate::{Endpoint, Error, ErrorKind};
+use crate::{BlockBox, Endpoint, Error, ErrorKind};
 
-/// A census of a world with a million block states.
-const MAX_ANSWER_BYTES: u64 = 1 << 30;
+/// The largest file that can be exported.
+const MAX_ANSWER_BYTES: u64 = worldd_formats::MAX_FILE_BYTES;
 
 pub struct Remote {
     endpoint: Endpoint,
@@ -40,27 +41,31 @@ impl Remote {
         self.run(Request::builder().method(method).uri(url), json(body))
     }
 
-    fn run<T: DeserializeOwned>(
-        &self,
-        request: ureq::http::request::Builder,
-        body: impl ureq::AsSendBody,
-    ) -> Result<T, Error> {
-        let failed = |cause: ureq::Error| {
-            Error::new(
-                ErrorKind::Failed,
-                format!("no answer from the daemon at {}: {cause}", self.endpoint.http),
-            )
-        };
+    fn run<T: DeserializeOwned>(&self, request: Builder, body: impl ureq::AsSendBody) -> Result<T, Error> {
+        let (_, body) = self.fetch(request, body)?;
+        self.parse(&body)
+    }
+
+    fn fetch(&self, request: Builder, body: impl ureq::AsSendBody) -> Result<(HeaderMap, Vec<u8>), Error> {
         let request =
             request.header("Authorization", format!("Bearer {}", self.endpoint.admin_token)).body(body);
-        let mut response = self.agent.run(request.map_err(|error| failed(error.into()))?).map_err(failed)?;
-        let succeeded = response.status().is_success();
-        let body = response.body_mut().with_config().limit(MAX_ANSWER_BYTES);
-        if succeeded {
-            body.read_json().map_err(failed)
+        let response = self.agent.run(request.map_err(|error| self.failed(error))?);
+        let (head, mut body) = response.map_err(|error| self.failed(error))?.into_parts();
+        let body =
+            body.with_config().limit(MAX_ANSWER_BYTES).read_to_vec().map_err(|error| self.failed(error))?;
+        if head.status.is_success() {
+            Ok((head.headers, body))
         } else {
-            Err(body.read_json::<ErrorAnswer>().map_err(failed)?.error)
+            Err(self.parse::<ErrorAnswer>(&body)?.error)
         }
+    }
+
+    fn parse<T: DeserializeOwned>(&self, json: &[u8]) -> Result<T, Error> {
+        serde_json::from_slice(json).map_err(|error| self.failed(error))
+    }
+
+    fn failed(&self, cause: impl std::fmt::Display) -> Error {
+        Error::new(ErrorKind::Failed, format!("no answer from the daemon at {}: {cause}", self.endpoint.http))
     }
 }
 
@@ -78,26 +83,59 @@ impl Backend for Remote {
             AdminRequest::SetSpawn(spawn) => {
                 AdminReply::Info(self.send(Method::PUT, &at("spawn"), &SpawnBody { at: spawn })?)
             }
-            AdminRequest::Get(cell) => {
-                AdminReply::Block(self.get::<BlockAnswer>(&at(&format!("blocks/{cell}")))?.block.parse()?)
+            AdminRequest::Configure(change) => {
+                AdminReply::Info(self.send(Method::PUT, &at("settings"), &change)?)
             }
-            AdminRequest::Edit { key, ops } => {
-                let body = EditBody { ops: ops.into_iter().map(OpBody::from_op).collect::<Result<_, _>>()? };
+            AdminRequest::Get(cell, lit) => {
+                let BlockAnswer { block, light } = self.get(&at(&format!("blocks/{cell}?light={lit}")))?;
+                AdminReply::Cell(block.parse()?, light)
+            }
+            AdminRequest::Edit { key, change } => {
+                let (route, body) = match change {
+                    Change::Ops(ops) => ("edits".into(), json(&OpList { ops })),
+                    Change::Copy(area) => ("copy".into(), json(&BoxBody::from(area))),
+                    Change::Undo(Some(edit)) => (format!("edits/{edit}/undo"), Vec::new()),
+                    Change::Undo(None) => ("undo".into(), Vec::new()),
+                    Change::Redo => ("redo".into(), Vec::new()),
+                    Change::Rollback(rollback) => ("rollback".into(), json(&rollback)),
+                    Change::Run { .. } => {
+                        return Err(Error::new(ErrorKind::Invalid, "code can't be sent to another process"));
+                    }
+                };
                 let request = key
                     .into_iter()
-                    .fold(Request::post(at("edits")), |post, key| post.header("Idempotency-Key", key));
-                let EditAnswer { edit, changed } = self.run(request, json(&body))?;
-                AdminReply::Edited(Ack::new(edit, changed))
+                    .fold(Request::post(at(&route)), |post, key| post.header("Idempotency-Key", key));
+                let EditAnswer { edit, changed, skipped } = self.run(request, body)?;
+                AdminReply::Edited(Ack::new(edit, changed).skipping(skipped))
+            }
+            AdminRequest::Jobs => AdminReply::Jobs(self.get::<JobsAnswer>(&at("jobs"))?.jobs),
+            AdminRequest::Cancel(job) => AdminReply::Jobs(
+                self.run::<JobsAnswer>(Request::delete(at(&format!("jobs/{job}"))), ())?.jobs,
+            ),
+            AdminRequest::History(cell, limit) => AdminReply::History(
+                self.get::<HistoryAnswer>(&at(&format!("history/{cell}?limit={limit}")))?.changes,
+            ),
+            AdminRequest::Export(area, format) => {
+                let route = format!("export{}&format={}", query(area), format.extension());
+                let (headers, file) = self.fetch(Request::get(at(&route)), ())?;
+                AdminReply::File(
+                    file,
+                    self.parse(headers.get(REPORT_HEADER).map_or(&[], |report| report.as_bytes()))?,
+                )
+            }
+            AdminRequest::Map(area, scale) => {
+                let route = format!("map{}&scale={}", query(area), scale.unwrap_or(1));
+                AdminReply::Png(self.fetch(Request::get(at(&route)), ())?.1)
+            }
+            AdminRequest::Table => {
+                return Err(Error::new(ErrorKind::Invalid, "no command reads the block table"));
             }
             AdminRequest::Pregen(area) => {
-                let answer: PregenAnswer =
-                    self.send(Method::POST, &at("pregen"), &BoxBody { min: area.min(), max: area.max() })?;
+                let answer: PregenAnswer = self.send(Method::POST, &at("pregen"), &BoxBody::from(area))?;
                 AdminReply::Pregenerated { generated: answer.generated, non_empty: answer.non_empty_chunks }
             }
             AdminRequest::Census(area) => {
-                let query =
-                    area.map_or(String::new(), |area| format!("?min={}&max={}", area.min(), area.max()));
-                AdminReply::Census(self.get(&at(&format!("census{query}")))?)
+                AdminReply::Census(self.get(&at(&format!("census{}", area.map_or(String::new(), query))))?)
             }
             AdminRequest::Hashes(chunks) => AdminReply::Hashes(
                 self.send::<HashesAnswer>(Method::POST, &at("hashes"), &ChunksBody { chunks })?.hashes,
@@ -105,6 +143,10 @@ impl Backend for Remote {
             AdminRequest::Verify => AdminReply::Verified(self.get(&at("verify"))?),
         })
     }
+}
+
+fn query(area: BlockBox) -> String {
+    format!("?min={}&max={}", area.min(), area.max())
 }
 
 fn json(body: &impl Serialize) -> Vec<u8> {

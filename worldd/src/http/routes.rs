@@ -1,39 +1,48 @@
 //! The routes. Each turns a request into an [`AdminRequest`], and the host does the rest.
 
-use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use axum::body::{Body, to_bytes};
-use axum::extract::{FromRequest, Path, Query, Request, State};
-use axum::http::{HeaderMap, StatusCode, header};
-use axum::middleware::{self, Next};
+use axum::extract::{Path, Query, State};
+use axum::http::header;
 use axum::response::{IntoResponse, Response};
-use axum::routing::{get, post, put};
-use axum::{Json, Router};
-use serde::de::DeserializeOwned;
-use serde_json::Value;
-use worldd_host::{AdminRequest, NewWorld, Policy};
-use worldd_voxel::{BlockBox, BlockPos};
+use axum::routing::{delete, get, post, put};
+use axum::{Json, Router, middleware};
+use worldd_blocks::Registry;
+use worldd_formats::Format;
+use worldd_host::{AdminReply, AdminRequest, Change, NewWorld, OpList, Policy};
 
-use super::bodies::{BoxBody, ChunksBody, EditBody, ErrorAnswer, SpawnBody, to_json};
+use super::bodies::{BoxBody, ChunksBody, REPORT_HEADER, SpawnBody, to_json};
+use super::parts::{EditKey, Failure, JsonBody, Parameters, aside, guard, invalid};
 use crate::runtime::Handle;
-use crate::{Error, ErrorKind};
+use crate::{BlockPos, Error, ErrorKind, Op, Rollback, SettingsChange};
 
-/// Room for an edit's 65,536 operations with long block keys.
-const MAX_BODY_BYTES: usize = 16 << 20;
+/// How many changes to a cell are listed unless the caller says.
+pub const HISTORY_ENTRIES: u32 = 20;
 
-const MAX_IDEMPOTENCY_KEY_BYTES: usize = 256;
-
-pub fn router(handle: Handle, policy: Policy) -> Router {
+pub fn router(handle: Handle, policy: Policy, registry: Arc<Registry>) -> Router {
     Router::new()
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(ready))
         .route("/metrics", get(metrics))
+        .route("/v1/tiles/{hash}", get(tile).with_state(registry))
         .route("/v1/worlds/{world}", get(info).put(create))
         .route("/v1/worlds/{world}/spawn", put(spawn))
+        .route("/v1/worlds/{world}/settings", put(settings))
+        .route("/v1/worlds/{world}/table", get(table))
         .route("/v1/worlds/{world}/blocks/{at}", get(block))
+        .route("/v1/worlds/{world}/history/{at}", get(history))
         .route("/v1/worlds/{world}/census", get(census))
         .route("/v1/worlds/{world}/hashes", post(hashes))
         .route("/v1/worlds/{world}/edits", post(edit))
+        .route("/v1/worlds/{world}/edits/{edit}/undo", post(undo_edit))
+        .route("/v1/worlds/{world}/undo", post(undo))
+        .route("/v1/worlds/{world}/redo", post(redo))
+        .route("/v1/worlds/{world}/rollback", post(rollback))
+        .route("/v1/worlds/{world}/copy", post(copy))
+        .route("/v1/worlds/{world}/jobs", get(jobs))
+        .route("/v1/worlds/{world}/jobs/{job}", delete(cancel))
+        .route("/v1/worlds/{world}/export", get(export))
+        .route("/v1/worlds/{world}/map", get(map))
         .route("/v1/worlds/{world}/pregen", post(pregen))
         .route("/v1/worlds/{world}/verify", get(verify))
         .fallback(async || Failure(Error::new(ErrorKind::NotFound, "there is no such route")))
@@ -41,10 +50,11 @@ pub fn router(handle: Handle, policy: Policy) -> Router {
         .with_state(handle)
 }
 
-type Answer = Result<Json<Value>, Failure>;
+type Answer = Result<Response, Failure>;
+type Host = State<Handle>;
 type World = Path<String>;
 
-async fn ready(State(handle): State<Handle>) -> Result<&'static str, Failure> {
+async fn ready(State(handle): Host) -> Result<&'static str, Failure> {
     if handle.is_stopping() {
         Err(Error::new(ErrorKind::Unavailable, "the server is stopping").into())
     } else {
@@ -52,159 +62,169 @@ async fn ready(State(handle): State<Handle>) -> Result<&'static str, Failure> {
     }
 }
 
-async fn metrics(State(handle): State<Handle>) -> impl IntoResponse {
+async fn metrics(State(handle): Host) -> impl IntoResponse {
     ([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], handle.telemetry.render())
 }
 
-async fn info(State(handle): State<Handle>, Path(world): World) -> Answer {
+async fn info(State(handle): Host, Path(world): World) -> Answer {
     ask(&handle, &world, AdminRequest::Info).await
 }
 
-async fn create(
-    State(handle): State<Handle>,
-    Path(world): World,
-    JsonBody(new): JsonBody<NewWorld>,
-) -> Answer {
+async fn create(State(handle): Host, Path(world): World, JsonBody(new): JsonBody<NewWorld>) -> Answer {
     ask(&handle, &world, AdminRequest::Create(new)).await
 }
 
-async fn spawn(
-    State(handle): State<Handle>,
-    Path(world): World,
-    JsonBody(body): JsonBody<SpawnBody>,
-) -> Answer {
+async fn spawn(State(handle): Host, Path(world): World, JsonBody(body): JsonBody<SpawnBody>) -> Answer {
     ask(&handle, &world, AdminRequest::SetSpawn(body.at)).await
 }
 
-async fn block(State(handle): State<Handle>, Path((world, at)): Path<(String, String)>) -> Answer {
-    ask(&handle, &world, AdminRequest::Get(position(&at)?)).await
+async fn settings(
+    State(handle): Host,
+    Path(world): World,
+    JsonBody(change): JsonBody<SettingsChange>,
+) -> Answer {
+    ask(&handle, &world, AdminRequest::Configure(change)).await
 }
 
-async fn census(
-    State(handle): State<Handle>,
-    Path(world): World,
-    Query(query): Query<BTreeMap<String, String>>,
+async fn tile(State(registry): State<Arc<Registry>>, Path(hash): Path<String>) -> Answer {
+    let tile = registry.tile(hash.parse().map_err(invalid)?);
+    Ok(png(worldd_game::tile_png(
+        tile.ok_or_else(|| Error::new(ErrorKind::NotFound, "there is no such tile"))?,
+    )))
+}
+
+async fn table(State(handle): Host, Path(world): World) -> Answer {
+    let reply = handle.call(&world, AdminRequest::Table).await?;
+    aside(|| Ok(respond(reply))).await
+}
+
+async fn block(
+    State(handle): Host,
+    Path((world, at)): Path<(String, String)>,
+    Query(mut query): Query<Parameters>,
 ) -> Answer {
-    let area = match (query.get("min"), query.get("max"), query.len()) {
-        (_, _, 0) => None,
-        (Some(min), Some(max), 2) => Some(BlockBox::new(position(min)?, position(max)?)),
-        _ => return Err(invalid("a census takes both min and max, or no parameters")),
-    };
+    let lit = query.take("light")?.unwrap_or(true);
+    query.finish()?;
+    ask(&handle, &world, AdminRequest::Get(position(&at)?, lit)).await
+}
+
+async fn history(
+    State(handle): Host,
+    Path((world, at)): Path<(String, String)>,
+    Query(mut query): Query<Parameters>,
+) -> Answer {
+    let limit = query.take("limit")?.unwrap_or(HISTORY_ENTRIES);
+    query.finish()?;
+    ask(&handle, &world, AdminRequest::History(position(&at)?, limit)).await
+}
+
+async fn census(State(handle): Host, Path(world): World, Query(mut query): Query<Parameters>) -> Answer {
+    let area = query.take_box()?;
+    query.finish()?;
     ask(&handle, &world, AdminRequest::Census(area)).await
 }
 
-async fn hashes(
-    State(handle): State<Handle>,
-    Path(world): World,
-    JsonBody(body): JsonBody<ChunksBody>,
-) -> Answer {
+async fn hashes(State(handle): Host, Path(world): World, JsonBody(body): JsonBody<ChunksBody>) -> Answer {
     ask(&handle, &world, AdminRequest::Hashes(body.chunks)).await
 }
 
 async fn edit(
-    State(handle): State<Handle>,
+    State(handle): Host,
     Path(world): World,
-    headers: HeaderMap,
-    JsonBody(body): JsonBody<EditBody>,
+    key: EditKey,
+    JsonBody(OpList { mut ops }): JsonBody<OpList>,
 ) -> Answer {
-    let key = headers.get("idempotency-key").map(|value| {
-        let key = value.to_str().ok().filter(|key| (1..=MAX_IDEMPOTENCY_KEY_BYTES).contains(&key.len()));
-        key.map(str::to_owned).ok_or_else(|| invalid("an Idempotency-Key has 1 to 256 ASCII characters"))
-    });
-    ask(&handle, &world, AdminRequest::Edit { key: key.transpose()?, ops: body.into_ops()? }).await
+    if ops.iter().any(|op| op.name() == "paste") {
+        ops = aside(|| Ok(Op::unpack(&mut ops).map(|()| ops).map_err(Error::from)?)).await?;
+    }
+    change(&handle, &world, key, Change::Ops(ops)).await
 }
 
-async fn pregen(
-    State(handle): State<Handle>,
+async fn undo_edit(State(handle): Host, Path((world, edit)): Path<(String, u64)>, key: EditKey) -> Answer {
+    change(&handle, &world, key, Change::Undo(Some(edit))).await
+}
+
+async fn undo(State(handle): Host, Path(world): World, key: EditKey) -> Answer {
+    change(&handle, &world, key, Change::Undo(None)).await
+}
+
+async fn redo(State(handle): Host, Path(world): World, key: EditKey) -> Answer {
+    change(&handle, &world, key, Change::Redo).await
+}
+
+async fn rollback(
+    State(handle): Host,
     Path(world): World,
+    key: EditKey,
+    JsonBody(body): JsonBody<Rollback>,
+) -> Answer {
+    change(&handle, &world, key, Change::Rollback(body)).await
+}
+
+async fn copy(
+    State(handle): Host,
+    Path(world): World,
+    key: EditKey,
     JsonBody(body): JsonBody<BoxBody>,
 ) -> Answer {
-    ask(&handle, &world, AdminRequest::Pregen(BlockBox::new(body.min, body.max))).await
+    change(&handle, &world, key, Change::Copy(body.into())).await
 }
 
-async fn verify(State(handle): State<Handle>, Path(world): World) -> Answer {
+async fn jobs(State(handle): Host, Path(world): World) -> Answer {
+    ask(&handle, &world, AdminRequest::Jobs).await
+}
+
+async fn cancel(State(handle): Host, Path((world, job)): Path<(String, u64)>) -> Answer {
+    ask(&handle, &world, AdminRequest::Cancel(job)).await
+}
+
+async fn export(State(handle): Host, Path(world): World, Query(mut query): Query<Parameters>) -> Answer {
+    let (area, name) = (query.take_box()?, query.take::<String>("format")?);
+    query.finish()?;
+    let format = Format::ALL.into_iter().find(|format| name.as_deref() == Some(format.extension()));
+    let (area, format) = area
+        .zip(format)
+        .ok_or_else(|| invalid("an export takes min, max and format: schem, vox or scene"))?;
+    ask(&handle, &world, AdminRequest::Export(area, format)).await
+}
+
+async fn map(State(handle): Host, Path(world): World, Query(mut query): Query<Parameters>) -> Answer {
+    let (area, scale) = (query.take_box()?, query.take("scale")?);
+    query.finish()?;
+    ask(&handle, &world, AdminRequest::Map(area.ok_or_else(|| invalid("a map takes min and max"))?, scale))
+        .await
+}
+
+async fn pregen(State(handle): Host, Path(world): World, JsonBody(body): JsonBody<BoxBody>) -> Answer {
+    ask(&handle, &world, AdminRequest::Pregen(body.into())).await
+}
+
+async fn verify(State(handle): Host, Path(world): World) -> Answer {
     ask(&handle, &world, AdminRequest::Verify).await
 }
 
+async fn change(handle: &Handle, world: &str, EditKey(key): EditKey, change: Change) -> Answer {
+    ask(handle, world, AdminRequest::Edit { key, change }).await
+}
+
 async fn ask(handle: &Handle, world: &str, request: AdminRequest) -> Answer {
-    Ok(Json(to_json(handle.call(world, request).await?)))
+    Ok(respond(handle.call(world, request).await?))
+}
+
+fn respond(reply: AdminReply) -> Response {
+    match reply {
+        AdminReply::Png(bytes) => png(bytes),
+        AdminReply::File(bytes, report) => {
+            ([(REPORT_HEADER, serde_json::json!(report).to_string())], bytes).into_response()
+        }
+        reply => Json(to_json(reply)).into_response(),
+    }
+}
+
+fn png(bytes: Vec<u8>) -> Response {
+    ([(header::CONTENT_TYPE, "image/png")], bytes).into_response()
 }
 
 fn position(text: &str) -> Result<BlockPos, Failure> {
     text.parse().map_err(invalid)
-}
-
-/// Asks for the token on every `/v1/` path, and gives the framework's own errors the API's shape.
-async fn guard(State(policy): State<Policy>, request: Request, next: Next) -> Response {
-    let credentials =
-        request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
-    let is_admin = credentials.is_some_and(|(scheme, token)| {
-        scheme.eq_ignore_ascii_case("bearer") && policy.is_admin_token(token.trim())
-    });
-    if request.uri().path().starts_with("/v1/") && !is_admin {
-        let message =
-            "send the header `Authorization: Bearer <admin_token>`, with the token from endpoint.json";
-        return (
-            [(header::WWW_AUTHENTICATE, "Bearer")],
-            Failure(Error::new(ErrorKind::Unauthorized, message)),
-        )
-            .into_response();
-    }
-
-    let response = next.run(request).await;
-    let is_json =
-        response.headers().get(header::CONTENT_TYPE).is_some_and(|value| value == "application/json");
-    if response.status().is_success() || is_json {
-        return response;
-    }
-    let (mut parts, body) = response.into_parts();
-    let text = to_bytes(body, 4096).await.unwrap_or_default();
-    let message =
-        if text.is_empty() { parts.status.to_string() } else { String::from_utf8_lossy(&text).into() };
-    parts.headers.remove(header::CONTENT_TYPE);
-    parts.headers.remove(header::CONTENT_LENGTH);
-    (parts, Json(ErrorAnswer { error: Error::new(ErrorKind::Invalid, message) })).into_response()
-}
-
-/// A JSON body, whatever its content type, since `curl -d` names another.
-struct JsonBody<T>(T);
-
-impl<T: DeserializeOwned> FromRequest<Handle> for JsonBody<T> {
-    type Rejection = Failure;
-
-    async fn from_request(request: Request<Body>, _: &Handle) -> Result<Self, Failure> {
-        let too_large = |_| Error::new(ErrorKind::TooLarge, "the body is over 16 MiB, or was cut short");
-        let bytes = to_bytes(request.into_body(), MAX_BODY_BYTES).await.map_err(too_large)?;
-        let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-        serde_json::from_slice(json)
-            .map(Self)
-            .map_err(|error| invalid(format!("the body is not valid: {:.300}", error.to_string())))
-    }
-}
-
-struct Failure(Error);
-
-fn invalid(message: impl ToString) -> Failure {
-    Failure(Error::new(ErrorKind::Invalid, message))
-}
-
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        Self(error)
-    }
-}
-
-impl IntoResponse for Failure {
-    fn into_response(self) -> Response {
-        let status = match self.0.kind {
-            ErrorKind::Invalid | ErrorKind::UnknownBlock | ErrorKind::OutOfBounds => StatusCode::BAD_REQUEST,
-            ErrorKind::Unauthorized => StatusCode::UNAUTHORIZED,
-            ErrorKind::NotFound => StatusCode::NOT_FOUND,
-            ErrorKind::Conflict => StatusCode::CONFLICT,
-            ErrorKind::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
-            ErrorKind::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
-            _ => StatusCode::INTERNAL_SERVER_ERROR,
-        };
-        (status, Json(ErrorAnswer { error: self.0 })).into_response()
-    }
 }

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 use std::sync::mpsc::Sender;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use foldhash::HashMap;
 use tokio::sync::mpsc;
 use worldd_chunk_store::Commit;
-use worldd_host::{CallId, Depot, Host, Input, Output, Work, WorldId};
+use worldd_host::{CallId, Depot, Host, Input, Output, Pace, Work, WorldId};
 
 use super::workers::WorkQueue;
 use super::{Caller, Dispatch, Event, crashed};
@@ -51,16 +51,21 @@ impl Ticker {
         let mut due = start;
         loop {
             // With nobody connected there is no beat to keep, so a tick runs when there is something for it.
-            if self.host.is_idle() {
-                self.accept(events.blocking_recv().unwrap_or(Event::Input(Input::Stop)))?;
-                due = Instant::now();
+            match self.host.pace() {
+                Pace::Idle => {
+                    self.accept(events.blocking_recv().unwrap_or(Event::Input(Input::Stop)))?;
+                    due = Instant::now();
+                }
+                Pace::Hurried => due = Instant::now(),
+                Pace::Steady => {}
             }
             std::thread::sleep(due.saturating_duration_since(Instant::now()));
             let began = Instant::now();
             for _ in 0..events.len() {
                 events.try_recv().map_or(Ok(()), |event| self.accept(event))?;
             }
-            let mut output = self.host.tick(began - start, self.inputs.drain(..));
+            let clock = Input::Clock(UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis() as u64));
+            let mut output = self.host.tick(began - start, [clock].into_iter().chain(self.inputs.drain(..)));
             let stopped = output.stopped.take();
             self.telemetry.ticked(began.elapsed(), self.host.stats());
             self.hand_out(output);

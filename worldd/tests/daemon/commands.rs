@@ -25,7 +25,7 @@ fn session(folder: &Folder) -> Vec<Value> {
         ("get 0,0,0 --world nether", "no world named \"nether\""),
         ("get 0,2048,0 --world plots", "outside the world"),
         ("fill --min 0,0,0 --max 1,1,1 stnoe --world plots", "did you mean \"stone\""),
-        ("fill --min 0,0,0 --max 9999,999,9999 stone --world plots", "the limit is 65536"),
+        ("fill --min 0,0,0 --max 9999,999,9999 stone --world plots", "the limit is 536870912"),
         ("census --min 0,0,0 --max 999999,-999,999999 --world plots", "the limit is"),
         ("pregen --min 0,0,0 --max 1,1,1 --seed 7 --world plots", "keeps them"),
     ] {
@@ -37,17 +37,22 @@ fn session(folder: &Folder) -> Vec<Value> {
 #[test]
 fn commands_do_the_same_on_a_stopped_world_and_a_running_one() {
     let stopped = session(&Folder::new());
-    let fence = "oak_fence[east=false,north=false,south=false,west=true]";
+    let fence = "oak_fence[east=true,north=false,south=true,west=false]";
+    let light = |sky| json!({"sky": sky, "r": 0, "g": 0, "b": 0});
     assert_eq!(stopped[0], json!({"chunks": 12, "non_empty_chunks": 12, "generated": 12}));
     assert_eq!(stopped[1], json!({"chunks": 12, "non_empty_chunks": 12, "generated": 0}));
     assert_eq!(
         stopped[2..5],
-        [json!({"edit": 1, "changed": 68}), json!({"block": fence}), json!({"block": "stone"})]
+        [
+            json!({"edit": 1, "changed": 68, "skipped": 0}),
+            json!({"block": fence, "light": light(15)}),
+            json!({"block": "stone", "light": light(0)})
+        ]
     );
     let census = &stopped[5];
     assert_eq!(
-        [&census["blocks"], &census["min"], &census["max"]],
-        [&json!({fence: 68}), &json!([-17, 1, -17]), &json!([-1, 2, -16])]
+        [&census["blocks"][fence], &census["min"], &census["max"]],
+        [&json!(2), &json!([-17, 1, -17]), &json!([-1, 2, -16])]
     );
     assert_eq!(stopped[6]["non_air"], 6 * 4096 + 8 * 256 + 68);
     assert_eq!((&stopped[8]["spawn"], &stopped[9]["chunks"]), (&json!([-5, 70, -9]), &json!(14)));
@@ -72,6 +77,14 @@ fn a_mistake_is_named_and_makes_no_world() {
         ("get 0,0,0", 1, "there is no world in"),
         ("import nothing.mca", 1, "nothing.mca"),
         ("fill --min 0,0,0 --max 0,0,0 stnoe", 1, "did you mean"),
+        ("sphere --center 0,0,0 --radius 5000 stone", 1, "the limit is 4096"),
+        ("sphere --center 0,0,0 --radius 1,2 stone", 2, "one number, or three"),
+        ("fill --min 0,0,0 --max 0,0,0 stone --mask dirt,,sand", 1, "^"),
+        ("fill --min 0,0,0 --max 0,0,0 stone --game nowhere", 1, "nowhere"),
+        ("serve --game nowhere", 1, "nowhere"),
+        ("rollback --player ann", 2, "--since"),
+        ("undo", 1, "there is no world in"),
+        ("settings --ambient 16 --seed 1", 1, "0 to 15"),
         ("pregen --min 0,0,0 --max 0,4000,0", 1, "outside the world"),
         ("pregen --min 0,0,0 --max 30000000,0,30000000", 1, "the limit is"),
     ] {

@@ -29,10 +29,10 @@ fn an_edit_is_whole_counted_and_applied_once() {
     for (key, edit, changed) in [(Some("a"), 1, 65), (Some("a"), 1, 65), (Some("b"), 2, 0), (None, 3, 0)] {
         assert_eq!(
             api.call("POST", "main/edits", key, body).unwrap(),
-            (200, json!({"edit": edit, "changed": changed}))
+            (200, json!({"edit": edit, "changed": changed, "skipped": 0}))
         );
     }
-    assert_eq!(api.get("blocks/0,70,0"), json!({"block": "oak_slab[type=bottom]"}));
+    assert_eq!(api.get("blocks/0,70,0?light=false"), json!({"block": "oak_slab[type=bottom]"}));
     assert_eq!(api.get("census?min=-1%2C-1%2C-1&max=9,9,9")["blocks"], json!({"minecraft:stone": 27}));
     let empty = api.get("census?min=100,0,0&max=30000000,2047,30000000");
     assert_eq!([&empty["non_air"], &empty["min"]], [&json!(0), &json!(null)]);
@@ -51,10 +51,7 @@ fn every_error_has_a_code_and_a_message() {
             r#"{{"ops": [{{"op": "set", "at": [9,9,9], "block": "stone"}}, {{"op": "set", "at": {at}, "block": "{block}"}}]}}"#
         )
     };
-    let paste = |keys, cells| {
-        json!({"ops": [{"op": "paste", "keys": keys, "cubes": [{"at": [0, 0, 0], "cells": cells}]}]})
-            .to_string()
-    };
+    let paste = |blocks| json!({"ops": [{"op": "paste", "blocks": blocks}]}).to_string();
     for (method, route, body, status, code) in [
         ("GET", "main/blocks/1,2", String::new(), 400, "invalid"),
         ("GET", "main/blocks/%ff", String::new(), 400, "invalid"),
@@ -68,10 +65,20 @@ fn every_error_has_a_code_and_a_message() {
         ("POST", "main/edits", set("[0,0]", "stone"), 400, "invalid"),
         ("POST", "main/edits", set("[0,0,0]", "stnoe"), 400, "unknown_block"),
         ("POST", "main/edits", set("[30000001,0,0]", "stone"), 400, "out_of_bounds"),
-        ("POST", "main/edits", paste(["air"], "AAU="), 400, "unknown_block"),
-        ("POST", "main/edits", paste(["stoen"], "AAA="), 400, "unknown_block"),
-        ("POST", "main/edits", set("[0,0,0]", "stoen"), 400, "unknown_block"),
-        ("POST", "main/edits", paste(["air"], "CQ=="), 400, "invalid"),
+        ("POST", "main/edits", paste("AAU="), 400, "invalid"),
+        ("POST", "main/edits", r#"{"ops": [{"op": "paste"}]}"#.into(), 404, "not_found"),
+        ("POST", "main/edits/7/undo", String::new(), 404, "not_found"),
+        ("POST", "main/edits/last/undo", String::new(), 400, "invalid"),
+        ("POST", "main/redo", String::new(), 404, "not_found"),
+        ("POST", "main/rollback", r#"{"since": "1h", "min": [0,0,0]}"#.into(), 400, "invalid"),
+        ("POST", "main/rollback", r#"{"since": "1h", "playr": "ann"}"#.into(), 400, "invalid"),
+        ("DELETE", "main/jobs/99", String::new(), 404, "not_found"),
+        ("GET", "main/history/0,0,0?limit=0", String::new(), 400, "invalid"),
+        ("GET", "main/history/0,0,0?limt=5", String::new(), 400, "invalid"),
+        ("GET", "main/export?min=0,0,0&max=1,1,1&format=zip", String::new(), 400, "invalid"),
+        ("GET", "main/export?min=0,0,0&max=99999,1,99999&format=vox", String::new(), 413, "too_large"),
+        ("GET", "main/map?min=0,0,0&max=1,1,1&scale=0", String::new(), 400, "invalid"),
+        ("PUT", "main/settings", r#"{"history_days": 9999}"#.into(), 400, "invalid"),
         ("POST", "main/pregen", r#"{"min": [0,0,0], "max": [9999,0,9999]}"#.into(), 413, "too_large"),
         ("PUT", "main", r#"{"generator": "flat"}"#.into(), 409, "conflict"),
         ("PUT", "new", r#"{"generator": "moon"}"#.into(), 400, "invalid"),
@@ -81,4 +88,27 @@ fn every_error_has_a_code_and_a_message() {
         assert!(answer["error"]["message"].as_str().is_some_and(|message| message.len() > 10));
     }
     assert_eq!(daemon.api.get("census")["non_air"], 0);
+}
+
+#[test]
+fn light_is_settled_for_every_acknowledged_edit_and_an_undo_is_applied_once() {
+    let folder = Folder::new();
+    let daemon = folder.serve("--generator flat");
+    let post = |route: &str, key, body: &str| {
+        daemon.api.call("POST", &format!("main/{route}"), key, body).unwrap().1
+    };
+    let set = |x, block| json!({"ops": [{"op": "set", "at": [x, 5, 0], "block": block}]}).to_string();
+    let light = || daemon.api.get("blocks/0,5,0")["light"].clone();
+    let red = post("edits", None, &set(-3, "red_lamp"))["edit"].clone();
+    post("edits", None, &set(5, "blue_lamp"));
+    assert_eq!(light(), json!({"sky": 15, "r": 12, "g": 0, "b": 10}));
+    for _ in 0..2 {
+        assert_eq!(
+            post(&format!("edits/{red}/undo"), Some("once"), ""),
+            json!({"edit": 3, "changed": 1, "skipped": 0})
+        );
+    }
+    assert_eq!(light(), json!({"sky": 15, "r": 0, "g": 0, "b": 10}));
+    assert_eq!(folder.json("settings --light off")["light"], false);
+    assert_eq!(daemon.api.get("blocks/0,5,0"), json!({"block": "air"}));
 }

@@ -1,4 +1,4 @@
-//! `worldd import` on real Minecraft files, which `WORLDD_SAMPLES` names the folder of.
+//! `worldd import` on real files, which `WORLDD_SAMPLES` names the folder of.
 
 use std::path::PathBuf;
 
@@ -9,6 +9,10 @@ use crate::support::{Folder, block_on};
 
 /// Each region file, copied into a fresh folder as `sample.mca`, with its expected figures.
 fn samples() -> Vec<(Folder, Value)> {
+    samples_of("mca", "sample.mca")
+}
+
+fn samples_of(extension: &str, name: &str) -> Vec<(Folder, Value)> {
     let Some(samples) = std::env::var_os("WORLDD_SAMPLES").map(PathBuf::from) else {
         println!("skipped: WORLDD_SAMPLES is not set");
         return Vec::new();
@@ -17,10 +21,11 @@ fn samples() -> Vec<(Folder, Value)> {
         serde_json::from_slice(&std::fs::read(samples.join("expected.json")).unwrap()).unwrap();
     let copy = |(path, figures): (String, Value)| {
         let folder = Folder::new();
-        std::fs::copy(samples.join(path), folder.0.path().join("sample.mca")).unwrap();
+        std::fs::copy(samples.join(path), folder.0.path().join(name)).unwrap();
         (folder, figures)
     };
-    let regions: Vec<_> = expected.into_iter().filter(|(path, _)| path.ends_with(".mca")).map(copy).collect();
+    let regions: Vec<_> =
+        expected.into_iter().filter(|(path, _)| path.ends_with(extension)).map(copy).collect();
     assert!(!regions.is_empty());
     regions
 }
@@ -61,6 +66,30 @@ fn samples_import_to_their_figures_and_can_be_walked() {
                 assert_eq!(client.world().block(at).unwrap().as_str(), probe["block"]);
             }
         });
+    }
+}
+
+#[test]
+fn builders_files_import_to_their_figures_whatever_their_names_and_survive_an_export() {
+    for extension in ["schem", "vox"] {
+        for (folder, expected) in samples_of(extension, "sample.MCA") {
+            assert_eq!(folder.json("import sample.MCA")["non_air"], expected["non_air"]);
+            let census = folder.json("census");
+            ["non_air", "min", "max"].iter().for_each(|field| assert_eq!(census[field], expected[field]));
+            for (key, count) in expected["blocks"].as_object().unwrap() {
+                assert_eq!(&census["blocks"][key], count);
+            }
+            for probe in expected["probes"].as_array().unwrap() {
+                assert_eq!(folder.json(&format!("get {}", position(&probe["at"])))["block"], probe["block"]);
+            }
+            if census["non_air"] != 0 {
+                let [min, max] = ["min", "max"].map(|corner| position(&census[corner]));
+                let at = if extension == "schem" { min } else { BlockPos::default() };
+                folder.json(&format!("export --min {min} --max {max} out.{extension}"));
+                folder.json(&format!("import out.{extension} --at {at} --world copy"));
+                assert_eq!(folder.json("census --world copy")["hash"], census["hash"]);
+            }
+        }
     }
 }
 

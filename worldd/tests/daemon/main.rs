@@ -1,5 +1,6 @@
 //! The real program: its commands, HTTP, QUIC on loopback and RocksDB.
 
+mod building;
 mod commands;
 mod crashes;
 mod embedding;

@@ -1,20 +1,18 @@
 //! A daemon's settings, and the TOML file that holds them. `docs/configuration.md` lists every key.
 
+mod file;
+
 use std::fmt::Display;
-use std::io::Read;
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use toml::{Table, Value};
+use worldd_blocks::Registry;
 use worldd_host::{Policy, RoomSettings};
-use worldd_protocol::MAX_VIEW_RADIUS;
-use worldd_voxel::nearest_name;
+use worldd_protocol::{MAX_VIEW_RADIUS, Rules};
 
-use crate::{Error, ErrorKind};
-
-const MAX_FILE_BYTES: u64 = 1 << 20;
+use crate::{Error, ErrorKind, SettingsChange};
 
 /// A daemon's settings. Start from [`Config::default`] or [`Config::read`], and set fields.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,6 +21,8 @@ const MAX_FILE_BYTES: u64 = 1 << 20;
 pub struct Config {
     /// The folder for the store, the certificate and the admin token.
     pub data: PathBuf,
+    /// A game folder, whose blocks every world gets.
+    pub game: Option<PathBuf>,
     /// The UDP address for players, as `HOST:PORT`.
     pub listen: String,
     /// The TCP address for the HTTP API.
@@ -45,7 +45,7 @@ pub struct Config {
     pub threads: ThreadConfig,
 }
 
-/// The world that a daemon makes at its start. A setting that is given must match a world that exists.
+/// The world that a daemon makes at its start. A generator or a seed that is given must match a world that exists.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
@@ -56,6 +56,12 @@ pub struct WorldConfig {
     pub generator: Option<String>,
     /// Its seed; by default 0. A negative one stands for the unsigned number with the same bits.
     pub seed: Option<i64>,
+    /// Whether it has light. This and the next two are stored in the world, and stay as they are unless given.
+    pub light: Option<bool>,
+    /// The level, from 0 to 15, below which clients show no shade.
+    pub ambient: Option<u8>,
+    /// For how many days an edit can be undone. With 0, history is off.
+    pub history_days: Option<u16>,
 }
 
 /// The limits on players.
@@ -86,6 +92,10 @@ pub struct GuestConfig {
     pub reach: f64,
     /// How many cells they may edit each second.
     pub cells_per_second: u32,
+    /// Whether they may make bulk edits, anywhere.
+    pub bulk_edits: bool,
+    /// Whether they may undo and redo their own edits.
+    pub undo: bool,
 }
 
 /// The numbers of threads. Each is by default worked out from the number of cores.
@@ -106,6 +116,7 @@ impl Default for Config {
         let RoomSettings { rules, .. } = RoomSettings::default();
         Self {
             data: "worldd-data".into(),
+            game: None,
             listen: "127.0.0.1:5566".into(),
             http: "127.0.0.1:5566".into(),
             tick_rate: rules.tick_rate,
@@ -122,7 +133,14 @@ impl Default for Config {
 
 impl Default for WorldConfig {
     fn default() -> Self {
-        Self { name: "main".into(), generator: None, seed: None }
+        Self {
+            name: "main".into(),
+            generator: None,
+            seed: None,
+            light: None,
+            ambient: None,
+            history_days: None,
+        }
     }
 }
 
@@ -141,16 +159,17 @@ impl Default for PlayerConfig {
 impl Default for GuestConfig {
     fn default() -> Self {
         let RoomSettings { rules, .. } = RoomSettings::default();
-        Self { enabled: None, teleport: None, reach: rules.reach, cells_per_second: rules.cells_per_second }
+        let Rules { reach, cells_per_second, bulk_edits, undo, .. } = rules;
+        Self { enabled: None, teleport: None, reach, cells_per_second, bulk_edits, undo }
     }
 }
 
 impl Config {
-    /// Reads a TOML file. A relative `data` in it counts from the file's folder.
+    /// Reads a TOML file. A relative `data` or `game` in it counts from the file's folder.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
         let read = || {
-            let table = read_table(path)?;
+            let table = file::read_table(path)?;
             let has_data = table.contains_key("data");
             let mut config: Self = table
                 .try_into()
@@ -158,6 +177,7 @@ impl Config {
             if has_data {
                 config.data = path.parent().unwrap_or(path).join(config.data);
             }
+            config.game = config.game.map(|game| path.parent().unwrap_or(path).join(game));
             config.check().map_err(|error| error.message)?;
             Ok(config)
         };
@@ -190,7 +210,17 @@ impl Config {
         ] {
             within(key, count.unwrap_or(1), 1..=1024)?;
         }
+        self.world.settings().check().map_err(|error| invalid(format!("world.{error}")))?;
         worldd_host::world_name(&self.world.name).map(drop)
+    }
+
+    /// The built-in blocks and those of the game folder.
+    pub(crate) fn blocks(&self) -> Result<Registry, Error> {
+        let mut registry = Registry::builtin();
+        if let Some(game) = &self.game {
+            worldd_game::load(game, &mut registry).map_err(|error| invalid(error.to_string()))?;
+        }
+        Ok(registry)
     }
 
     pub(crate) fn room(&self) -> RoomSettings {
@@ -200,10 +230,19 @@ impl Config {
         (rules.tick_rate, rules.max_view_radius) = (self.tick_rate, self.view_radius);
         (rules.max_speed, rules.reach) = (self.players.max_speed, self.guests.reach);
         rules.cells_per_second = self.guests.cells_per_second;
+        (rules.bulk_edits, rules.undo) = (self.guests.bulk_edits, self.guests.undo);
         room.send_budget_bytes_per_second = self.players.send_budget_bytes_per_second;
         room.movement_budget_bytes_per_second = self.players.movement_budget_bytes_per_second;
         room.parallel = self.threads.for_tick() > 1;
         room
+    }
+}
+
+impl WorldConfig {
+    pub(crate) fn settings(&self) -> SettingsChange {
+        let mut change = SettingsChange::default();
+        (change.light, change.ambient, change.history_days) = (self.light, self.ambient, self.history_days);
+        change
     }
 }
 
@@ -251,79 +290,6 @@ fn within<T: PartialOrd + Display>(key: &str, value: T, range: RangeInclusive<T>
 
 fn invalid(message: String) -> Error {
     Error::new(ErrorKind::Invalid, message)
-}
-
-fn read_table(path: &Path) -> Result<Table, String> {
-    let mut bytes = Vec::new();
-    let read =
-        std::fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
-    if read.map_err(|error| format!("can't read it: {error}"))? as u64 > MAX_FILE_BYTES {
-        return Err("a config file may have up to 1 MiB".into());
-    }
-    let text = decode(&bytes).ok_or("it is not text in UTF-8, or in UTF-16 with a byte order mark")?;
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
-    let table = text.parse().map_err(|error: toml::de::Error| error.to_string())?;
-    canonical(table, "", &known_keys())
-}
-
-/// Windows PowerShell writes UTF-16.
-fn decode(bytes: &[u8]) -> Option<String> {
-    let unit: fn([u8; 2]) -> u16 = match bytes {
-        [0xff, 0xfe, ..] => u16::from_le_bytes,
-        [0xfe, 0xff, ..] => u16::from_be_bytes,
-        _ => return String::from_utf8(bytes.into()).ok(),
-    };
-    char::decode_utf16(bytes.as_chunks().0.iter().copied().map(unit)).collect::<Result<_, _>>().ok()
-}
-
-/// Spells each key as the reference does, and refuses one that it does not have.
-fn canonical(table: Table, prefix: &str, known: &[String]) -> Result<Table, String> {
-    let mut spelled = Table::new();
-    for (typed, value) in table {
-        let key = typed.trim().to_ascii_lowercase().replace('-', "_");
-        let path = format!("{prefix}{key}");
-        let is_section =
-            known.iter().any(|name| name.strip_prefix(&path).is_some_and(|rest| rest.starts_with('.')));
-        let value = match value {
-            Value::Table(section) if is_section => {
-                Value::Table(canonical(section, &format!("{path}."), known)?)
-            }
-            _ if is_section => {
-                return Err(format!("{path} is a section: write [{path}] and put its keys below"));
-            }
-            value if known.contains(&path) && !key.contains('.') => value,
-            _ => return Err(unknown_key(&path, &key, known)),
-        };
-        if spelled.insert(key, value).is_some() {
-            return Err(format!("{path} is given twice"));
-        }
-    }
-    Ok(spelled)
-}
-
-fn unknown_key(path: &str, key: &str, known: &[String]) -> String {
-    let names = || known.iter().map(String::as_str);
-    let last_part = |name: &str| name.rsplit('.').next().unwrap_or(name).to_owned();
-    let misplaced = |key: &str| names().find(|name| last_part(name) == key);
-    let sections = names().filter_map(|name| Some(name.split_once('.')?.0));
-    let parts: Vec<_> = names().map(last_part).collect();
-    let nearest = misplaced(key)
-        .or_else(|| nearest_name(path, names().chain(sections)))
-        .or_else(|| misplaced(nearest_name(key, parts.iter().map(String::as_str))?));
-    match nearest {
-        Some(nearest) => format!("there is no key {path:?}; did you mean {nearest:?}?"),
-        None => format!("there is no key {path:?}; the keys are {}", known.join(", ")),
-    }
-}
-
-/// Every key, as `key` or `section.key`. JSON keeps the unset ones, which TOML would leave out.
-fn known_keys() -> Vec<String> {
-    let defaults = serde_json::to_value(Config::default()).expect("a config is plain data");
-    let keys = |(name, value): (&String, &serde_json::Value)| match value.as_object() {
-        Some(section) => section.keys().map(|key| format!("{name}.{key}")).collect(),
-        None => vec![name.clone()],
-    };
-    defaults.as_object().into_iter().flatten().flat_map(keys).collect()
 }
 
 #[cfg(test)]
@@ -386,7 +352,7 @@ mod tests {
             std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/configuration.md"))
                 .unwrap();
         let defaults = serde_json::to_value(Config::default()).unwrap();
-        for key in known_keys() {
+        for key in file::known_keys() {
             let default = defaults.pointer(&format!("/{}", key.replace('.', "/"))).unwrap();
             let row =
                 if default.is_null() { format!("| `{key}` |") } else { format!("| `{key}` | `{default}` |") };

@@ -1,0 +1,84 @@
+//! Reading a config file, in any of the spellings that people and their editors give it.
+
+use std::io::Read;
+use std::path::Path;
+
+use toml::{Table, Value};
+use worldd_voxel::nearest_name;
+
+use crate::Config;
+
+const MAX_FILE_BYTES: u64 = 1 << 20;
+
+pub fn read_table(path: &Path) -> Result<Table, String> {
+    let mut bytes = Vec::new();
+    let read =
+        std::fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
+    if read.map_err(|error| format!("can't read it: {error}"))? as u64 > MAX_FILE_BYTES {
+        return Err("a config file may have up to 1 MiB".into());
+    }
+    let text = decode(&bytes).ok_or("it is not text in UTF-8, or in UTF-16 with a byte order mark")?;
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    let table = text.parse().map_err(|error: toml::de::Error| error.to_string())?;
+    canonical(table, "", &known_keys())
+}
+
+/// Windows PowerShell writes UTF-16.
+fn decode(bytes: &[u8]) -> Option<String> {
+    let unit: fn([u8; 2]) -> u16 = match bytes {
+        [0xff, 0xfe, ..] => u16::from_le_bytes,
+        [0xfe, 0xff, ..] => u16::from_be_bytes,
+        _ => return String::from_utf8(bytes.into()).ok(),
+    };
+    char::decode_utf16(bytes.as_chunks().0.iter().copied().map(unit)).collect::<Result<_, _>>().ok()
+}
+
+/// Spells each key as the reference does, and refuses one that it does not have.
+fn canonical(table: Table, prefix: &str, known: &[String]) -> Result<Table, String> {
+    let mut spelled = Table::new();
+    for (typed, value) in table {
+        let key = typed.trim().to_ascii_lowercase().replace('-', "_");
+        let path = format!("{prefix}{key}");
+        let is_section =
+            known.iter().any(|name| name.strip_prefix(&path).is_some_and(|rest| rest.starts_with('.')));
+        let value = match value {
+            Value::Table(section) if is_section => {
+                Value::Table(canonical(section, &format!("{path}."), known)?)
+            }
+            _ if is_section => {
+                return Err(format!("{path} is a section: write [{path}] and put its keys below"));
+            }
+            value if known.contains(&path) && !key.contains('.') => value,
+            _ => return Err(unknown_key(&path, &key, known)),
+        };
+        if spelled.insert(key, value).is_some() {
+            return Err(format!("{path} is given twice"));
+        }
+    }
+    Ok(spelled)
+}
+
+fn unknown_key(path: &str, key: &str, known: &[String]) -> String {
+    let names = || known.iter().map(String::as_str);
+    let last_part = |name: &str| name.rsplit('.').next().unwrap_or(name).to_owned();
+    let misplaced = |key: &str| names().find(|name| last_part(name) == key);
+    let sections = names().filter_map(|name| Some(name.split_once('.')?.0));
+    let parts: Vec<_> = names().map(last_part).collect();
+    let nearest = misplaced(key)
+        .or_else(|| nearest_name(path, names().chain(sections)))
+        .or_else(|| misplaced(nearest_name(key, parts.iter().map(String::as_str))?));
+    match nearest {
+        Some(nearest) => format!("there is no key {path:?}; did you mean {nearest:?}?"),
+        None => format!("there is no key {path:?}; the keys are {}", known.join(", ")),
+    }
+}
+
+/// Every key, as `key` or `section.key`. JSON keeps the unset ones, which TOML would leave out.
+pub fn known_keys() -> Vec<String> {
+    let defaults = serde_json::to_value(Config::default()).expect("a config is plain data");
+    let keys = |(name, value): (&String, &serde_json::Value)| match value.as_object() {
+        Some(section) => section.keys().map(|key| format!("{name}.{key}")).collect(),
+        None => vec![name.clone()],
+    };
+    defaults.as_object().into_iter().flatten().flat_map(keys).collect()
+}

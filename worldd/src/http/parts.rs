@@ -1,0 +1,158 @@
+//! What all routes share: the token, bodies, parameters and the shape of errors.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::str::FromStr;
+
+use axum::Json;
+use axum::body::{Body, to_bytes};
+use axum::extract::{FromRequest, FromRequestParts, Request, State};
+use axum::http::request::Parts;
+use axum::http::{StatusCode, header};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use worldd_host::Policy;
+
+use super::bodies::ErrorAnswer;
+use crate::runtime::Handle;
+use crate::{BlockBox, Error, ErrorKind};
+
+/// Room to paste the largest volume, if it has up to 16 kinds of block in a chunk and no pattern at all.
+const MAX_BODY_BYTES: usize = 256 << 20;
+
+/// A body up to this size is parsed in about a millisecond.
+const MAX_QUICK_BODY_BYTES: usize = 64 << 10;
+
+const MAX_IDEMPOTENCY_KEY_BYTES: usize = 256;
+
+/// Asks for the token on every `/v1/` path, and gives the framework's own errors the API's shape.
+pub async fn guard(State(policy): State<Policy>, request: Request, next: Next) -> Response {
+    let credentials =
+        request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
+    let is_admin = credentials.is_some_and(|(scheme, token)| {
+        scheme.eq_ignore_ascii_case("bearer") && policy.is_admin_token(token.trim())
+    });
+    if request.uri().path().starts_with("/v1/") && !is_admin {
+        let message =
+            "send the header `Authorization: Bearer <admin_token>`, with the token from endpoint.json";
+        return (
+            [(header::WWW_AUTHENTICATE, "Bearer")],
+            Failure(Error::new(ErrorKind::Unauthorized, message)),
+        )
+            .into_response();
+    }
+
+    let response = next.run(request).await;
+    let is_json =
+        response.headers().get(header::CONTENT_TYPE).is_some_and(|value| value == "application/json");
+    if response.status().is_success() || is_json {
+        return response;
+    }
+    let (mut parts, body) = response.into_parts();
+    let text = to_bytes(body, 4096).await.unwrap_or_default();
+    let message =
+        if text.is_empty() { parts.status.to_string() } else { String::from_utf8_lossy(&text).into() };
+    parts.headers.remove(header::CONTENT_TYPE);
+    parts.headers.remove(header::CONTENT_LENGTH);
+    (parts, Json(ErrorAnswer { error: Error::new(ErrorKind::Invalid, message) })).into_response()
+}
+
+/// A JSON body, whatever its content type, since `curl -d` names another.
+pub struct JsonBody<T>(pub T);
+
+impl<T: DeserializeOwned + Send + 'static> FromRequest<Handle> for JsonBody<T> {
+    type Rejection = Failure;
+
+    async fn from_request(request: Request<Body>, _: &Handle) -> Result<Self, Failure> {
+        let too_large = |_| Error::new(ErrorKind::TooLarge, "the body is over 256 MiB, or was cut short");
+        let bytes = to_bytes(request.into_body(), MAX_BODY_BYTES).await.map_err(too_large)?;
+        let is_large = bytes.len() > MAX_QUICK_BODY_BYTES;
+        let parse = move || {
+            let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+            serde_json::from_slice(json)
+                .map_err(|error| invalid(format!("the body is not valid: {:.300}", error.to_string())))
+        };
+        if is_large { aside(parse).await } else { parse() }.map(Self)
+    }
+}
+
+/// Does slow work without holding up other requests.
+pub async fn aside<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Failure> + Send + 'static,
+) -> Result<T, Failure> {
+    tokio::task::spawn_blocking(work).await.map_err(|error| Error::new(ErrorKind::Failed, error))?
+}
+
+/// The `Idempotency-Key` header.
+pub struct EditKey(pub Option<String>);
+
+impl FromRequestParts<Handle> for EditKey {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, _: &Handle) -> Result<Self, Failure> {
+        let key = parts.headers.get("idempotency-key").map(|value| {
+            let key = value.to_str().ok().filter(|key| (1..=MAX_IDEMPOTENCY_KEY_BYTES).contains(&key.len()));
+            key.map(str::to_owned).ok_or_else(|| invalid("an Idempotency-Key has 1 to 256 ASCII characters"))
+        });
+        key.transpose().map(Self)
+    }
+}
+
+/// A query's parameters, which a route takes one by one.
+#[derive(Deserialize)]
+#[serde(transparent)]
+pub struct Parameters(BTreeMap<String, String>);
+
+impl Parameters {
+    pub fn take<T: FromStr<Err: Display>>(&mut self, name: &str) -> Result<Option<T>, Failure> {
+        let parse = |text: String| {
+            text.trim().to_ascii_lowercase().parse().map_err(|error| invalid(format!("{name}: {error}")))
+        };
+        self.0.remove(name).map(parse).transpose()
+    }
+
+    pub fn take_box(&mut self) -> Result<Option<BlockBox>, Failure> {
+        match (self.take("min")?, self.take("max")?) {
+            (Some(min), Some(max)) => Ok(Some(BlockBox::new(min, max))),
+            (None, None) => Ok(None),
+            _ => Err(invalid("a box takes both min and max")),
+        }
+    }
+
+    /// Refuses a parameter that was not taken, since a misspelt one would change the answer in silence.
+    pub fn finish(self) -> Result<(), Failure> {
+        self.0
+            .keys()
+            .next()
+            .map_or(Ok(()), |name| Err(invalid(format!("this route has no parameter {name:.80?}"))))
+    }
+}
+
+pub struct Failure(pub Error);
+
+pub fn invalid(message: impl ToString) -> Failure {
+    Failure(Error::new(ErrorKind::Invalid, message))
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self(error)
+    }
+}
+
+impl IntoResponse for Failure {
+    fn into_response(self) -> Response {
+        let status = match self.0.kind {
+            ErrorKind::Invalid | ErrorKind::UnknownBlock | ErrorKind::OutOfBounds => StatusCode::BAD_REQUEST,
+            ErrorKind::Unauthorized => StatusCode::UNAUTHORIZED,
+            ErrorKind::NotFound => StatusCode::NOT_FOUND,
+            ErrorKind::Conflict | ErrorKind::Cancelled => StatusCode::CONFLICT,
+            ErrorKind::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+            ErrorKind::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+            _ => StatusCode::INTERNAL_SERVER_ERROR,
+        };
+        (status, Json(ErrorAnswer { error: self.0 })).into_response()
+    }
+}
