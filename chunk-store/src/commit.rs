@@ -202,7 +202,7 @@ impl Columns<'_> {
 fn put_history(commit: &Commit, batch: &mut Batch) {
     for (edit, record) in &commit.edits {
         put(batch, Key::Edit(*edit), &record.encode());
-        if record.changed > 0 || record.kind != EditKind::Edit {
+        if record.cells > 0 || record.kind != EditKind::Edit {
             put(batch, Key::Authored(record.author, *edit), &[]);
         }
     }

@@ -48,8 +48,8 @@ pub enum EditKind {
     Undo(u64),
     /// It takes back this undo.
     Redo(u64),
-    /// It takes back many.
-    Rollback,
+    /// It takes back the edits from this one on, of one author or of all.
+    Rollback(u64, Option<Author>),
 }
 
 /// What history knows of an edit as a whole.
@@ -61,8 +61,8 @@ pub struct EditRecord {
     pub time: u64,
     /// Whether it takes others back.
     pub kind: EditKind,
-    /// How many cells it changed.
-    pub changed: u64,
+    /// How many cells it changed, those that only joined up included.
+    pub cells: u64,
     /// The chunks that it changed, unless it was a job, whose pieces list them.
     pub chunks: Vec<ChunkPos>,
 }
@@ -73,25 +73,30 @@ impl EditRecord {
             EditKind::Edit => (0, 0),
             EditKind::Undo(of) => (1, of),
             EditKind::Redo(of) => (2, of),
-            EditKind::Rollback => (3, 0),
+            EditKind::Rollback(from, None) => (3, from),
+            EditKind::Rollback(from, Some(_)) => (4, from),
         };
         let mut out = self.author.bytes().to_vec();
-        [self.time, kind, of, self.changed].into_iter().for_each(|number| out.put_varint(number));
+        [self.time, self.cells, kind, of].into_iter().for_each(|number| out.put_varint(number));
+        if let EditKind::Rollback(_, Some(author)) = self.kind {
+            out.extend(author.bytes());
+        }
         put_places(self.chunks.iter().copied(), &mut out);
         out
     }
 
     pub(crate) fn decode(payload: &[u8]) -> Result<Self, DecodeError> {
         let mut reader = Reader(payload);
-        let (author, time) = (Author::from_bytes(reader.array()?), reader.varint()?);
+        let (author, time, cells) = (Author::from_bytes(reader.array()?), reader.varint()?, reader.varint()?);
         let kind = match (reader.varint::<u8>()?, reader.varint()?) {
             (0, _) => EditKind::Edit,
             (1, of) => EditKind::Undo(of),
             (2, of) => EditKind::Redo(of),
-            (3, _) => EditKind::Rollback,
+            (3, from) => EditKind::Rollback(from, None),
+            (4, from) => EditKind::Rollback(from, Some(Author::from_bytes(reader.array()?))),
             _ => return Err(DecodeError("its kind is unknown")),
         };
-        Ok(Self { author, time, kind, changed: reader.varint()?, chunks: decode_places(reader.0)? })
+        Ok(Self { author, time, kind, cells, chunks: decode_places(reader.0)? })
     }
 }
 

@@ -28,6 +28,8 @@ pub struct WorldMeta {
     pub edited_at: u64,
     /// The oldest edit that counts as history. Records of earlier ones only wait to be removed.
     pub history_from: u64,
+    /// The time from which history has every edit.
+    pub history_since: u64,
     /// The edit of a job that is published, and whose staged pieces are not all in place yet.
     pub published: Option<u64>,
 }

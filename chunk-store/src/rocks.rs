@@ -229,6 +229,7 @@ impl LayerView<'_> {
 }
 
 fn options(recovery: DBRecoveryMode) -> Options {
+    const FILE_BYTES: usize = 8 << 20;
     let mut tables = BlockBasedOptions::default();
     // Most reads ask for a column that was never stored.
     tables.set_bloom_filter(10.0, false);
@@ -240,9 +241,16 @@ fn options(recovery: DBRecoveryMode) -> Options {
     options.set_wal_recovery_mode(recovery);
     options.set_block_based_table_factory(&tables);
     options.set_compression_type(DBCompressionType::Lz4);
-    // The size of the log that a start after a crash replays.
-    options.set_write_buffer_size(32 << 20);
-    options.set_max_write_buffer_number(4);
+    // Removing a file can hold up a commit's sync for some milliseconds a megabyte, so logs and tables are kept small,
+    // and more of them are allowed.
+    options.set_write_buffer_size(FILE_BYTES);
+    options.set_target_file_size_base(FILE_BYTES as u64);
+    options.set_max_write_buffer_number(16);
+    options.set_level_zero_file_num_compaction_trigger(8);
+    options.set_level_zero_slowdown_writes_trigger(48);
+    options.set_level_zero_stop_writes_trigger(96);
+    // Otherwise a new table goes to the disk all at once, and a commit's sync waits behind it.
+    options.set_bytes_per_sync(512 << 10);
     options.set_max_open_files(512);
     options.set_log_level(LogLevel::Warn);
     options.set_keep_log_file_num(4);

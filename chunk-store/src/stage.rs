@@ -28,6 +28,11 @@ impl Piece {
         self.bytes.put_sized(after.encoded());
         self.bytes.put_sized(before);
     }
+
+    /// Its size in a commit.
+    pub fn byte_count(&self) -> usize {
+        self.bytes.len()
+    }
 }
 
 pub(crate) fn entries(piece: &[u8]) -> Result<Vec<Entry<'_>>, DecodeError> {

@@ -314,9 +314,7 @@ fn edits_are_found_by_time_across_gaps_and_swept_with_their_changes() {
     (commit.meta.edits, commit.meta.history_from) = (9002, 1);
     for edit in (3..=9000).step_by(3) {
         let (author, kind) = (Author::Operator, EditKind::Edit);
-        commit
-            .edits
-            .push((edit, EditRecord { author, time: 10 * edit, kind, changed: 1, chunks: vec![pos] }));
+        commit.edits.push((edit, EditRecord { author, time: 10 * edit, kind, cells: 1, chunks: vec![pos] }));
         commit.changes.push((
             pos,
             edit,

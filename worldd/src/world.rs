@@ -218,7 +218,12 @@ impl World {
 fn save<T>(path: &Path, make: impl FnOnce() -> Result<(Vec<u8>, T), Error>) -> Result<T, Error> {
     use std::os::unix::fs::PermissionsExt;
     let failed = |error: std::io::Error| {
-        Error::new(ErrorKind::Failed, format!("can't write {}: {}", path.display(), error.kind()))
+        // The error's own text would name the temporary file.
+        let cause = match error.kind() {
+            std::io::ErrorKind::NotFound => "its folder does not exist".into(),
+            kind => kind.to_string(),
+        };
+        Error::new(ErrorKind::Failed, format!("can't write {}: {cause}", path.display()))
     };
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(".".as_ref());
     let mut file = tempfile::Builder::new()

@@ -98,7 +98,7 @@ impl World {
     /// Publishes the writes, and puts them in the next commit with their history.
     fn record(&mut self, asker: &Asker, bulk: bool, out: &mut Output) -> Ack {
         let (changes, (edit, time)) = (self.room.flush(), self.number_edit());
-        let (mut changed, mut chunks) = (0, Vec::new());
+        let (mut changed, mut all_cells, mut chunks) = (0, 0, Vec::new());
         for change in &changes.chunks {
             // Only an embedder's code can do this, and storing it would damage the chunk.
             assert!(
@@ -107,6 +107,7 @@ impl World {
             );
             let cells = change.cells();
             changed += count_changed(self.room.catalog(), &change.before, &change.after, &cells);
+            all_cells += cells.len() as u64;
             if self.keeps_history() && !cells.is_empty() {
                 chunks.push(change.pos);
                 self.ledger.next().changes.push((change.pos, edit, Before::encode(&change.before, &cells)));
@@ -117,7 +118,8 @@ impl World {
             self.jobs.note_edit(change.pos);
         }
         if self.keeps_history() {
-            let record = EditRecord { author: asker.author(), time, kind: EditKind::Edit, changed, chunks };
+            let record =
+                EditRecord { author: asker.author(), time, kind: EditKind::Edit, cells: all_cells, chunks };
             self.ledger.next().edits.push((edit, record));
         }
         if let Some(game) = self.game.as_mut().filter(|_| !bulk) {

@@ -7,6 +7,7 @@ use worldd_voxel::{BlockBox, BlockPos, Census, ChunkPos, ContentHash, content_ha
 
 use crate::AdminError;
 use crate::error::check_chunks;
+use crate::extract::Proceed;
 use crate::source::Source;
 
 /// The most chunks that one census may have to generate: a minute or two of work.
@@ -17,7 +18,7 @@ pub fn count(
     source: &Source,
     reader: &WorldReader<'_>,
     area: Option<BlockBox>,
-    proceed: &dyn Fn() -> Result<(), StoreError>,
+    proceed: Proceed<'_>,
 ) -> Result<Census, AdminError> {
     let heights = source.generated_heights();
     let (low, high) = (

@@ -19,7 +19,8 @@ const MAX_COLUMNS: u64 = 513 * 513;
 /// Chunks are generated this many at a time, since a map needs none below the ground.
 const CHUNKS_PER_STEP: usize = 8;
 
-type Proceed<'a> = &'a dyn Fn() -> Result<(), StoreError>;
+/// Fails once long work is no longer wanted.
+pub type Proceed<'a> = &'a dyn Fn() -> Result<(), StoreError>;
 
 /// What an export wrote.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -102,15 +102,32 @@ pub struct Work {
     pub(crate) task: Task,
 }
 
+/// The kinds of work that need threads of their own, so that none waits for a slower kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lane {
+    /// Milliseconds, as loading chunks takes.
+    Short,
+    /// Pieces of large edits and of `pregen`, which should get only the time that players leave.
+    Bulk,
+    /// The plan of a job, which a player's later edits may wait for, and the history of a cell.
+    Planning,
+    /// Reads that may take minutes.
+    Long,
+}
+
 impl Work {
-    /// Whether it may take minutes, and so must not hold up a thread that loads chunks.
-    pub fn is_long(&self) -> bool {
+    /// Its kind.
+    pub fn lane(&self) -> Lane {
         const SHORT_CENSUS_CHUNKS: u64 = 512;
-        match self.task {
-            Task::Read(_, _, Read::Census(Some(area))) => area.chunk_count() > SHORT_CENSUS_CHUNKS,
-            Task::Read(..) => true,
-            Task::InWorld(_, WorldTask::Job(_, ref task)) => task.is_long(),
-            _ => false,
+        match &self.task {
+            Task::Read(_, _, Read::Census(Some(area))) if area.chunk_count() <= SHORT_CENSUS_CHUNKS => {
+                Lane::Short
+            }
+            Task::Read(_, _, Read::History(..)) => Lane::Planning,
+            Task::Read(..) => Lane::Long,
+            Task::InWorld(_, WorldTask::Job(_, task)) if matches!(**task, JobTask::Plan(_)) => Lane::Planning,
+            _ if self.priority == BULK => Lane::Bulk,
+            _ => Lane::Short,
         }
     }
 }

@@ -37,7 +37,7 @@ pub use extract::Exported;
 pub use generators::Generators;
 pub use history::{CellHistory, Rollback};
 pub use host::{GameFactory, Host, HostSettings, HostStats, Pace};
-pub use io::{CallId, Input, Outcome, Output, Ticket, Work, WorldId};
+pub use io::{CallId, Input, Lane, Outcome, Output, Ticket, Work, WorldId};
 pub use jobs::{JobInfo, JobState};
 pub use login::LOGIN_TIMEOUT;
 pub use worldd_sim::{

@@ -118,7 +118,7 @@ impl World {
             Change::Redo => Order::Redo,
             Change::Rollback(rollback) => {
                 allow(rollback.area()?)?;
-                let since = rollback.start(self.clock, self.meta.settings.history_days)?;
+                let since = rollback.start(self.clock)?;
                 Order::Rollback(rollback, since)
             }
         }))
@@ -139,9 +139,7 @@ impl World {
             self.room.set_light(new.light.then_some(new.ambient));
         }
         self.meta.settings = new;
-        if !self.keeps_history() {
-            self.meta.history_from = self.meta.edits + 1;
-        }
+        self.void_history_if_off();
         self.sweeper.hurry();
         Ok(())
     }

@@ -171,10 +171,7 @@ impl World {
     pub fn number_edit(&mut self) -> (u64, u64) {
         self.meta.edits += 1;
         self.meta.edited_at = self.meta.edited_at.max(self.clock);
-        if !self.keeps_history() {
-            // Older history would not lead back from the chunks any more.
-            self.meta.history_from = self.meta.edits + 1;
-        }
+        self.void_history_if_off();
         (self.meta.edits, self.meta.edited_at)
     }
 

@@ -169,6 +169,16 @@ impl Room {
     /// Publishes an edit's writes, queues them for the clients that watch them, and returns them.
     pub fn flush(&mut self) -> ChangeSet {
         let changes = self.grid.flush();
+        self.announce(changes)
+    }
+
+    /// As [`Room::flush`], for whole chunks that were made elsewhere.
+    pub fn replace(&mut self, chunks: Vec<(ChunkPos, Arc<Snapshot>)>) -> ChangeSet {
+        let changes = self.grid.replace(chunks);
+        self.announce(changes)
+    }
+
+    fn announce(&mut self, changes: ChangeSet) -> ChangeSet {
         let (mut cells, mut record) = (Vec::new(), Vec::new());
         for change in &changes.chunks {
             let Some(watchers) = self.watchers.of(change.pos) else { continue };

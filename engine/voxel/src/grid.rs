@@ -113,18 +113,27 @@ impl Grid {
             if if rewritten { chunk == **held.snapshot } else { touched.is_empty() } {
                 continue;
             }
-            let after = Arc::new(Snapshot::new(chunk));
-            self.bytes = self.bytes - cost(&held.snapshot) + cost(&after);
-            chunks.push(ChunkChange {
+            let touched = (!rewritten).then_some(touched);
+            chunks.push(held.publish(
                 pos,
-                from_version: std::mem::replace(&mut held.version, self.version),
-                to_version: self.version,
-                before: std::mem::replace(&mut held.snapshot, after.clone()),
-                after,
-                touched: (!rewritten).then_some(touched),
-            });
+                Arc::new(Snapshot::new(chunk)),
+                touched,
+                self.version,
+                &mut self.bytes,
+            ));
         }
         ChangeSet { chunks }
+    }
+
+    /// Publishes whole chunks as they are, with no copy and no comparison. One that is not loaded is left out.
+    /// There must be no writes since the last flush.
+    pub fn replace(&mut self, chunks: impl IntoIterator<Item = (ChunkPos, Arc<Snapshot>)>) -> ChangeSet {
+        assert!(self.drafts.is_empty(), "there are writes that were not flushed");
+        self.version += 1;
+        let publish = |(pos, after)| {
+            Some(self.chunks.get_mut(&pos)?.publish(pos, after, None, self.version, &mut self.bytes))
+        };
+        ChangeSet { chunks: chunks.into_iter().filter_map(publish).collect() }
     }
 
     /// The index of a chunk's draft.
@@ -148,6 +157,22 @@ impl Grid {
             self.chunk_editor(place).set_chunk_block(at, state);
         }
         self.queued.clear();
+    }
+}
+
+impl Held {
+    fn publish(
+        &mut self,
+        pos: ChunkPos,
+        after: Arc<Snapshot>,
+        touched: Option<CellSet>,
+        to_version: u64,
+        bytes: &mut usize,
+    ) -> ChunkChange {
+        *bytes = *bytes - cost(&self.snapshot) + cost(&after);
+        let from_version = std::mem::replace(&mut self.version, to_version);
+        let before = std::mem::replace(&mut self.snapshot, after.clone());
+        ChunkChange { pos, from_version, to_version, before, after, touched }
     }
 }
 

@@ -256,9 +256,10 @@ pub fn run(cli: &Cli, command: &EditCommand) -> Result<Report, Error> {
 }
 
 pub fn report(ack: Ack) -> Report {
+    let blocks = format!("{} block{}", ack.changed, if ack.changed == 1 { "" } else { "s" });
     let mut text = match ack.edit {
-        0 => format!("{} blocks would change", ack.changed),
-        edit => format!("edit {edit}: {} blocks changed", ack.changed),
+        0 => format!("{blocks} would change"),
+        edit => format!("edit {edit}: {blocks} changed"),
     };
     if ack.skipped > 0 {
         text += &format!("; {} left alone, since they have been changed again", ack.skipped);

@@ -66,7 +66,7 @@ fn run(cli: &Cli) -> Result<Option<Report>, Error> {
         Command::Export { area, file, new } => with_world(cli, None, Missing::fail_unless(new), |world| {
             let exported = progress::spinning("exporting", || world.export(area.bounds(), file))?;
             let lost: String =
-                exported.lost.iter().map(|(what, count)| format!("\n{count} {what}")).collect();
+                exported.lost.iter().map(|(what, count)| format!("\n{what}: {count}")).collect();
             Ok(Report::new(
                 format!("wrote {} blocks to {}{lost}", exported.non_air, file.display()),
                 json!(exported),

@@ -15,7 +15,7 @@ use crate::{Error, ErrorKind, ThreadConfig, World};
 const MAX_CHUNKS: u64 = 1 << 30;
 
 /// About this many chunks go in one request. Its light needs the columns around it too, so a larger tile wastes less,
-/// but on a running daemon it must not keep a worker from players for long.
+/// but on a running daemon its commit must not keep players' edits waiting.
 const TILE_CHUNKS: usize = 2560;
 const REMOTE_TILE_CHUNKS: usize = 640;
 

@@ -24,7 +24,7 @@ const INBOX_CAPACITY: usize = 32_768;
 /// The operator's requests that may be under way. Others wait their turn.
 const MAX_CALLS: usize = 256;
 
-/// Threads for a census or a check of the store, which may take minutes.
+/// Threads for the plans of jobs, and as many for a census, a map or a check of the store, which may take minutes.
 const LONG_WORKERS: usize = 2;
 
 pub enum Event {
@@ -96,20 +96,25 @@ impl Runtime {
         let (inbox, events) = mpsc::channel(INBOX_CAPACITY);
         let (calls, telemetry) = (Arc::new(Semaphore::new(MAX_CALLS)), Arc::new(Telemetry::new()));
         let handle = Handle { inbox, telemetry: telemetry.clone(), calls, stopping: Arc::default() };
-        let (depot, [short, long]) = (Arc::new(depot), [(); 2].map(|()| Arc::new(WorkQueue::default())));
+        let (depot, queues) = (Arc::new(depot), [(); 4].map(|()| Arc::new(WorkQueue::default())));
         let (commits, to_write) = std::sync::mpsc::channel();
         let (network, dispatches) = mpsc::unbounded_channel();
         // Made first, so that a failure below drops it and ends the threads that have started.
-        let outlets = Outlets { queues: [short.clone(), long.clone()], commits, network };
+        let outlets = Outlets { queues: queues.clone(), commits, network };
         let ticker = Ticker::new(host, opened, config, telemetry, depot.clone(), outlets);
 
         let mut helpers = Vec::new();
-        let lanes = std::iter::repeat_n(short, config.threads.for_workers())
-            .chain(std::iter::repeat_n(long, LONG_WORKERS));
-        for queue in lanes {
+        // By lane: how many threads, and how far they yield.
+        let workers = config.threads.for_workers();
+        let lanes = [(workers, 5), (workers, 15), (LONG_WORKERS, 5), (LONG_WORKERS, 10)];
+        let threads = queues
+            .into_iter()
+            .zip(lanes)
+            .flat_map(|(queue, (count, nice))| std::iter::repeat_n((queue, nice), count));
+        for (queue, nice) in threads {
             let depot = depot.clone();
             helpers.push(helper("worker", &handle, move |handle| {
-                workers::yield_to_the_tick();
+                workers::yield_to_the_tick(nice);
                 while let Some(work) = queue.take() {
                     _ = handle.inbox.blocking_send(Event::Input(depot.run(work)));
                 }

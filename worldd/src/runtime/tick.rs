@@ -7,7 +7,7 @@ use std::time::{Duration, Instant, UNIX_EPOCH};
 use foldhash::HashMap;
 use tokio::sync::mpsc;
 use worldd_chunk_store::Commit;
-use worldd_host::{CallId, Depot, Host, Input, Output, Pace, Work, WorldId};
+use worldd_host::{CallId, Depot, Host, Input, Output, Pace, WorldId};
 
 use super::workers::WorkQueue;
 use super::{Caller, Dispatch, Event, crashed};
@@ -27,8 +27,8 @@ pub struct Ticker {
 
 /// Where a tick's output goes.
 pub struct Outlets {
-    /// For short work and for long.
-    pub queues: [Arc<WorkQueue>; 2],
+    /// By lane.
+    pub queues: [Arc<WorkQueue>; 4],
     pub commits: Sender<(WorldId, Commit)>,
     pub network: mpsc::UnboundedSender<Dispatch>,
 }
@@ -109,9 +109,9 @@ impl Ticker {
                 _ = caller.reply.send(reply);
             }
         }
-        let (long, short) = output.work.into_iter().partition(Work::is_long);
-        queues[0].update(short, &output.cancelled);
-        queues[1].update(long, &[]);
+        let mut lanes = [const { Vec::new() }; 4];
+        output.work.into_iter().for_each(|work| lanes[work.lane() as usize].push(work));
+        queues.iter().zip(lanes).for_each(|(queue, added)| queue.update(added, &output.cancelled));
     }
 }
 

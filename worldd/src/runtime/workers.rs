@@ -56,10 +56,9 @@ impl WorkQueue {
 }
 
 /// Lowers this thread's priority, so that a burst of generation does not delay the tick or the network.
-pub fn yield_to_the_tick() {
+pub fn yield_to_the_tick(nice: i32) {
     // Elsewhere the call would apply to the whole process.
-    #[cfg(target_os = "linux")]
-    {
-        _ = rustix::process::nice(5);
+    if cfg!(target_os = "linux") {
+        _ = rustix::process::nice(nice);
     }
 }

@@ -100,7 +100,7 @@ fn a_client_needs_no_knowledge_of_a_games_blocks_and_a_griefer_is_rolled_back() 
         let glow = Some(state.optics.emission[0] - 3);
         ann.run_until(|ann| red(ann) == glow).await.unwrap();
         let hash = state.look.quads[0].tile;
-        assert_eq!(ann.tile(hash).await.unwrap().hash(), hash);
+        assert_eq!(ann.tile(hash).await.unwrap().unwrap().hash(), hash);
         let table = daemon.api.get("table");
         assert!(
             table["blocks"]

@@ -1,12 +1,10 @@
 //! Who changed a cell.
 
-use std::time::{Duration, UNIX_EPOCH};
-
 use serde::{Deserialize, Serialize};
 use worldd_chunk_store::{EditKind, WorldReader};
 use worldd_voxel::{BlockPos, Chunk};
 
-use super::OPERATOR;
+use super::{OPERATOR, time_text};
 use crate::AdminError;
 use crate::source::Source;
 
@@ -59,10 +57,9 @@ pub fn of_cell(
                 EditKind::Edit => "edit",
                 EditKind::Undo(_) => "undo",
                 EditKind::Redo(_) => "redo",
-                EditKind::Rollback => "rollback",
+                EditKind::Rollback(..) => "rollback",
             };
-            let time =
-                humantime::format_rfc3339_millis(UNIX_EPOCH + Duration::from_millis(record.time)).to_string();
+            let time = time_text(record.time);
             let [before, after] = [before, after].map(|state| table.keys()[state.index()].to_string());
             let player = player.map(|id| id.to_string());
             entries.push(CellHistory { edit, time, player, name, kind: kind.into(), before, after });

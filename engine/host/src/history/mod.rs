@@ -12,7 +12,10 @@ pub use rollback::Rollback;
 pub use sweep::{SweepTask, Sweeper, Swept};
 pub use undo::{redo, undo};
 
-const MILLIS_PER_DAY: u64 = 86_400_000;
-
 /// What the operator's edits are listed under.
 const OPERATOR: &str = "operator";
+
+fn time_text(millis: u64) -> String {
+    humantime::format_rfc3339_millis(std::time::UNIX_EPOCH + std::time::Duration::from_millis(millis))
+        .to_string()
+}

@@ -9,7 +9,7 @@ use worldd_protocol::{Refusal, RefusalCode};
 use worldd_voxel::{BlockBox, BlockPos, ChunkPos, nearest_name};
 
 use super::undo::{nothing, oldest};
-use super::{MILLIS_PER_DAY, OPERATOR, Revert};
+use super::{OPERATOR, Revert, time_text};
 use crate::error::{check_chunks, unreadable};
 
 /// Four of the largest edits. Their list takes some hundreds of megabytes.
@@ -60,7 +60,7 @@ impl Rollback {
     }
 
     /// The time to go back to, in milliseconds since 1970.
-    pub(crate) fn start(&self, now: u64, history_days: u16) -> Result<u64, Refusal> {
+    pub(crate) fn start(&self, now: u64) -> Result<u64, Refusal> {
         let text = self.since.trim();
         let millis = |span: Duration| u64::try_from(span.as_millis()).unwrap_or(u64::MAX);
         let time = || {
@@ -72,19 +72,10 @@ impl Rollback {
                 invalid(format!("{text:.80?} is neither a while, such as 2h or 1d 30m, nor a time in UTC, such as 2026-12-25T18:30:00Z"))
             })?,
         };
-        match now.checked_sub(start) {
-            None => Err(invalid(format!("{text} is in the future; times are in UTC"))),
-            // The world would come out as a mix of two times.
-            Some(age)
-                if self.player.is_none()
-                    && history_days > 0
-                    && age > u64::from(history_days) * MILLIS_PER_DAY =>
-            {
-                Err(invalid(format!(
-                    "{text} is further back than the {history_days} days for which this world keeps history"
-                )))
-            }
-            Some(_) => Ok(start),
+        if start > now {
+            Err(invalid(format!("{text} is in the future; times are in UTC")))
+        } else {
+            Ok(start)
         }
     }
 
@@ -96,6 +87,14 @@ impl Rollback {
         until: u64,
     ) -> Result<(Revert, Vec<ChunkPos>), Refusal> {
         let first = oldest(reader)?.max(reader.first_edit_since(since).map_err(unreadable)?);
+        let complete_since = reader.meta().map_err(unreadable)?.history_since;
+        if self.player.is_none() && since < complete_since {
+            // The world would come out as a mix of two times.
+            return Err(invalid(format!(
+                "this world's history reaches back only to {}",
+                time_text(complete_since)
+            )));
+        }
         let author = self.player.as_ref().map(|name| find_author(reader, name.trim(), first)).transpose()?;
         let (area, mut chunks) = (self.area()?.unwrap_or(BlockBox::WORLD), BTreeSet::new());
         let visit = |edit, record| {
@@ -109,9 +108,9 @@ impl Rollback {
         }
         .map_err(unreadable)?;
         check_chunks("the rollback", chunks.len() as u64, MAX_CHUNKS)?;
-        // Edits that slip in before the chunks are reserved are taken back too.
-        let (edits, settles) = (first..=u64::MAX, author.is_some() || area != BlockBox::WORLD);
-        Ok((Revert { edits, author, area, kind: EditKind::Rollback, settles }, chunks.into_iter().collect()))
+        let (kind, settles) =
+            (EditKind::Rollback(first, author), author.is_some() || area != BlockBox::WORLD);
+        Ok((Revert { edits: first..=until, author, area, kind, settles }, chunks.into_iter().collect()))
     }
 }
 

@@ -2,12 +2,12 @@
 
 use worldd_chunk_store::{StoreError, Sweep, WorldReader};
 
-use super::MILLIS_PER_DAY;
 use crate::Output;
 use crate::io::{BULK, WorldTask};
 use crate::ledger::Barrier;
 use crate::world::World;
 
+const MILLIS_PER_DAY: u64 = 86_400_000;
 const MILLIS_BETWEEN_SWEEPS: u64 = 3_600_000;
 
 #[derive(Debug, Default)]
@@ -31,6 +31,7 @@ pub struct SweepTask {
 #[derive(Debug)]
 pub struct Swept {
     history_from: u64,
+    older_than: u64,
     sweep: Sweep,
 }
 
@@ -43,12 +44,24 @@ impl Sweeper {
 impl SweepTask {
     pub fn run(self, reader: &WorldReader<'_>) -> Result<Swept, StoreError> {
         let history_from = reader.first_edit_since(self.older_than)?.min(self.until + 1);
-        let newest = history_from.saturating_sub(1);
-        Ok(Swept { history_from, sweep: reader.sweep(self.resume.map_or(newest, |edit| edit.min(newest)))? })
+        let (newest, older_than) = (history_from.saturating_sub(1), self.older_than);
+        Ok(Swept {
+            history_from,
+            older_than,
+            sweep: reader.sweep(self.resume.map_or(newest, |edit| edit.min(newest)))?,
+        })
     }
 }
 
 impl World {
+    /// While history is off, none counts: older records would not lead back from the chunks any more.
+    pub fn void_history_if_off(&mut self) {
+        if !self.keeps_history() && self.meta.edits > 0 {
+            (self.meta.history_from, self.meta.history_since) =
+                (self.meta.edits + 1, self.meta.edited_at + 1);
+        }
+    }
+
     pub fn sweep(&mut self, out: &mut Output) {
         let Sweeper { due, after, resume, is_out } = self.sweeper;
         if is_out || self.clock < due || !self.jobs.is_empty() || !self.ledger.has_passed(after) {
@@ -66,8 +79,10 @@ impl World {
             Err(error) => tracing::error!(world = self.name, "old history can't be removed: {error}"),
             // A job may be reading that history, or the settings have changed since.
             Ok(_) if !self.jobs.is_empty() || self.sweeper.due == 0 => self.sweeper.hurry(),
-            Ok(Swept { history_from, sweep }) if !sweep.is_empty() => {
-                self.meta.history_from = self.meta.history_from.max(history_from);
+            Ok(Swept { history_from, older_than, sweep }) if !sweep.is_empty() => {
+                if history_from > self.meta.history_from {
+                    (self.meta.history_from, self.meta.history_since) = (history_from, older_than);
+                }
                 self.sweeper.resume = sweep.next;
                 sweep.next.inspect(|_| self.sweeper.hurry());
                 self.ledger.next().sweep = sweep;

@@ -29,7 +29,8 @@ pub fn undo(reader: &WorldReader<'_>, author: Author, edit: Option<u64>, until: 
     let absent =
         || edit.map_or("there is nothing to undo".into(), |edit| format!("history has no edit {edit}"));
     let (edit, record) = target.map_err(unreadable)?.ok_or_else(|| nothing(absent()))?;
-    plan(reader, edit, record, EditKind::Undo(edit)).map_err(unreadable)
+    let kind = if let EditKind::Undo(_) = record.kind { EditKind::Redo(edit) } else { EditKind::Undo(edit) };
+    plan(reader, edit, record, kind).map_err(unreadable)
 }
 
 /// Plans to take back the author's last undo, unless they have made a new edit since.
@@ -65,11 +66,14 @@ fn plan(
     record: EditRecord,
     kind: EditKind,
 ) -> Result<(Revert, Vec<ChunkPos>), StoreError> {
-    let (mut undone, mut settles) = (Undone::default(), false);
+    // Later edits that cancel out, as an edit and its undo do, have left the world as it was.
+    let (mut cancelled, mut settles) = (HashSet::default(), false);
     reader.edits(edit + 1..=u64::MAX, |later, record| {
-        // An undo that stands is a change too, if what it took back is older.
-        let is_change = !matches!(record.kind, EditKind::Undo(of) if of > edit) && record.changed > 0;
-        settles = undone.stands(later, record.kind) && is_change;
+        match record.kind {
+            _ if cancelled.remove(&later) => {}
+            EditKind::Undo(of) | EditKind::Redo(of) if of > edit => _ = cancelled.insert(of),
+            _ => settles = record.cells > 0,
+        }
         Ok(!settles)
     })?;
     let revert =

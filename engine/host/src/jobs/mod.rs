@@ -26,9 +26,6 @@ use crate::source::Source;
 use crate::world::World;
 use crate::{AdminError, CallId, ErrorKind, Output, Rollback};
 
-/// A job of more pieces takes longer than a player should wait for an answer.
-const SHORT_JOB_PIECES: usize = 2;
-
 /// An edit that is under way.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -90,6 +87,8 @@ struct Job {
     /// What it will do, once that is known. Its chunks are then reserved.
     blueprint: Option<Arc<Blueprint>>,
     done: u64,
+    /// A worker that plans it gives up once this is gone.
+    wanted: Arc<()>,
 }
 
 #[derive(Debug)]
@@ -107,10 +106,6 @@ pub enum JobNews {
 }
 
 impl JobTask {
-    pub fn is_long(&self) -> bool {
-        matches!(self, Self::Plan(_))
-    }
-
     pub fn run(self, source: &Source, reader: &WorldReader<'_>) -> JobNews {
         match self {
             Self::Plan(planning) => JobNews::Planned(planning.run(source, reader)),
@@ -133,6 +128,7 @@ impl Jobs {
             step: Step::Queued,
             blueprint: None,
             done: 0,
+            wanted: Arc::default(),
         });
     }
 
@@ -151,12 +147,12 @@ impl Jobs {
     }
 
     pub fn is_long(&self) -> bool {
-        self.blueprint().is_some_and(|blueprint| blueprint.pieces() > SHORT_JOB_PIECES)
+        self.blueprint().is_some_and(Blueprint::is_long)
     }
 
     /// Whether the store and the room may each have only a part of a job.
     pub fn is_moving(&self) -> bool {
-        self.queue.front().is_some_and(|job| job.step.state() == JobState::Finishing)
+        self.queue.front().is_some_and(|job| matches!(job.step, Step::Moving(_)))
     }
 
     /// An edit has changed a chunk within a tick, which a plan that is being made may not have seen.
@@ -194,8 +190,8 @@ impl World {
                 format!("there is no job {id}; it may have ended"),
             ));
         };
-        if job.step.state() == JobState::Finishing {
-            let message = format!("job {id} is already stored, and is about to end; undo it then");
+        if let Step::Moving(_) = job.step {
+            let message = format!("job {id} is being put in place, and is about to end; undo it then");
             return Err(AdminError::new(ErrorKind::Conflict, message));
         }
         self.drop_job(id, cancelled("the edit was cancelled"), out);
@@ -218,7 +214,8 @@ impl World {
 
     /// Cancels the jobs that would keep the host from stopping for long.
     pub fn cancel_long_jobs(&mut self, out: &mut Output) {
-        if self.jobs.is_long() && !self.jobs.is_moving() {
+        let is_copy = self.jobs.queue.front().is_some_and(|job| matches!(job.order, Order::Copy(_)));
+        if is_copy || self.jobs.is_long() && !self.jobs.is_moving() {
             self.drop_job(self.jobs.queue[0].id, cancelled("the server is stopping"), out);
         }
     }

@@ -22,6 +22,8 @@ pub struct Worked {
     pub piece: Piece,
     /// The chunks in it.
     pub chunks: Vec<ChunkPos>,
+    /// The cells that differ, and those of them that hold another block.
+    pub cells: u64,
     pub changed: u64,
     pub skipped: u64,
 }
@@ -38,7 +40,7 @@ pub fn work(
     world.fetch(chunks);
     let before = |pos| world.needed(pos);
     let maker = match &blueprint.recipe {
-        Recipe::Ops(edit) => Maker::Ops(edit.on(catalog, &before)),
+        Recipe::Ops(edit) => Maker::Ops(Box::new(edit.on(catalog, &before))),
         Recipe::Revert(revert) => Maker::Revert(Reverting::new(revert, reader, catalog)),
     };
     let (mut draft, mut worked) =
@@ -59,6 +61,7 @@ pub fn work(
         let cells = before.diff(&after);
         if !cells.is_empty() {
             worked.changed += count_changed(catalog, &before, &after, &cells);
+            worked.cells += cells.len() as u64;
             worked.chunks.push(pos);
             worked.piece.push(
                 pos,
@@ -132,7 +135,7 @@ struct Draft<'a> {
 }
 
 enum Maker<'a> {
-    Ops(Evaluation<'a>),
+    Ops(Box<Evaluation<'a>>),
     Revert(Reverting<'a>),
 }
 

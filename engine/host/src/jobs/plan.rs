@@ -1,11 +1,11 @@
 //! Working out, on a worker, which chunks a job will write and how.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use foldhash::HashSet;
 use worldd_blocks::Catalog;
-use worldd_chunk_store::{Author, WorldReader};
+use worldd_chunk_store::{Author, StoreError, WorldReader};
 use worldd_edit::{Context, Edit, Op};
 use worldd_protocol::{Refusal, RefusalCode};
 use worldd_voxel::{BlockBox, BlockKey, BlockPos, ChunkPos, Face};
@@ -30,6 +30,7 @@ pub struct Planning {
     pub until: u64,
     pub seed: u64,
     pub catalog: Arc<Catalog>,
+    pub wanted: Weak<()>,
 }
 
 #[derive(Debug)]
@@ -63,6 +64,11 @@ impl Blueprint {
         self.chunks.len().div_ceil(CHUNKS_PER_PIECE)
     }
 
+    /// Whether it takes longer than a player should wait for an answer.
+    pub fn is_long(&self) -> bool {
+        self.pieces() > 2
+    }
+
     pub fn piece(&self, number: u32) -> &[ChunkPos] {
         self.chunks.chunks(CHUNKS_PER_PIECE).nth(number as usize).unwrap_or_default()
     }
@@ -83,11 +89,14 @@ impl Recipe {
 
 impl Planning {
     pub fn run(self, source: &Source, reader: &WorldReader<'_>) -> Result<Planned, Refusal> {
+        let proceed =
+            || self.wanted.upgrade().map(drop).ok_or_else(|| StoreError::Engine("the job has ended".into()));
+        proceed().map_err(unreadable)?;
         let reverting = |(revert, chunks): (Revert, Vec<ChunkPos>)| {
             (Recipe::Revert(revert), chunks.into_iter().map(ChunkPos::bounds).collect::<Vec<_>>())
         };
         let (recipe, writes) = match &self.order {
-            Order::Copy(area) => return copy(source, reader, *area),
+            Order::Copy(area) => return copy(source, reader, *area, &proceed),
             Order::Ops(ops, active) => {
                 let edit = self.edit(reader, ops, active.clone())?;
                 let writes = edit.writes();
@@ -158,8 +167,13 @@ impl Planning {
     }
 }
 
-fn copy(source: &Source, reader: &WorldReader<'_>, area: BlockBox) -> Result<Planned, Refusal> {
-    let volume = extract::volume(source, reader, area, &|| Ok(())).map_err(|error| match error.kind {
+fn copy(
+    source: &Source,
+    reader: &WorldReader<'_>,
+    area: BlockBox,
+    proceed: extract::Proceed<'_>,
+) -> Result<Planned, Refusal> {
+    let volume = extract::volume(source, reader, area, proceed).map_err(|error| match error.kind {
         ErrorKind::TooLarge => Refusal::new(RefusalCode::TooLarge, error),
         _ => unreadable(error),
     })?;

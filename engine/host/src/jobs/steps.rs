@@ -18,11 +18,31 @@ use crate::residency::Slab;
 use crate::world::World;
 use crate::{AdminError, AdminReply, Output, Ticket};
 
-/// The most pieces that are being made or wait for a commit. Players' edits share that commit, so it must stay small.
+/// The most pieces that are being made or wait for a commit.
 const PIECES_UNDER_WAY: usize = 12;
 
-/// The pieces that one commit moves into place, and that the room reloads in one tick.
-const PIECES_PER_MOVE: usize = 6;
+/// A job's share of one commit. It always gets one piece.
+#[derive(Clone, Copy)]
+struct Share {
+    pieces: usize,
+    bytes: usize,
+}
+
+/// Players' answers wait for the commit, and their tick reloads the pieces that it has moved.
+const SHARE_AMONG_PLAYERS: Share = Share { pieces: 4, bytes: 384 << 10 };
+const SHARE_ALONE: Share = Share { pieces: PIECES_UNDER_WAY, bytes: 4 << 20 };
+
+impl Share {
+    /// Takes out room for one more piece, if there is any.
+    fn take(&mut self, bytes: usize) -> bool {
+        let has_room = self.pieces > 0 && self.bytes > 0;
+        *self = Self { pieces: self.pieces.saturating_sub(1), bytes: self.bytes.saturating_sub(bytes) };
+        has_room
+    }
+}
+
+/// The size and the chunks of each piece that is staged, by its number.
+type Staged = BTreeMap<u32, (usize, Vec<ChunkPos>)>;
 
 #[derive(Debug)]
 pub enum Step {
@@ -43,28 +63,31 @@ pub enum Step {
 pub struct Staging {
     ack: Ack,
     time: u64,
+    cells: u64,
     keeps_history: bool,
     next: u32,
     pub out: BTreeMap<u32, Ticket>,
-    /// For each piece that is made and not durable, when it will be.
-    unsaved: VecDeque<Barrier>,
-    staged: BTreeMap<u32, Vec<ChunkPos>>,
+    /// The pieces that wait for room in a commit.
+    made: VecDeque<(u32, Worked)>,
+    staged: Staged,
 }
 
 #[derive(Debug)]
 pub struct Moving {
     ack: Ack,
-    staged: BTreeMap<u32, Vec<ChunkPos>>,
+    staged: Staged,
     /// The chunks that a commit is moving, each with whether the room held it then, and so has it pinned.
     moving: Option<(Barrier, Vec<(ChunkPos, bool)>)>,
     reloads: usize,
+    /// Whether the commit that publishes it is durable.
+    is_stored: bool,
 }
 
 impl Step {
     pub fn state(&self) -> JobState {
         match self {
             Self::Queued => JobState::Queued,
-            Self::Moving(_) => JobState::Finishing,
+            Self::Moving(moving) if moving.is_stored => JobState::Finishing,
             _ => JobState::Working,
         }
     }
@@ -105,7 +128,7 @@ impl World {
                 intern(&mut self.room, &keys).map(|_| self.reserve(&mut job, blueprint))
             }
             JobNews::Worked(number, Ok(worked)) => {
-                self.stage(&mut job, number, worked);
+                self.receive_piece(&mut job, number, worked);
                 Ok(())
             }
             JobNews::Reloaded(chunks) => {
@@ -127,7 +150,14 @@ impl World {
                     after.take_if(|barrier| self.ledger.has_passed(*barrier))?;
                     let (order, author, catalog) =
                         (job.order.clone(), job.asker.author(), self.room.catalog().clone());
-                    let planning = Planning { order, author, until: *until, seed: self.meta.seed, catalog };
+                    let planning = Planning {
+                        order,
+                        author,
+                        until: *until,
+                        seed: self.meta.seed,
+                        catalog,
+                        wanted: Arc::downgrade(&job.wanted),
+                    };
                     self.ask_for(job.id, URGENT, JobTask::Plan(planning), out);
                     return None;
                 }
@@ -135,17 +165,21 @@ impl World {
                 Step::Reserved(_) => {
                     let (edit, time) =
                         if job.blueprint.as_ref()?.is_dry { (0, 0) } else { self.number_edit() };
-                    let (next, out, unsaved, staged) = Default::default();
+                    let (cells, next, out, made, staged) = Default::default();
                     let (ack, keeps_history) = (Ack::new(edit, 0), self.keeps_history());
-                    Step::Staging(Staging { ack, time, keeps_history, next, out, unsaved, staged })
+                    Step::Staging(Staging { ack, time, cells, keeps_history, next, out, made, staged })
                 }
                 Step::Staging(staging) => {
                     let blueprint = job.blueprint.as_ref()?;
+                    self.stage(staging);
                     self.ask_for_pieces(job.id, blueprint, staging, out);
-                    if !staging.out.is_empty() || (staging.next as usize) < blueprint.pieces() {
+                    if !staging.out.is_empty()
+                        || !staging.made.is_empty()
+                        || (staging.next as usize) < blueprint.pieces()
+                    {
                         return None;
                     }
-                    let Staging { ack, time, keeps_history, .. } = *staging;
+                    let Staging { ack, time, cells, keeps_history, .. } = *staging;
                     if blueprint.is_dry {
                         return Some(ack);
                     }
@@ -154,17 +188,17 @@ impl World {
                     } else {
                         EditKind::Edit
                     };
-                    let record = EditRecord {
-                        author: job.asker.author(),
-                        time,
-                        kind,
-                        changed: ack.changed,
-                        chunks: Vec::new(),
-                    };
+                    let record =
+                        EditRecord { author: job.asker.author(), time, kind, cells, chunks: Vec::new() };
                     self.ledger.next().edits.extend(keeps_history.then_some((ack.edit, record)));
                     self.receipt(&job.asker, ack);
-                    let mut moving =
-                        Moving { ack, staged: std::mem::take(&mut staging.staged), moving: None, reloads: 0 };
+                    let mut moving = Moving {
+                        ack,
+                        staged: std::mem::take(&mut staging.staged),
+                        moving: None,
+                        reloads: 0,
+                        is_stored: false,
+                    };
                     self.move_some(&mut moving, out);
                     Step::Moving(moving)
                 }
@@ -172,14 +206,16 @@ impl World {
                     if let Some((_, chunks)) =
                         moving.moving.take_if(|(barrier, _)| self.ledger.has_passed(*barrier))
                     {
+                        moving.is_stored = true;
                         moving.reloads += usize::from(self.moved(job.id, chunks, out));
                     }
-                    let is_between_moves = moving.moving.is_none() && moving.reloads == 0;
+                    let is_between_moves = moving.moving.is_none();
                     if is_between_moves && moving.staged.is_empty() {
-                        return Some(moving.ack);
-                    } else if is_between_moves {
+                        return (moving.reloads == 0).then_some(moving.ack);
+                    } else if is_between_moves && moving.reloads <= 1 {
                         self.move_some(moving, out);
-                        let left = moving.staged.values().map(Vec::len).sum::<usize>() as u64;
+                        let left =
+                            moving.staged.values().map(|(_, chunks)| chunks.len()).sum::<usize>() as u64;
                         self.report_progress(job, job.total() - left);
                     }
                     return None;
@@ -211,10 +247,9 @@ impl World {
         staging: &mut Staging,
         out: &mut Output,
     ) {
-        staging.unsaved.retain(|barrier| !self.ledger.has_passed(*barrier));
         // Somebody is watching for a small job's result, and a large one yields to the chunks that players wait for.
-        let priority = if blueprint.pieces() > super::SHORT_JOB_PIECES { BULK } else { URGENT };
-        while staging.out.len() + staging.unsaved.len() < PIECES_UNDER_WAY
+        let priority = if blueprint.is_long() { BULK } else { URGENT };
+        while staging.out.len() + staging.made.len() < PIECES_UNDER_WAY
             && (staging.next as usize) < blueprint.pieces()
         {
             let (blueprint, catalog) = (blueprint.clone(), self.room.catalog().clone());
@@ -229,24 +264,43 @@ impl World {
         }
     }
 
-    fn stage(&mut self, job: &mut Job, number: u32, worked: Worked) {
+    fn receive_piece(&mut self, job: &mut Job, number: u32, worked: Worked) {
         let (Step::Staging(staging), Some(blueprint)) = (&mut job.step, &job.blueprint) else { return };
         staging.out.remove(&number);
+        staging.cells += worked.cells;
         staging.ack.changed += worked.changed;
         staging.ack.skipped += worked.skipped;
         if !worked.chunks.is_empty() && !blueprint.is_dry {
-            self.ledger.next().staged.push((number, worked.piece));
-            staging.unsaved.push_back(self.ledger.barrier());
-            staging.staged.insert(number, worked.chunks);
+            staging.made.push_back((number, worked));
         }
         let steps = blueprint.piece(number).len() as u64 * if blueprint.is_dry { 2 } else { 1 };
         self.report_progress(job, job.done + steps);
     }
 
+    fn share(&self) -> Share {
+        if self.players.is_empty() { SHARE_ALONE } else { SHARE_AMONG_PLAYERS }
+    }
+
+    /// Puts pieces in the next commit, as far as it has room.
+    fn stage(&mut self, staging: &mut Staging) {
+        if staging.made.is_empty() {
+            return;
+        }
+        let (mut share, commit) = (self.share(), self.ledger.next());
+        commit.staged.iter().for_each(|(_, piece)| _ = share.take(piece.byte_count()));
+        while let Some((number, worked)) =
+            staging.made.pop_front_if(|(_, next)| share.take(next.piece.byte_count()))
+        {
+            staging.staged.insert(number, (worked.piece.byte_count(), worked.chunks));
+            commit.staged.push((number, worked.piece));
+        }
+    }
+
     /// Has the next commit move some pieces into place. The first such commit publishes the job.
     fn move_some(&mut self, moving: &mut Moving, out: &mut Output) {
-        let (commit, mut chunks) = (self.ledger.next(), Vec::new());
-        for (number, places) in std::iter::from_fn(|| moving.staged.pop_first()).take(PIECES_PER_MOVE) {
+        let (mut share, commit, mut chunks) = (self.share(), self.ledger.next(), Vec::new());
+        while let Some(first) = moving.staged.first_entry().filter(|first| share.take(first.get().0)) {
+            let (number, (_, places)) = first.remove_entry();
             commit.moved.push((moving.ack.edit, number));
             chunks.extend(places.into_iter().map(|pos| (pos, self.room.grid().snapshot(pos).is_some())));
         }
@@ -285,8 +339,12 @@ impl World {
     ) {
         let Step::Moving(moving) = &mut job.step else { return };
         moving.reloads -= 1;
+        // A small job reaches clients as deltas. A large one's chunks go as they were read, already encoded.
+        let (is_long, mut whole) =
+            (job.blueprint.as_ref().is_some_and(|blueprint| blueprint.is_long()), Vec::new());
         for (pos, found) in chunks {
             match found {
+                Ok(chunk) if is_long => whole.push((pos, Arc::new(chunk))),
                 Ok(chunk) => overwrite(&mut self.room, pos, &chunk, true),
                 Err(error) => {
                     self.room.unload(pos);
@@ -295,7 +353,11 @@ impl World {
             }
             self.residency.unpin(Slab::of(pos), out);
         }
-        self.room.flush();
+        if is_long {
+            self.room.replace(whole)
+        } else {
+            self.room.flush()
+        };
     }
 
     fn report_progress(&mut self, job: &mut Job, done: u64) {

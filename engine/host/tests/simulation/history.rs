@@ -5,7 +5,7 @@ use worldd_chunk_store::WorldStore;
 use worldd_client::{RefusalCode, session::Session};
 use worldd_edit::Op;
 use worldd_host::{AdminReply, AdminRequest, CellHistory, Change, ErrorKind, Rollback, SettingsChange};
-use worldd_voxel::{BlockBox, BlockPos};
+use worldd_voxel::{BlockBox, BlockPos, Chunk, Volume};
 
 use crate::harness::{Sim, area, change, options, settings};
 
@@ -175,7 +175,6 @@ fn a_rollback_never_guesses_who_or_when() {
         (Rollback::since("1h").player("twni"), "did you mean \"twin\""),
         (Rollback::since("yesterday"), "such as 2h"),
         (Rollback::since("2999-01-01T00:00:00Z"), "future"),
-        (Rollback::since("31d"), "30 days"),
     ] {
         let error = sim.ask(change(Change::Rollback(rollback))).unwrap_err();
         assert!(error.message.contains(part), "{error}");
@@ -204,6 +203,9 @@ fn history_expires_and_leaves_nothing_in_the_store() {
     assert!(records(&mut sim) > 10_000);
     sim.millis_skipped += 30 * HOUR;
     assert_eq!((records(&mut sim), history(&mut sim, CELLS[0]).len()), (3, 1));
+    let too_early =
+        |sim: &mut Sim, since| sim.ask(change(Change::Rollback(Rollback::since(since).dry_run()))).is_err();
+    assert_eq!(["47h", "61h"].map(|since| too_early(&mut sim, since)), [false, true]);
     assert_eq!(sim.ask(change(Change::Undo(Some(1)))).unwrap_err().kind, ErrorKind::NotFound);
 
     // An edit that was not recorded would make the older ones mislead.
@@ -212,4 +214,58 @@ fn history_expires_and_leaves_nothing_in_the_store() {
     assert!(sim.ask(change(Change::Undo(None))).unwrap_err().message.contains("history_days"));
     keep_history(&mut sim, 2);
     assert_eq!((history(&mut sim, CELLS[0]).len(), records(&mut sim)), (0, 0));
+    assert!(too_early(&mut sim, "1h"));
+}
+
+#[test]
+fn edits_that_were_taken_back_do_not_stand_in_the_way_however_they_wandered() {
+    let mut sim = with_players(&["bob", "eve"]);
+    let ground = BlockPos::new(0, 0, 0);
+    sim.edit(0, &[(ground, "air")]).unwrap();
+    ["dirt", "air"].into_iter().for_each(|block| _ = sim.op(Op::set(ground, block)));
+    (0..2).for_each(|_| _ = sim.change(Change::Undo(None)));
+    ["sand", "air", "glass"].into_iter().for_each(|block| _ = sim.edit(1, &[(ground, block)]).unwrap());
+    let roll_back = |sim: &mut Sim, name| {
+        let ack = sim.change(Change::Rollback(Rollback::since("1h").player(name)));
+        (ack.changed, ack.skipped)
+    };
+    assert_eq!(["bob", "eve", "bob"].map(|name| roll_back(&mut sim, name)), [(0, 1), (1, 0), (1, 0)]);
+    assert_eq!(sim.block(ground), "grass");
+}
+
+#[test]
+fn an_edit_that_comes_while_a_rollback_is_planned_stands_whole() {
+    let mut sim = with_players(&["ann"]);
+    sim.op(Op::set([3, 3, 3], "stone"));
+    sim.hold_results = true;
+    let rollback = sim.call(change(Change::Rollback(Rollback::since("1h"))));
+    sim.run(5);
+    let across = [[-1, 3, 3], [3, 3, 3], [4, 3, 3]].map(BlockPos::from);
+    sim.edit(0, &across.map(|at| (at, "glass"))).unwrap();
+    sim.hold_results = false;
+    assert_eq!(crate::harness::ack(sim.reply_to(rollback)).skipped, 1);
+    assert_eq!(across.map(|at| sim.block(at)), ["glass"; 3]);
+}
+
+#[test]
+fn imported_joins_are_undone_and_redone_exactly_also_by_number() {
+    let mut sim = Sim::new(0, "flat", settings());
+    let mut hashes = vec![sim.hash(arena())];
+    let dangling = |key: &str| {
+        let mut volume = Volume::new(CELLS[1].into());
+        let state = volume.table.intern(&key.parse().unwrap()).unwrap();
+        volume.insert(CELLS[1].chunk(), Chunk::filled(state));
+        Op::paste_volume(volume.into()).unsettled()
+    };
+    let fences = ["east=true,north=false", "east=false,north=true"]
+        .map(|sides| format!("oak_fence[{sides},south=false,west=false]"));
+    for op in [Op::set([50, 5, 50], "stone"), dangling(&fences[0]), dangling(&fences[1])] {
+        sim.op(op);
+        hashes.push(sim.hash(arena()));
+    }
+    let mut step = |change| (sim.change(change).edit, sim.hash(arena()));
+    assert_eq!([(); 3].map(|()| step(Change::Undo(None)).1), [hashes[2], hashes[1], hashes[0]]);
+    assert_eq!([(); 3].map(|()| step(Change::Redo).1), hashes[1..]);
+    let (undo, _) = step(Change::Undo(None));
+    assert_eq!([step(Change::Undo(Some(undo))).1, step(Change::Undo(None)).1], [hashes[3], hashes[2]]);
 }

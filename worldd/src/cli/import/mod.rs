@@ -66,7 +66,7 @@ pub fn run(cli: &Cli, args: &ImportArgs) -> Result<Report, Error> {
 }
 
 fn left_out(counts: &BTreeMap<String, u64>) -> String {
-    counts.iter().map(|(what, count)| format!("\nleft out {count} {what}")).collect()
+    counts.iter().map(|(what, count)| format!("\nleft out {what}: {count}")).collect()
 }
 
 fn moved(pos: BlockPos, by: BlockPos) -> BlockPos {
