@@ -102,6 +102,13 @@ impl ChunkFeed {
         watched
     }
 
+    /// Whether it has a use, and room, for a delta of so many cells.
+    pub fn takes_delta(&self, pos: ChunkPos, cells: usize) -> bool {
+        // No cell takes over 4 bytes in a world of up to 16,384 block states, and `changed` checks the rest.
+        self.deltas.len() + 4 * cells <= MAX_DELTA_BYTES
+            && matches!(self.holdings.get(&pos), Some(Holding::Current { .. }))
+    }
+
     /// A watched chunk has a new version, reached by `delta` if there is one worth sending.
     pub fn changed(&mut self, pos: ChunkPos, delta: Option<&[u8]>) {
         let Some(holding) = self.holdings.get_mut(&pos) else { return };

@@ -12,7 +12,8 @@ use worldd_light::{Blocks, Lighting};
 use worldd_protocol::records::DeltaRecord;
 use worldd_protocol::{Channel, LIGHT, ServerMessage, Welcome};
 use worldd_voxel::{
-    BlockKey, ChangeSet, ChunkChange, ChunkPos, Editor, Grid, KeyError, Snapshot, StateId, encode_delta,
+    BlockKey, CellSet, ChangeSet, ChunkChange, ChunkPos, Editor, Grid, KeyError, Snapshot, StateId,
+    encode_delta,
 };
 
 use crate::interest::{Interest, trait_schemas};
@@ -182,7 +183,11 @@ impl Room {
         let (mut cells, mut record) = (Vec::new(), Vec::new());
         for change in &changes.chunks {
             let Some(watchers) = self.watchers.of(change.pos) else { continue };
-            let delta = delta_record(change, &mut cells, &mut record);
+            // Making a delta costs more than the writes did, so none is made for clients that are behind.
+            let is_wanted = change.touched.as_ref().map(CellSet::len).is_some_and(|cells| {
+                watchers.iter().any(|id| viewer(&mut self.viewers, *id).chunks.takes_delta(change.pos, cells))
+            });
+            let delta = if is_wanted { delta_record(change, &mut cells, &mut record) } else { None };
             watchers.iter().for_each(|id| viewer(&mut self.viewers, *id).chunks.changed(change.pos, delta));
         }
         if let Self { lighting: Some(lighting), grid, unreadable, catalog, .. } = self {

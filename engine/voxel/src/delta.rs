@@ -10,6 +10,8 @@ pub fn encode_delta(chunk: &Chunk, cells: &CellSet, out: &mut Vec<u8>) {
         next = at.index() + 1;
         if skipped | state < 0x80 {
             out.extend_from_slice(&[skipped as u8, state as u8]);
+        } else if skipped < 0x80 && state < 0x4000 {
+            out.extend_from_slice(&[skipped as u8, state as u8 | 0x80, (state >> 7) as u8]);
         } else {
             out.put_varint(skipped);
             out.put_varint(state);

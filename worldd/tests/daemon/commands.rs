@@ -119,7 +119,8 @@ fn a_killed_pregen_resumes_to_the_same_world() {
         let files = std::fs::read_dir(folder.data().join("store/rocksdb")).ok()?;
         Some(files.filter_map(|file| Some(file.ok()?.metadata().ok()?.len())).sum::<u64>())
     };
-    wait_for(|| stored_bytes().filter(|bytes| *bytes > 1_000_000));
+    // More than the first commit can hold, and less than the whole.
+    wait_for(|| stored_bytes().filter(|bytes| *bytes > 4_000_000));
     drop(running);
 
     let resumed = folder.json(pregen);

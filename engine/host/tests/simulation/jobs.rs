@@ -131,10 +131,8 @@ fn a_job_can_be_cancelled_until_it_is_published() {
 #[test]
 fn a_stop_cancels_a_job_that_is_not_published() {
     let mut sim = Sim::new(0, "flat", settings());
-    let call = sim.call(fill(large(), "bricks", None));
-    sim.hold_syncs = true;
+    let call = sim.call(fill(large().grown(100), "bricks", None));
     run_to(&mut sim, JobState::Working);
-    sim.hold_syncs = false;
     sim.inputs.push(Input::Stop);
     assert!(sim.reply_to(call).unwrap_err().message.contains("stopping"));
     sim.run_until(|sim| sim.stopped == Some(Ok(())));
