@@ -48,7 +48,7 @@ pub fn work(
     for &pos in chunks {
         let Some((Held(before), Held(mut after))) = draft.chunk(pos) else { continue };
         worked.skipped += draft.made.get(&pos).map_or(0, |(_, skipped)| *skipped);
-        let settled = if blueprint.settles() {
+        let settled = if blueprint.recipe.settles() {
             catalog.settle(pos.bounds(), |pos| draft.chunk(pos))
         } else {
             Vec::new()

@@ -72,14 +72,10 @@ impl Blueprint {
     pub fn piece(&self, number: u32) -> &[ChunkPos] {
         self.chunks.chunks(CHUNKS_PER_PIECE).nth(number as usize).unwrap_or_default()
     }
-
-    pub fn settles(&self) -> bool {
-        self.recipe.settles()
-    }
 }
 
 impl Recipe {
-    fn settles(&self) -> bool {
+    pub fn settles(&self) -> bool {
         match self {
             Self::Ops(edit) => edit.settles(),
             Self::Revert(revert) => revert.settles,

@@ -339,13 +339,10 @@ impl World {
     ) {
         let Step::Moving(moving) = &mut job.step else { return };
         moving.reloads -= 1;
-        // A small job reaches clients as deltas. A large one's chunks go as they were read, already encoded.
-        let (is_long, mut whole) =
-            (job.blueprint.as_ref().is_some_and(|blueprint| blueprint.is_long()), Vec::new());
+        let mut read = Vec::new();
         for (pos, found) in chunks {
             match found {
-                Ok(chunk) if is_long => whole.push((pos, Arc::new(chunk))),
-                Ok(chunk) => overwrite(&mut self.room, pos, &chunk, true),
+                Ok(chunk) => read.push((pos, Arc::new(chunk))),
                 Err(error) => {
                     self.room.unload(pos);
                     self.mark_unreadable(pos, error);
@@ -353,11 +350,13 @@ impl World {
             }
             self.residency.unpin(Slab::of(pos), out);
         }
-        if is_long {
-            self.room.replace(whole)
+        // A large job's chunks go to clients as they were read, already encoded. A small one's go as deltas.
+        if job.blueprint.as_deref().is_some_and(Blueprint::is_long) {
+            self.room.replace(read);
         } else {
-            self.room.flush()
-        };
+            read.iter().for_each(|(pos, chunk)| overwrite(&mut self.room, *pos, chunk, true));
+            self.room.flush();
+        }
     }
 
     fn report_progress(&mut self, job: &mut Job, done: u64) {

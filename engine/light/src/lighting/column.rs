@@ -9,8 +9,7 @@ use crate::sky::{Cover, Heights, Sky};
 
 /// A column of the world and the eight around it, as far as the world has them.
 pub(super) fn around(center: ColumnPos) -> impl Iterator<Item = ColumnPos> {
-    let columns = (0..9).map(move |index| ColumnPos::new(center.x + index / 3 - 1, center.z + index % 3 - 1));
-    columns.filter(|column| column.chunk(0).in_world())
+    center.around().filter(|column| column.chunk(0).in_world())
 }
 
 #[derive(Debug, Default)]
