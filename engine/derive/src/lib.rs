@@ -1,0 +1,1 @@
+//! The derive macros for traits, commands and their data.

@@ -1,0 +1,1 @@
+//! The walking controller, shapes and rays through blocks.

@@ -1,0 +1,1 @@
+//! Paths through live blocks, and following them.

@@ -1,0 +1,1 @@
+//! Rigid bodies, joints, structures and spatial queries.

@@ -1,0 +1,1 @@
+//! What each client is owed of a room's nodes.

@@ -1,0 +1,1 @@
+//! A room's nodes: the tree, traits, queries and timers.
