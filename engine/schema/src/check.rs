@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::codec::{not_numbers, too_deep};
+use crate::codec::too_deep;
 use crate::limits::*;
+use crate::number::not_numbers;
 use crate::{Audience, Authority, CommandSchema, Kind, Misfit, Name, Schema, Schemas};
 
 impl Schemas {

@@ -2,9 +2,10 @@
 
 use glam::{DQuat, DVec2, DVec3};
 
-use crate::codec::{integer, narrow, valid_node};
+use crate::codec::valid_node;
 use crate::derived::{record, take_field};
 use crate::limits::{DEFAULT_MAX_BYTES, DEFAULT_MAX_ITEMS};
+use crate::number::{integer, narrow};
 use crate::quaternion::{is_rotation, not_a_rotation, to_unit};
 use crate::{CommandSchema, Kind, Misfit, NodeId, Schema, Transform, Value};
 

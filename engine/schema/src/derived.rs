@@ -84,16 +84,31 @@ pub trait WithoutDefault<T> {
 impl<T> WithoutDefault<T> for &Probe<T> {}
 
 /// Applies `fixed`.
+///
+/// ```compile_fail,E0277
+/// #[derive(worldd_schema::Data)]
+/// struct Speed(#[worldd(fixed)] f32);
+/// ```
 pub fn fixed<T: Integers>(kind: Kind) -> Kind {
     with_leaf(kind, T::FIXED)
 }
 
 /// Applies `quantize`.
+///
+/// ```compile_fail,E0277
+/// #[derive(worldd_schema::Data)]
+/// struct Score(#[worldd(quantize(min = 0, max = 9, bits = 4))] u32);
+/// ```
 pub fn quantized<T: Floats>(kind: Kind, min: f64, max: f64, bits: u8) -> Kind {
     with_leaf(kind, Kind::Quantized { min, max, bits })
 }
 
 /// Applies `max`.
+///
+/// ```compile_fail,E0277
+/// #[derive(worldd_schema::Data)]
+/// struct Score(#[worldd(max = 9)] u32);
+/// ```
 pub fn limited<T: Growable>(kind: Kind, max: u32) -> Kind {
     with_max(kind, max)
 }

@@ -24,6 +24,7 @@ mod handshake;
 mod kind;
 pub mod limits;
 mod misfit;
+mod number;
 mod quaternion;
 mod schema;
 mod tagged;

@@ -14,6 +14,9 @@ impl NodeId {
     /// The highest id. Languages whose only number is a double can hold it.
     pub const MAX: Self = Self((1 << 53) - 1);
 
+    /// What a client gets for a reference to a node that is hidden from it. No node has this id.
+    pub const HIDDEN: Self = Self(0);
+
     /// Whether a node could have this id.
     pub fn is_valid(self) -> bool {
         (1..=Self::MAX.0).contains(&self.0)
