@@ -12,9 +12,10 @@ use crate::edits::put_places;
 use crate::keys::{self, Key};
 use crate::records::{Stored, numbered, seal, to_json};
 use crate::stage::entries;
+use crate::trees::put_nodes;
 use crate::{
-    Author, Batch, Database, EditKind, EditRecord, Engine, Piece, PlayerRecord, Receipt, RequestKey,
-    StoreError, Sweep, WorldMeta, WorldReader,
+    Author, Batch, Database, EditKind, EditRecord, Engine, NodeWrites, Piece, PlayerRecord, Receipt,
+    RequestKey, StoreError, Sweep, WorldMeta, WorldReader,
 };
 
 /// All that changed in a world over some whole ticks. It is stored atomically.
@@ -30,6 +31,8 @@ pub struct Commit {
     pub generated: Vec<(ChunkPos, Arc<Snapshot>)>,
     /// Players' records.
     pub players: Vec<(PlayerId, PlayerRecord)>,
+    /// Persistent nodes, and players' traits.
+    pub nodes: NodeWrites,
     /// The answers to the requests that these changes come from.
     pub receipts: Vec<(RequestKey, Receipt)>,
     /// The edits, by number.
@@ -95,6 +98,7 @@ impl WorldStore {
         }
         self.put_chunks(commit, &mut batch)?;
         put_history(commit, &mut batch);
+        put_nodes(&commit.nodes, &mut batch);
         commit
             .clipboards
             .iter()
@@ -155,6 +159,11 @@ impl WorldStore {
         for (chunks, edited) in [(&commit.edited, true), (&commit.generated, false)] {
             chunks.iter().try_for_each(|(pos, chunk)| columns.put(*pos, chunk.encoded(), edited, batch))?;
         }
+        for (key, _) in commit.nodes.trees.iter().filter(|(_, tree)| tree.is_some()) {
+            if let Some((_, stored)) = columns.get(key.chunk.column())? {
+                stored.may_have_trees = true;
+            }
+        }
         for (column, change) in columns.known {
             if let Some((_, after)) = change.filter(|(before, after)| before != after) {
                 put(batch, Key::Column(column), &after.encode());
@@ -173,6 +182,17 @@ struct Columns<'a> {
 }
 
 impl Columns<'_> {
+    fn get(&mut self, column: ColumnPos) -> Result<&mut Option<(Stored, Stored)>, StoreError> {
+        Ok(match self.known.entry(column) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(match self.reader.stored(column) {
+                Ok(stored) => Some((stored, stored)),
+                Err(StoreError::Damaged(_)) => None,
+                Err(error) => return Err(error),
+            }),
+        })
+    }
+
     fn put(
         &mut self,
         pos: ChunkPos,
@@ -180,19 +200,13 @@ impl Columns<'_> {
         edited: bool,
         batch: &mut Batch,
     ) -> Result<(), StoreError> {
-        let column = match self.known.entry(pos.column()) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => new.insert(match self.reader.stored(pos.column()) {
-                Ok(stored) => Some((stored, stored)),
-                Err(StoreError::Damaged(_)) => None,
-                Err(error) => return Err(error),
-            }),
-        };
+        let revision = self.revision;
+        let column = self.get(pos.column())?;
         if edited || column.is_some_and(|(_, stored)| !stored.contains(pos.y)) {
             put(batch, Key::Chunk(pos), chunk);
             if let Some((_, stored)) = column {
                 stored.insert(pos.y);
-                stored.revision = if edited { self.revision } else { stored.revision };
+                stored.revision = if edited { revision } else { stored.revision };
             }
         }
         Ok(())
@@ -202,7 +216,8 @@ impl Columns<'_> {
 fn put_history(commit: &Commit, batch: &mut Batch) {
     for (edit, record) in &commit.edits {
         put(batch, Key::Edit(*edit), &record.encode());
-        if record.cells > 0 || record.kind != EditKind::Edit {
+        let has_nodes = || commit.nodes.edits.iter().any(|(other, _)| other == edit);
+        if record.cells > 0 || record.kind != EditKind::Edit || has_nodes() {
             put(batch, Key::Authored(record.author, *edit), &[]);
         }
     }

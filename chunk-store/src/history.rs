@@ -142,7 +142,8 @@ impl WorldReader<'_> {
                 return Ok(false);
             }
             let own = [Key::Edit(edit), Key::Authored(record.author, edit)].map(Key::bytes);
-            sweep.keys.extend(changes(record.chunks).chain(own));
+            let nodes = self.node_keys(edit)?.into_iter().map(Key::bytes);
+            sweep.keys.extend(changes(record.chunks).chain(nodes).chain(own));
             Ok(true)
         })?;
         Ok(sweep)

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use worldd_schema::NodeId;
 use worldd_voxel::{ChunkPos, ColumnPos, PlayerId};
 
-use crate::{Author, Damage, RequestKey};
+use crate::{Author, Damage, RequestKey, TreeKey};
 
 /// The first byte: records of the whole world, or of a region of grid 0.
 const WORLD: u8 = 0;
@@ -20,11 +21,17 @@ const AUTHORED: u8 = 6;
 const NAME: u8 = 7;
 const CLIPBOARD: u8 = 8;
 const STAGED: u8 = 9;
+const STRUCTURE: u8 = 10;
+const PLAYER_NODE: u8 = 11;
+const HOME: u8 = 12;
+const NODE_EDIT: u8 = 13;
+const SHELVED: u8 = 14;
 
 const COLUMN: u8 = 0;
 const CHUNK: u8 = 1;
 const LIGHT: u8 = 2;
 const CHANGE: u8 = 3;
+const TREE: u8 = 4;
 
 /// A region is 32 by 32 columns.
 pub const REGION_SHIFT: u32 = 5;
@@ -54,10 +61,19 @@ pub enum Key {
     Name(PlayerId, u32),
     Clipboard(Author),
     Staged(u32),
+    /// A chunk of a node's own blocks.
+    Structure(NodeId, ChunkPos),
+    PlayerNode(PlayerId),
+    /// The chunk that a root's tree is filed under.
+    Home(NodeId),
+    NodeEdit(u64),
+    /// A tree that an edit removed.
+    Shelved(u64, NodeId),
     Column(ColumnPos),
     Chunk(ChunkPos),
     Light(ColumnPos),
     Change(ChunkPos, u64),
+    Tree(TreeKey),
 }
 
 impl Key {
@@ -79,6 +95,18 @@ impl Key {
             Self::Name(id, hash) => [&[WORLD, NAME][..], &id.0, &hash.to_be_bytes()].concat(),
             Self::Clipboard(author) => [&[WORLD, CLIPBOARD][..], &author.bytes()].concat(),
             Self::Staged(piece) => [&[WORLD, STAGED][..], &piece.to_be_bytes()].concat(),
+            Self::Structure(node, pos) => {
+                [structure(node).start, [pos.x, pos.z, pos.y].map(|axis| (axis + 128) as u8).into()].concat()
+            }
+            Self::PlayerNode(id) => [&[WORLD, PLAYER_NODE][..], &id.0].concat(),
+            Self::Home(root) => [&[WORLD, HOME][..], &root.0.to_be_bytes()].concat(),
+            Self::NodeEdit(edit) => [&[WORLD, NODE_EDIT][..], &(!edit).to_be_bytes()].concat(),
+            Self::Shelved(edit, root) => {
+                [&[WORLD, SHELVED][..], &(!edit).to_be_bytes(), &root.0.to_be_bytes()].concat()
+            }
+            Self::Tree(TreeKey { chunk, root }) => {
+                [&spatial(chunk.column(), TREE)[..], &[(chunk.y + 128) as u8], &root.0.to_be_bytes()].concat()
+            }
             Self::Column(column) => spatial(column, COLUMN),
             Self::Light(column) => spatial(column, LIGHT),
             Self::Change(pos, edit) => {
@@ -95,6 +123,7 @@ impl Key {
     pub fn parse(bytes: &[u8]) -> Option<Self> {
         let number = |bytes: &[u8]| bytes.try_into().ok().map(u32::from_be_bytes);
         let edit = |bytes: &[u8]| bytes.try_into().ok().map(|bytes| !u64::from_be_bytes(bytes));
+        let node = |bytes: &[u8]| bytes.try_into().ok().map(|bytes| NodeId(u64::from_be_bytes(bytes)));
         Some(match *bytes {
             [WORLD, META] => Self::Meta,
             [WORLD, BLOCK, ref id @ ..] => Self::Block(number(id)?),
@@ -111,6 +140,13 @@ impl Key {
             [WORLD, NAME, ref rest @ ..] => Self::Name(PlayerId(*rest.first_chunk()?), number(&rest[16..])?),
             [WORLD, CLIPBOARD, ref id @ ..] => Self::Clipboard(Author::from_bytes(id.try_into().ok()?)),
             [WORLD, STAGED, ref piece @ ..] => Self::Staged(number(piece)?),
+            [WORLD, STRUCTURE, ref id @ .., x, z, y] => {
+                Self::Structure(node(id)?, [x, y, z].map(|axis| i32::from(axis) - 128).into())
+            }
+            [WORLD, PLAYER_NODE, ref id @ ..] => Self::PlayerNode(PlayerId(id.try_into().ok()?)),
+            [WORLD, HOME, ref id @ ..] => Self::Home(node(id)?),
+            [WORLD, NODE_EDIT, ref rest @ ..] => Self::NodeEdit(edit(rest)?),
+            [WORLD, SHELVED, ref rest @ ..] => Self::Shelved(edit(rest.get(..8)?)?, node(&rest[8..])?),
             [REGION, x0, x1, x2, z0, z1, z2, kind, high, low, ref y @ ..] => {
                 let within = u16::from_be_bytes([high, low]);
                 let axis = |region: [u8; 4], shift: u16| {
@@ -123,6 +159,9 @@ impl Key {
                     (CHUNK, [y]) => Self::Chunk(column.chunk(i32::from(*y) - 128)),
                     (LIGHT, []) => Self::Light(column),
                     (CHANGE, [y, rest @ ..]) => Self::Change(column.chunk(i32::from(*y) - 128), edit(rest)?),
+                    (TREE, [y, id @ ..]) => {
+                        Self::Tree(TreeKey { chunk: column.chunk(i32::from(*y) - 128), root: node(id)? })
+                    }
                     _ => return None,
                 }
             }
@@ -141,6 +180,12 @@ impl Key {
             Self::Name(id, _) => format!("a name of player {id}"),
             Self::Clipboard(author) => format!("the clipboard of {author}"),
             Self::Staged(piece) => format!("piece {piece} of a large edit"),
+            Self::Structure(node, pos) => format!("chunk {pos} of the structure of node {node}"),
+            Self::PlayerNode(id) => format!("the traits of player {id}"),
+            Self::Home(root) => format!("the place of node {root}"),
+            Self::NodeEdit(edit) => format!("the nodes of edit {edit}"),
+            Self::Shelved(edit, root) => format!("node {root}, which edit {edit} removed"),
+            Self::Tree(TreeKey { chunk, root }) => format!("node {root} in chunk {chunk}"),
             Self::Light(ColumnPos { x, z }) => format!("the light of column {x},{z}"),
             Self::Column(ColumnPos { x, z }) => format!("column {x},{z}"),
             Self::Chunk(pos) => format!("chunk {pos} (blocks {})", pos.bounds()),
@@ -153,6 +198,12 @@ impl Key {
 /// The keys from `first` to `last`, both included.
 pub fn between(first: Key, last: Key) -> Range<Vec<u8>> {
     first.bytes()..[last.bytes(), vec![0]].concat()
+}
+
+/// The keys of all chunks of a node's structure.
+pub fn structure(node: NodeId) -> Range<Vec<u8>> {
+    let prefix = [&[WORLD, STRUCTURE][..], &node.0.to_be_bytes()].concat();
+    prefix.clone()..[prefix, vec![u8::MAX; 4]].concat()
 }
 
 /// The keys of all receipts of earlier generations.
@@ -189,7 +240,8 @@ mod tests {
             let column = ColumnPos::new(axis, -axis / 3);
             let chunks = [-128, -1, 0, 127].map(|y| Key::Chunk(column.chunk(y)));
             assert!(chunks.is_sorted_by_key(|key| key.bytes()));
-            for key in [Key::Light(column), Key::Change(column.chunk(-3), 9)] {
+            let tree = Key::Tree(TreeKey { chunk: column.chunk(-3), root: NodeId(1 << 50) });
+            for key in [Key::Light(column), Key::Change(column.chunk(-3), 9), tree] {
                 assert_eq!(Key::parse(&key.bytes()), Some(key));
             }
             for key in chunks.into_iter().chain([Key::Column(column)]) {
@@ -207,6 +259,11 @@ mod tests {
             Key::Player(id),
             Key::Clipboard(Author::Operator),
             Key::Staged(6),
+            Key::Structure(NodeId(7), ChunkPos::new(-16, 2, 15)),
+            Key::PlayerNode(id),
+            Key::Home(NodeId(7)),
+            Key::NodeEdit(3),
+            Key::Shelved(3, NodeId(7)),
         ];
         for key in history.into_iter().chain(others).chain([receipt]) {
             assert_eq!(Key::parse(&key.bytes()), Some(key));

@@ -13,7 +13,9 @@ mod reader;
 mod records;
 mod repair;
 mod rocks;
+mod shelf;
 mod stage;
+mod trees;
 mod verify;
 mod wal;
 
@@ -27,5 +29,7 @@ pub use reader::WorldReader;
 pub use records::{PlayerRecord, Receipt, RequestKey, WorldMeta, WorldSettings};
 pub use repair::Repair;
 pub use rocks::{FORMAT_VERSION, RocksDatabase};
+pub use shelf::NodeEdit;
 pub use stage::Piece;
+pub use trees::{NodeWrites, Tree, TreeKey};
 pub use verify::Verified;

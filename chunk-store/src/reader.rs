@@ -181,7 +181,7 @@ impl<'a> WorldReader<'a> {
     }
 }
 
-const MISSING: &str = "it is missing";
+pub(crate) const MISSING: &str = "it is missing";
 
 /// The chunks that column records list and a scan has not met yet. A region's column records come before its
 /// chunks, so in a sound store this holds one region at most.

@@ -6,7 +6,7 @@ use worldd_voxel::{BlockPos, DecodeError, Reader, Writer};
 const RECORD_VERSION: u8 = 1;
 
 /// A world's settings and counters.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct WorldMeta {
     /// The name of its generator.
     pub generator: String,
@@ -32,6 +32,28 @@ pub struct WorldMeta {
     pub history_since: u64,
     /// The edit of a job that is published, and whose staged pieces are not all in place yet.
     pub published: Option<u64>,
+    /// No stored node has this id or a higher one.
+    pub next_node: u64,
+}
+
+impl Default for WorldMeta {
+    fn default() -> Self {
+        Self {
+            generator: String::new(),
+            generator_version: 0,
+            seed: 0,
+            spawn: BlockPos::default(),
+            edits: 0,
+            block_states: 0,
+            settings: WorldSettings::default(),
+            revision: 0,
+            edited_at: 0,
+            history_from: 0,
+            history_since: 0,
+            published: None,
+            next_node: 1,
+        }
+    }
 }
 
 /// The settings that belong to a world, so that every program which opens it treats it alike.
@@ -44,11 +66,15 @@ pub struct WorldSettings {
     pub ambient: u8,
     /// For how many days an edit is remembered. With 0 none is.
     pub history_days: u16,
+    /// How far from 0 walkers and bodies can go along x and z, in blocks.
+    pub border: u32,
+    /// The height below which they have fallen out of the world.
+    pub lowest: i32,
 }
 
 impl Default for WorldSettings {
     fn default() -> Self {
-        Self { light: true, ambient: 1, history_days: 30 }
+        Self { light: true, ambient: 1, history_days: 30, border: 30_000_000, lowest: -2048 }
     }
 }
 
@@ -102,6 +128,8 @@ pub(crate) struct Stored {
     chunks: [u8; 32],
     /// The last commit that edited one of its chunks. Light that was made before then is stale.
     pub revision: u64,
+    /// Whether a tree of nodes has ever been filed in it.
+    pub may_have_trees: bool,
 }
 
 impl Stored {
@@ -118,12 +146,13 @@ impl Stored {
     pub fn encode(self) -> Vec<u8> {
         let mut out = self.chunks.to_vec();
         out.put_varint(self.revision);
+        out.extend(self.may_have_trees.then_some(1));
         out
     }
 
     pub fn decode(payload: &[u8]) -> Result<Self, DecodeError> {
         let mut reader = Reader(payload);
-        Ok(Self { chunks: reader.array()?, revision: reader.varint()? })
+        Ok(Self { chunks: reader.array()?, revision: reader.varint()?, may_have_trees: !reader.is_empty() })
     }
 }
 

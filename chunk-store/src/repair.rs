@@ -6,11 +6,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rocksdb::DBRecoveryMode;
+use worldd_schema::NodeId;
+use worldd_voxel::ColumnPos;
 
 use crate::commit::put;
 use crate::folder::{Folder, io_error};
-use crate::keys::Key;
-use crate::records::Stored;
+use crate::keys::{self, Key, REGION_SHIFT};
+use crate::records::{Stored, seal, unseal};
+use crate::trees::{TreeRecord, put_home};
 use crate::{Batch, Database, RocksDatabase, StoreError, Verified, WorldStore};
 
 const RECORDS_PER_BATCH: usize = 16_384;
@@ -82,25 +85,53 @@ impl RocksDatabase {
     }
 }
 
-/// Column records are made anew, to list the chunks that are left. Light may have come from the others.
+/// Column records and the index of roots are made anew, to list what is left. Light may have come from the rest.
 fn copy_sound_records(world: &WorldStore, to: &RocksDatabase, name: &str) -> Result<(), StoreError> {
     let (engine, mut batch) = (to.create(name, Batch::default())?, Batch::default());
-    let mut column = None::<(_, Stored)>;
-    world.read().verify(&mut |key, value| {
-        match Key::parse(key) {
-            Some(Key::Column(_) | Key::Light(_)) => return Ok(()),
-            Some(Key::Chunk(pos)) => {
-                // A column's chunks come one after another.
-                if let Some((done, stored)) = column.take_if(|(current, _)| *current != pos.column()) {
-                    put(&mut batch, Key::Column(done), &stored.encode());
+    // The columns of the region at hand, and how many chunks are left of each structure that no tree has claimed yet.
+    let (mut columns, mut structures) = (BTreeMap::new(), BTreeMap::<NodeId, usize>::new());
+    world.read().verify(&mut |bytes, value| {
+        let mut value = value.to_vec();
+        match Key::parse(bytes) {
+            Some(Key::Column(_) | Key::Light(_) | Key::Home(_)) => return Ok(()),
+            Some(Key::Chunk(pos)) => column(&mut columns, pos.column(), &mut batch).insert(pos.y),
+            Some(Key::Structure(node, _)) => *structures.entry(node).or_default() += 1,
+            Some(key @ Key::Tree(filed)) => {
+                let record = unseal(bytes, &value).and_then(TreeRecord::decode);
+                let mut record = record.map_err(|cause| key.damage(cause))?;
+                for (index, count) in &mut record.structures {
+                    *count = structures.remove(&record.nodes[*index].id).unwrap_or(0);
                 }
-                column.get_or_insert((pos.column(), Stored::default())).1.insert(pos.y);
+                value = seal(bytes, &TreeRecord::encode(&record.nodes, &record.structures));
+                column(&mut columns, filed.chunk.column(), &mut batch).may_have_trees = true;
+                put_home(filed, &mut batch);
             }
             _ => {}
         }
-        batch.puts.push((key.into(), value.into()));
+        batch.puts.push((bytes.into(), value));
         if batch.puts.len() < RECORDS_PER_BATCH { Ok(()) } else { engine.write(std::mem::take(&mut batch)) }
     })?;
-    column.into_iter().for_each(|(last, stored)| put(&mut batch, Key::Column(last), &stored.encode()));
-    engine.write(batch)
+    put_columns(&mut columns, &mut batch);
+    engine.write(batch)?;
+    engine
+        .write(Batch { removals: structures.into_keys().map(keys::structure).collect(), ..Batch::default() })
+}
+
+/// A region's records come one after another, so its columns are complete once another region begins.
+fn column<'a>(
+    columns: &'a mut BTreeMap<ColumnPos, Stored>,
+    column: ColumnPos,
+    batch: &mut Batch,
+) -> &'a mut Stored {
+    let region = |column: &ColumnPos| (column.x >> REGION_SHIFT, column.z >> REGION_SHIFT);
+    if columns.keys().next().is_some_and(|other| region(other) != region(&column)) {
+        put_columns(columns, batch);
+    }
+    columns.entry(column).or_default()
+}
+
+fn put_columns(columns: &mut BTreeMap<ColumnPos, Stored>, batch: &mut Batch) {
+    for (column, stored) in std::mem::take(columns) {
+        put(batch, Key::Column(column), &stored.encode());
+    }
 }

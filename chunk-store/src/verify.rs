@@ -1,6 +1,9 @@
 //! Checking every record of a world.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
+use worldd_schema::NodeId;
 use worldd_voxel::{ChunkPos, DecodeError, Snapshot, Volume};
 
 use crate::edits::decode_places;
@@ -9,7 +12,10 @@ use crate::keys::{self, Key};
 use crate::reader::{Listed, decode_block_key};
 use crate::records::{Stored, from_json, unseal};
 use crate::stage::entries;
-use crate::{Before, Damage, EditRecord, PlayerRecord, Receipt, StoreError, Visit, WorldMeta, WorldReader};
+use crate::trees::{LACKS_CHUNKS, TreeRecord, decode_home, decode_player, decode_tree};
+use crate::{
+    Before, Damage, EditRecord, NodeEdit, PlayerRecord, Receipt, StoreError, Visit, WorldMeta, WorldReader,
+};
 
 /// This many damaged records are listed, and the rest counted.
 const MAX_LISTED_DAMAGE: usize = 1000;
@@ -40,6 +46,8 @@ impl WorldReader<'_> {
     pub fn verify(&self, sound: &mut Visit<'_>) -> Result<Verified, StoreError> {
         let (mut report, mut listed) = (Verified::default(), Listed::default());
         let states = self.meta().map_or(u32::MAX, |meta| meta.block_states);
+        // How many chunks each structure has, damaged ones included. They all come before the first tree.
+        let mut structures = BTreeMap::<NodeId, usize>::new();
         let gaps = self.view.scan_past_damage(keys::ALL, &mut |bytes, value| {
             let Some(key) = Key::parse(bytes) else {
                 let place = format!("key {bytes:02x?}");
@@ -49,9 +57,18 @@ impl WorldReader<'_> {
             let unlisted =
                 matches!(key, Key::Chunk(pos) if !listed.found(pos) && self.stored(pos.column()).is_ok());
             report.chunks += u64::from(matches!(key, Key::Chunk(_)));
-            match unseal(bytes, value).and_then(|payload| check(key, payload, states, &mut listed)) {
+            if let Key::Structure(node, _) = key {
+                *structures.entry(node).or_default() += 1;
+            }
+            let checked = |payload| check(key, payload, states, &mut listed).map(|()| payload);
+            match unseal(bytes, value).and_then(checked) {
                 Err(cause) => report.add(key.damage(cause)),
-                Ok(()) => {
+                Ok(payload) => {
+                    let is_hidden = matches!(key, Key::Tree(filed)
+                        if self.stored(filed.chunk.column()).is_ok_and(|stored| !stored.may_have_trees));
+                    is_hidden.then(|| report.add(key.damage("its column's record does not tell of it")));
+                    lacks_chunks(key, payload, &mut structures).then(|| report.add(key.damage(LACKS_CHUNKS)));
+                    self.cross_check(key, payload).into_iter().for_each(|damage| report.add(damage));
                     unlisted.then(|| report.add(key.damage("its column's record does not list it")));
                     sound(bytes, value)?;
                 }
@@ -70,6 +87,13 @@ impl WorldReader<'_> {
     }
 }
 
+fn lacks_chunks(key: Key, payload: &[u8], structures: &mut BTreeMap<NodeId, usize>) -> bool {
+    let record = matches!(key, Key::Tree(_)).then(|| TreeRecord::decode(payload).ok()).flatten();
+    record.is_some_and(|TreeRecord { nodes, structures: listed }| {
+        listed.iter().any(|(index, count)| structures.remove(&nodes[*index].id).unwrap_or(0) != *count)
+    })
+}
+
 fn check(key: Key, payload: &[u8], states: u32, listed: &mut Listed) -> Result<(), DecodeError> {
     match key {
         Key::Meta => from_json::<WorldMeta>(payload).map(drop),
@@ -82,12 +106,19 @@ fn check(key: Key, payload: &[u8], states: u32, listed: &mut Listed) -> Result<(
         Key::Name(..) => decode_name(payload).map(drop),
         Key::Clipboard(_) => Volume::decode(payload).map(drop),
         Key::Staged(_) => entries(payload).map(drop),
+        Key::Tree(filed) => TreeRecord::decode(payload)?.check_root(filed.root),
+        Key::Home(_) => decode_home(payload).map(drop),
+        Key::PlayerNode(_) => decode_player(payload).map(drop),
+        Key::NodeEdit(_) => NodeEdit::decode(payload).map(drop),
+        Key::Shelved(..) => decode_tree(payload).map(drop),
         Key::Column(column) => {
             Stored::decode(payload).map(|stored| listed.expect(column, stored, ChunkPos::Y_RANGE))
         }
-        Key::Chunk(_) if Snapshot::decode(payload)?.fits_table(states as usize) => Ok(()),
+        Key::Chunk(_) | Key::Structure(..) if Snapshot::decode(payload)?.fits_table(states as usize) => {
+            Ok(())
+        }
         Key::Change(..) if Before::decode(payload)?.fits_table(states as usize) => Ok(()),
-        Key::Chunk(_) | Key::Change(..) => {
+        Key::Chunk(_) | Key::Structure(..) | Key::Change(..) => {
             Err(DecodeError("it names a block that the world's table does not have"))
         }
     }

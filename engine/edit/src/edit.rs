@@ -10,7 +10,7 @@ use crate::index::Index;
 use crate::plan::Plan;
 use crate::shape::Size;
 use crate::step::{Filter, Source, Step};
-use crate::{EditError, Evaluation, Op};
+use crate::{EditError, Evaluation, Op, PastedNodes};
 
 /// What ops may refer to, besides the world.
 #[derive(Clone, Debug, Default)]
@@ -60,12 +60,12 @@ impl Edit {
         self.settles
     }
 
-    /// Whether [`Edit::missing_keys`] and all of its chunks take under about 2 ms.
+    /// Whether [`Edit::missing_keys`] and all of its chunks take under about 2 ms, and it pastes no nodes.
     pub fn is_quick(&self) -> bool {
         const QUICK_MICROS: u64 = 2000;
         let plan = &self.plan;
         // Chained reads multiply, and a turn in place goes through the world's whole table.
-        if plan.reading_ops > 1 || plan.turns_in_place().next().is_some() {
+        if plan.reading_ops > 1 || !plan.nodes.is_empty() || plan.turns_in_place().next().is_some() {
             return false;
         }
         let patterns = plan.patterns.iter().map(|pattern| pattern.keys.len());
@@ -87,6 +87,11 @@ impl Edit {
             missing.extend(turned.filter(is_missing).collect::<Vec<_>>());
         }
         missing.into_iter().collect()
+    }
+
+    /// The nodes of each paste that has any. They are decoded and checked only now, which may take long.
+    pub fn pasted_nodes(&self) -> Result<Vec<PastedNodes>, EditError> {
+        crate::nodes::place_all(&self.plan.nodes)
     }
 
     /// The edit applied to a world. `before` gives any chunk of [`Edit::writes`] and [`Edit::reads`] as it was before

@@ -1,5 +1,6 @@
 //! Where copied cells go, and gathering them into the chunk that they go to.
 
+use worldd_schema::DVec3;
 use worldd_voxel::{BlockBox, BlockPos, CHUNK_CELLS, Chunk, ChunkPos, LocalPos, Slots, StateId, Turn};
 
 use crate::canvas::wide_slots;
@@ -26,6 +27,10 @@ impl Placement {
     /// The same with a further shift.
     pub fn then(self, step: [i64; 3], times: i64) -> Self {
         Self { shift: [0, 1, 2].map(|axis| self.shift[axis] + step[axis] * times), ..self }
+    }
+
+    pub fn shift(self) -> DVec3 {
+        self.shift.map(|axis| axis as f64).into()
     }
 
     /// Where a box goes.

@@ -33,6 +33,7 @@ use worldd_voxel::{BlockKey, Volume};
 use crate::detect::Identified;
 pub use crate::detect::{Detected, detect};
 pub use crate::error::FileError;
+pub use crate::volumes::count_nodes;
 
 /// The largest file that holds a volume. A `.vox` of the most voxels allowed takes just over half of it.
 pub const MAX_FILE_BYTES: u64 = 2 << 30;
@@ -44,7 +45,7 @@ pub enum Format {
     Schem,
     /// A MagicaVoxel file. It keeps coordinates, and holds only colours.
     Vox,
-    /// Our own scene file. It keeps coordinates and keys.
+    /// Our own scene file. It keeps coordinates, keys and nodes.
     Scene,
 }
 
@@ -53,7 +54,7 @@ pub enum Format {
 pub struct Contents {
     /// The file's format.
     pub format: Format,
-    /// Its blocks.
+    /// Its blocks and nodes.
     pub volume: Volume,
     /// How many things of each kind were not read, under a plural noun such as `entities`. No count is 0.
     pub left_out: BTreeMap<String, u64>,
@@ -66,7 +67,7 @@ pub struct Contents {
 pub struct Written {
     /// The whole file.
     pub bytes: Vec<u8>,
-    /// How many blocks the format could not hold exactly, by what became of them. No count is 0.
+    /// How many blocks and nodes the format could not hold exactly, by what became of them. No count is 0.
     pub lost: BTreeMap<String, u64>,
 }
 
@@ -123,11 +124,13 @@ pub fn write(
 ) -> Result<Written, FileError> {
     volumes::check_chunks(volume.chunks.len())?;
     let exact = |bytes| Written { bytes, lost: BTreeMap::new() };
-    match format {
-        Format::Schem => schem::write(volume).map(exact),
-        Format::Vox => Ok(vox::write(volume, color)),
-        Format::Scene => scene::write(volume).map(exact),
-    }
+    let mut written = match format {
+        Format::Schem => exact(schem::write(volume)?),
+        Format::Vox => vox::write(volume, color),
+        Format::Scene => return scene::write(volume).map(exact),
+    };
+    tally(&mut written.lost, "nodes left out", count_nodes(volume)?);
+    Ok(written)
 }
 
 fn tally(counts: &mut BTreeMap<String, u64>, what: &str, count: u64) {

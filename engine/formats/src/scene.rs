@@ -41,6 +41,7 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Contents, FileError> {
         }
         None => volumes::nothing(),
     };
+    volumes::count_nodes(&volume)?;
     let mut left_out = BTreeMap::new();
     tally(&mut left_out, "unknown sections", unknown);
     Ok(Contents { format: Format::Scene, volume, left_out, has_air: blocks.is_some() })
@@ -86,7 +87,8 @@ fn take<const N: usize>(rest: &mut &[u8]) -> Result<[u8; N], FileError> {
 /// A volume cut from a world may carry that world's whole table, which the next world would keep for ever.
 fn without_unused_keys(volume: &Volume) -> Cow<'_, Volume> {
     let counts = volumes::state_counts(volume);
-    if !counts[1..].contains(&0) {
+    // Structures use keys too. Only an export makes a volume with nodes, and its table is lean.
+    if !volume.nodes.is_empty() || !counts[1..].contains(&0) {
         return Cow::Borrowed(volume);
     }
     let mut lean = Volume::new(volume.bounds);

@@ -33,4 +33,6 @@ pub use raw::{RawCells, Slot};
 pub use spelling::nearest_name;
 pub use table::{BlockTable, MAX_STATES, StateId};
 pub use turn::{Face, Turn};
-pub use volume::{MAX_VOLUME_CHUNKS, Volume};
+pub use volume::{
+    MAX_VOLUME_CHUNKS, MAX_VOLUME_NODE_BYTES, MAX_VOLUME_NODES, MAX_VOLUME_STRUCTURE_CHUNKS, Volume,
+};

@@ -9,6 +9,15 @@ use crate::{Snapshot, StateId, Writer};
 /// The most chunks with more than air that a volume holds: 268 million cells, in as many bytes or twice that.
 pub const MAX_VOLUME_CHUNKS: usize = 65_536;
 
+/// The most nodes that a volume holds, or an edit pastes. They all go in one commit.
+pub const MAX_VOLUME_NODES: usize = 65_536;
+
+/// The most chunks in all their structures: four of the largest.
+pub const MAX_VOLUME_STRUCTURE_CHUNKS: usize = 16_384;
+
+/// The most bytes that they take, encoded with those chunks.
+pub const MAX_VOLUME_NODE_BYTES: usize = 64 << 20;
+
 /// A box of blocks, with its own table.
 #[derive(Clone, Debug)]
 pub struct Volume {
@@ -18,12 +27,14 @@ pub struct Volume {
     pub table: BlockTable,
     /// The chunks that hold more than air. Each touches the box, and its cells outside the box are air.
     pub chunks: BTreeMap<ChunkPos, Arc<Snapshot>>,
+    /// Trees of nodes with their structures, as `worldd-scene` encodes them, or nothing. They use the same table.
+    pub nodes: Vec<u8>,
 }
 
 impl Volume {
     /// A box of air.
     pub fn new(bounds: BlockBox) -> Self {
-        Self { bounds, table: BlockTable::default(), chunks: BTreeMap::new() }
+        Self { bounds, table: BlockTable::default(), chunks: BTreeMap::new(), nodes: Vec::new() }
     }
 
     /// The state in a cell.
@@ -75,6 +86,9 @@ impl Volume {
             out.put_step(&mut last, *pos);
             out.put_sized(chunk.encoded());
         }
+        if !self.nodes.is_empty() {
+            out.put_sized(&self.nodes);
+        }
         out
     }
 
@@ -106,6 +120,10 @@ impl Volume {
                 return Err(DecodeError("a chunk lies outside its box"));
             }
             volume.insert(pos, chunk);
+        }
+        if !reader.is_empty() {
+            let nodes = Some(reader.sized()?).filter(|nodes| nodes.len() <= MAX_VOLUME_NODE_BYTES);
+            volume.nodes = nodes.ok_or(DecodeError("its nodes take over 64 MiB"))?.to_vec();
         }
         Ok(volume)
     }

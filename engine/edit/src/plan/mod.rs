@@ -9,9 +9,11 @@ use worldd_voxel::{BlockBox, BlockPos, Turn};
 
 use self::paste::Pastes;
 pub(crate) use self::paste::Translation;
+pub(crate) use self::values::outside;
 use self::values::{area, in_range, in_world, needed, radii, radius, turn};
 use crate::dice::scramble;
 use crate::mask::Mask;
+use crate::nodes::NodePaste;
 use crate::op::{Fields, Kind, OneOrThree};
 use crate::pattern::Pattern;
 use crate::placement::Placement;
@@ -28,6 +30,7 @@ pub(crate) struct Plan {
     pub patterns: Vec<Pattern>,
     pub masks: Vec<Mask>,
     pub translations: Vec<Translation>,
+    pub nodes: Vec<NodePaste>,
     /// The size of each step.
     pub sizes: Vec<Size>,
     pub reading_ops: usize,
@@ -51,7 +54,7 @@ impl Plan {
             planner.seed = op.0.seed.unwrap_or_else(|| scramble(context.seed) ^ index as u64);
             planner.add(&op.0).map_err(|error| error.in_op(index, op))?;
         }
-        Ok(Self { translations: planner.pastes.translations, ..planner.plan })
+        Ok(Self { translations: planner.pastes.translations, nodes: planner.pastes.nodes, ..planner.plan })
     }
 
     /// The turns of blocks that are in the world, in order.

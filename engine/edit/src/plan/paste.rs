@@ -7,6 +7,7 @@ use worldd_blocks::turn_key;
 use worldd_voxel::{BlockBox, BlockKey, BlockPos, LocalPos, StateId, Turn, Volume};
 
 use super::values::{outside, turn};
+use crate::nodes::NodePaste;
 use crate::op::{Fields, Unpacker};
 use crate::placement::Placement;
 use crate::selection::Selection;
@@ -44,6 +45,7 @@ impl Translation {
 #[derive(Default)]
 pub(super) struct Pastes {
     pub translations: Vec<Translation>,
+    pub nodes: Vec<NodePaste>,
     unpacker: Unpacker,
     /// By the volume's address. The volume is held, so that no other can get the same one.
     known: HashMap<*const Volume, Known>,
@@ -88,6 +90,9 @@ impl Pastes {
             && !placement.image(content).in_world()
         {
             return Err(outside(format!("the pasted blocks' box, {},", placement.image(content))));
+        }
+        if !volume.nodes.is_empty() {
+            self.nodes.push(NodePaste { volume: volume.clone(), placement, is_foreign: op.blocks.is_some() });
         }
         let (source, skip_air) = (Source::Volume { volume, translation }, op.skip_air == Some(true));
         let to = to.intersection(BlockBox::WORLD);

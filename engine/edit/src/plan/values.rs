@@ -22,7 +22,7 @@ pub(super) fn in_world(area: BlockBox) -> Result<BlockBox, EditError> {
     if area.in_world() { Ok(area) } else { Err(outside(area)) }
 }
 
-pub(super) fn outside(what: impl Display) -> EditError {
+pub(crate) fn outside(what: impl Display) -> EditError {
     let cause = format!("{what} reaches outside the world, which runs from {}", BlockBox::WORLD);
     EditError::new(EditErrorKind::OutOfBounds, cause)
 }

@@ -2,6 +2,7 @@
 
 mod json;
 mod limits;
+mod nodes;
 mod random;
 mod shapes;
 mod terrain;

@@ -1,6 +1,9 @@
 //! Scene files, made here as `docs/files.md` specifies them.
 
-use worldd_formats::{Format, read};
+use worldd_formats::{Format, count_nodes, read};
+use worldd_scene::{NodeData, Structure, encode_nodes};
+use worldd_schema::NodeId;
+use worldd_voxel::{BlockPos, StateId, Volume};
 
 use crate::common::*;
 
@@ -17,6 +20,37 @@ fn the_documented_bytes_are_read_and_written() {
     let payload = &bytes[24..bytes.len() - 20];
     assert_eq!(gunzip(payload), BLOCKS);
     assert_eq!(bytes, scene(1, &[(b"BLKS", payload), (b"END ", &[])]));
+}
+
+/// A box of air with one node, whose structure holds a state.
+fn raft(state: StateId) -> Volume {
+    let (mut volume, mut blocks) = (Volume::new(area([0; 3], [9; 3])), Structure::new());
+    volume.table.intern(&"planks".parse().unwrap()).unwrap();
+    blocks.set(BlockPos::default(), state).unwrap();
+    volume.nodes =
+        encode_nodes(&[NodeData { blocks: Some(blocks), ..NodeData::new(NodeId(4), [1.5; 3]) }], true);
+    volume
+}
+
+#[test]
+fn only_a_scene_file_holds_nodes_and_the_others_count_them() {
+    let volume = raft(StateId(1));
+    let file = written(Format::Scene, &volume);
+    let back = read(&file.bytes).unwrap().volume;
+    assert_eq!((&back.nodes, back.table.keys()), (&volume.nodes, volume.table.keys()));
+    assert_eq!((count_nodes(&back).unwrap(), file.lost), (1, counts([])));
+    for format in [Format::Schem, Format::Vox] {
+        assert_eq!(written(format, &volume).lost, counts([("nodes left out", 1)]));
+    }
+}
+
+#[test]
+fn malformed_nodes_are_named() {
+    let mut cut = raft(StateId(1));
+    cut.nodes.pop();
+    for (volume, cause) in [(cut, "its nodes can't be read"), (raft(StateId(2)), "has no key")] {
+        assert_fails(read(&scene(1, &[(b"BLKS", &gzip(&volume.encode())), (b"END ", &[])])), &[cause]);
+    }
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Worlds in a real RocksDB.
 
+mod nodes;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
