@@ -10,6 +10,7 @@ use crate::codec::{put_node, put_timers, put_transform};
 impl Scene {
     /// Feeds all of the scene's state to a hasher, as bytes that are the same on every machine.
     #[doc(hidden)]
+    #[expect(clippy::should_implement_trait, reason = "a scene is no key, and this is not for games")]
     pub fn hash(&self, hasher: &mut impl Hasher) {
         let mut bytes = Vec::new();
         for number in [self.tick, self.next_id, self.random.clone().u64(), self.len() as u64] {

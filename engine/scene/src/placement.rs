@@ -130,7 +130,9 @@ impl Scene {
     }
 
     pub(crate) fn local_of(&self, parent: Slot, world: Transform) -> Transform {
-        world.relative_to(self.transforms[parent.index()])
+        // Rounding would otherwise compound when two nodes are attached to each other by turns.
+        let local = world.relative_to(self.transforms[parent.index()]);
+        normalized(local).unwrap_or(local)
     }
 
     /// Sets a world transform, and those of the descendants.
@@ -166,8 +168,8 @@ pub(crate) fn check_position(position: DVec3) -> Result<(), SceneError> {
     if position.abs().cmple(FARTHEST).all() { Ok(()) } else { Err(SceneError::OutsideWorld(position)) }
 }
 
-/// The nearest transform that lies in the world.
+/// The nearest transform that a root may have.
 pub(crate) fn clamped(mut transform: Transform) -> Transform {
     transform.position = transform.position.clamp(-FARTHEST, FARTHEST);
-    transform
+    normalized(transform).unwrap_or(transform)
 }
