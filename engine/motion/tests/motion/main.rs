@@ -1,0 +1,10 @@
+//! Walkers, rays and shapes, among the built-in blocks.
+
+mod bodies;
+mod carriers;
+mod data;
+mod media;
+mod properties;
+mod rays;
+mod walking;
+mod world;
