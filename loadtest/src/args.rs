@@ -63,6 +63,10 @@ pub struct Args {
     #[arg(long, hide = true, default_value_t = 0)]
     pub lose_deltas: u32,
 
+    /// Make the first player lose the others' moves, for the same
+    #[arg(long, hide = true)]
+    pub lose_moves: bool,
+
     /// Be the server of the floor scenario
     #[arg(long, hide = true)]
     pub floor_server: bool,

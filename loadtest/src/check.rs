@@ -12,11 +12,11 @@ use worldd_protocol::View;
 use crate::api::{Api, CONNECTIONS};
 use crate::process::ensure_uninterrupted;
 use crate::progress::Progress;
-use crate::swarm::Swarm;
+use crate::swarm::{Order, Swarm};
 use crate::visitor::Visitors;
 
-/// A player whose chunks differ may just lack the last deltas, so it is asked again after each of these pauses.
-const RETRY_PAUSES_MS: [u64; 7] = [50, 100, 200, 400, 800, 1600, 3200];
+/// A player that differs may just lack the last news, so it is asked again after each of these pauses.
+pub const RETRY_PAUSES_MS: [u64; 7] = [50, 100, 200, 400, 800, 1600, 3200];
 
 /// These bound the memory that a check takes, and pace its progress bar.
 const PLAYERS_PER_BATCH: usize = 64;
@@ -58,7 +58,7 @@ pub fn chunks(swarm: &Swarm, reference: &Reference<'_>) -> Result<Findings> {
         for players in std::mem::take(&mut unchecked).chunks(PLAYERS_PER_BATCH) {
             ensure_uninterrupted()?;
             progress.show(done, "players");
-            let holdings = swarm.holdings(players);
+            let holdings = swarm.ask(players, Order::Show);
             reference.complete(&mut hashes, &holdings)?;
             for (player, holding) in holdings {
                 let differing: Vec<_> = holding.differing(&hashes).collect();
@@ -172,7 +172,7 @@ impl Findings {
         (self.wrong > 0).then(|| format!("{what}: {}; {}", self.wrong, self.examples.join("; ")))
     }
 
-    fn fault(&mut self, count: usize, example: impl FnOnce() -> String) {
+    pub fn fault(&mut self, count: usize, example: impl FnOnce() -> String) {
         self.wrong += count as u64;
         if count > 0 && self.examples.len() < MAX_EXAMPLES {
             self.examples.push(example());

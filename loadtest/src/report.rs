@@ -28,7 +28,11 @@ pub struct Report {
     pub disconnects: u64,
     pub returns: u64,
     pub players_seen: f64,
+    pub distance_per_player: f64,
+    pub rescues: u64,
     pub corrections: u64,
+    pub verified_nodes: u64,
+    pub mismatched_nodes: u64,
     pub verified_chunks: u64,
     pub mismatched_chunks: u64,
     pub edits_acked: u64,
@@ -41,6 +45,9 @@ pub struct Report {
     pub chunk_bytes: u64,
     pub node_updates_per_player_second: f64,
     pub bytes_per_player_second: f64,
+    pub bytes_per_movement_update: f64,
+    pub frame_bytes_per_movement_update: f64,
+    pub nearest_update_share: Option<f64>,
     pub edit_ack_ms: Distribution,
     pub edit_seen_ms: Distribution,
     pub view_complete_ms: Distribution,
@@ -84,6 +91,11 @@ impl Report {
     pub fn new(args: &Args, address: SocketAddr, tally: &Tally, window: Window) -> Self {
         let player_seconds = (f64::from(tally.joined) * f64::from(args.seconds)).max(1.0);
         let edits_unanswered = tally.edits_sent - tally.edits_acked - tally.edits_refused.count;
+        let per_update = |bytes: u64| match tally.window.movement_updates {
+            0 => 0.0,
+            updates => bytes as f64 / updates as f64,
+        };
+        let (came, due) = tally.neighbour_updates;
         let lag_ms = Distribution::of(&tally.lag);
         let failures = [
             tally.connect_failures.describe("failures to connect"),
@@ -109,7 +121,11 @@ impl Report {
             disconnects: tally.disconnects.count,
             returns: tally.returns,
             players_seen: tally.sightings as f64 / tally.steps.max(1) as f64,
+            distance_per_player: tally.distance / f64::from(tally.joined.max(1)),
+            rescues: tally.rescues,
             corrections: tally.total.corrections,
+            verified_nodes: 0,
+            mismatched_nodes: 0,
             verified_chunks: 0,
             mismatched_chunks: 0,
             edits_acked: tally.edits_acked,
@@ -122,6 +138,9 @@ impl Report {
             chunk_bytes: tally.total.chunk_bytes,
             node_updates_per_player_second: tally.window.node_updates as f64 / player_seconds,
             bytes_per_player_second: tally.window.bytes as f64 / player_seconds,
+            bytes_per_movement_update: per_update(tally.window.movement_bytes),
+            frame_bytes_per_movement_update: per_update(tally.window.movement_frame_bytes),
+            nearest_update_share: (due > 0.0).then(|| (came / due).min(1.0)),
             edit_ack_ms: Distribution::of(&tally.edit_ack),
             edit_seen_ms: Distribution::of(&tally.edit_seen),
             view_complete_ms: Distribution::of(&tally.view_complete),
@@ -155,6 +174,7 @@ impl Report {
         } = self;
         let Self { edits_acked, edits_refused, edits_unanswered, edits_unsent, .. } = self;
         let Self { verified_chunks, mismatched_chunks, verified_edit_cells, lost_edit_cells, .. } = self;
+        let Self { distance_per_player: distance, rescues, verified_nodes, mismatched_nodes, .. } = self;
         let (kilobytes, updates) = (self.bytes_per_player_second / 1e3, self.node_updates_per_player_second);
 
         let mut facts = Vec::new();
@@ -169,7 +189,15 @@ impl Report {
         row("traffic", format!("{kilobytes:.1} kB per player and second"));
         if self.scenario != Scenario::Floor {
             row("nodes", format!("{players_seen:.1} in sight, {updates:.0} updates per player and second"));
-            row("corrections", corrections.to_string());
+            let (entry, framed) = (self.bytes_per_movement_update, self.frame_bytes_per_movement_update);
+            row("movement", format!("{entry:.1} bytes an update, {framed:.1} with frames"));
+            if let Some(share) = self.nearest_update_share {
+                row("nearest 32", format!("updated in {:.1}% of sends", share * 100.0));
+            }
+            row(
+                "walking",
+                format!("{distance:.1} blocks each, {corrections} corrections, {rescues} rescues"),
+            );
             row(
                 "chunks",
                 format!("{} received in {:.1} MB", self.chunks_received, self.chunk_bytes as f64 / 1e6),
@@ -178,6 +206,7 @@ impl Report {
                 format!("{edits_refused} refused, {edits_unanswered} unanswered, {edits_unsent} unsent");
             row("edits", format!("{edits_acked} acknowledged, {trouble}"));
             row("chunk check", format!("{verified_chunks} verified, {mismatched_chunks} mismatched"));
+            row("node check", format!("{verified_nodes} verified, {mismatched_nodes} mismatched"));
             row("edit check", format!("{verified_edit_cells} cells verified, {lost_edit_cells} lost"));
         }
         if let Some(Server { cpu_cores, rss_bytes, tick_ms, tick_overruns }) = &self.server {

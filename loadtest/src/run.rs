@@ -11,13 +11,14 @@ use crate::args::{Args, Usage};
 use crate::check::{self, Findings, Reference};
 use crate::floor::Floor;
 use crate::ledger::Ledger;
+use crate::neighbours::Strides;
 use crate::player::Player;
 use crate::report::Report;
 use crate::scenario::Scenario;
 use crate::swarm::Swarm;
 use crate::target::Target;
 use crate::visitor::Visitors;
-use crate::{Daemon, process, window};
+use crate::{Daemon, process, sight, window};
 
 /// An error means that there was no run. What goes wrong during one is in the report.
 pub fn run(args: &Args) -> Result<Report> {
@@ -38,7 +39,7 @@ pub fn run(args: &Args) -> Result<Report> {
 }
 
 fn play(args: &Args, runtime: &Handle, target: &Target, mut daemon: Option<&mut Daemon>) -> Result<Report> {
-    let (entrance, api) = (runtime.block_on(target.scout(args.players, args.view_radius))?, target.api());
+    let (entrance, api) = (runtime.block_on(target.scout(args))?, target.api());
     let reference = if target.has_token() {
         // Better to learn now than after the run.
         api.hashes(&[ChunkPos::default()]).context("the checker needs the HTTP API, which --http names")?;
@@ -48,10 +49,13 @@ fn play(args: &Args, runtime: &Handle, target: &Target, mut daemon: Option<&mut 
     };
 
     let ledger = Arc::<Mutex<Ledger>>::default();
-    let swarm =
-        Swarm::gather(runtime, args, |seat| Player::new(seat, args, &entrance, ledger.clone()).play())?;
+    let strides = Arc::new(Strides::new(args.players));
+    let swarm = Swarm::gather(runtime, args, |seat| {
+        Player::new(seat, args, &entrance, ledger.clone(), strides.clone()).play()
+    })?;
     let window = window::measure(&swarm, args.seconds, || api.metrics())?;
     swarm.wait_for_rest()?;
+    let nodes = sight::check(&swarm);
     let chunks = check::chunks(&swarm, &reference);
     let mut report = Report::new(args, target.address(), &swarm.dismiss()?, window);
 
@@ -66,6 +70,7 @@ fn play(args: &Args, runtime: &Handle, target: &Target, mut daemon: Option<&mut 
     process::ensure_uninterrupted()?;
     (report.verified_chunks, report.mismatched_chunks) =
         enter(&mut report, chunks, "chunks", "mismatched chunks");
+    (report.verified_nodes, report.mismatched_nodes) = enter(&mut report, nodes, "nodes", "mismatched nodes");
     (report.verified_edit_cells, report.lost_edit_cells) =
         enter(&mut report, edits, "edits", "lost edit cells");
 
@@ -73,7 +78,9 @@ fn play(args: &Args, runtime: &Handle, target: &Target, mut daemon: Option<&mut 
     if entrance.view_radius < args.view_radius {
         report.notes.push(format!("The server allows a view radius of only {}.", entrance.view_radius));
     }
-    if !entrance.as_guests {
+    if entrance.flies {
+        report.notes.push("Players flew, so they had the admin token and no limit on reach or rate.".into());
+    } else if !entrance.as_guests {
         report.notes.push(
             "Guests were refused, so players had the admin token and no limit on reach or rate.".into(),
         );

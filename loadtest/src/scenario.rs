@@ -1,6 +1,6 @@
 //! What each player of a scenario does: where it goes, how often it edits, and when it leaves.
 
-use std::f64::consts::TAU;
+use std::f64::consts::{PI, TAU};
 use std::fmt;
 use std::time::Duration;
 
@@ -8,18 +8,19 @@ use clap::ValueEnum;
 use serde::Serialize;
 use worldd_client::DVec3;
 
-/// Players send their position once a step, and all that they do is timed in steps.
+use crate::sight::MAX_NODE_RADIUS;
+
+/// Players send their commands once a step, and all that they do is timed in steps.
 pub const STEPS_PER_SECOND: u32 = 20;
 pub const STEP: Duration = Duration::from_millis(1000 / STEPS_PER_SECOND as u64);
+pub const COMMANDS_PER_STEP: u32 = 60 / STEPS_PER_SECOND;
 
-// In blocks a second.
-const RUN: f64 = 5.6;
-const WALK: f64 = 4.3;
+// In blocks a second. A player can sprint faster than the first two, and so catch up with its route.
+const WALK: f64 = 5.0;
+const STROLL: f64 = 4.3;
 const FLY: f64 = 20.0;
 
-/// The side of the cells in which the server looks for nodes, and how many chunks away it looks at most.
-const INTEREST_CELL: f64 = 32.0;
-const INTEREST_RADIUS: u8 = 8;
+const CHUNK: f64 = 16.0;
 
 const OTHERS_SEEN: f64 = 10.0;
 const BUILDERS_PER_GROUP: u32 = 8;
@@ -31,11 +32,11 @@ const LAP_RADIUS: f64 = 24.0;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum Scenario {
-    /// Players run laps, each seeing about 10 others, and edit once a second
+    /// Players walk laps, each seeing about 10 others, and edit once a second
     Spread,
-    /// All run in one place and see each other
+    /// All walk in one place and see each other
     Crowd,
-    /// Players fly outward into new terrain
+    /// Players fly outward into new terrain, or walk without the admin token
     Explore,
     /// Groups of 8 edit the same chunks, and some of the same cells, 10 times a second each
     Build,
@@ -50,8 +51,8 @@ pub enum Scenario {
 pub struct Role {
     route: Route,
     /// In blocks a second.
-    pub speed: f64,
-    /// How far above the ground its feet are.
+    speed: f64,
+    /// How far above the ground its feet are, if it flies.
     pub altitude: f64,
     pub steps_per_edit: u32,
     pub first_edit_step: u32,
@@ -76,12 +77,19 @@ enum Route {
 
 impl Role {
     /// The part of the player `index` of `players`.
-    pub fn new(scenario: Scenario, index: u32, players: u32, spawn: DVec3, view_radius: u8) -> Self {
+    pub fn new(
+        scenario: Scenario,
+        index: u32,
+        players: u32,
+        spawn: DVec3,
+        view_radius: u8,
+        flies: bool,
+    ) -> Self {
         let spread_width = spread_width(players, view_radius);
         let [_, _, turn, beat] = scatter(index);
         let mut role = Self {
             route: lap_in_field(index, spawn, spread_width),
-            speed: RUN,
+            speed: WALK,
             altitude: 0.0,
             steps_per_edit: STEPS_PER_SECOND,
             first_edit_step: 0,
@@ -91,8 +99,8 @@ impl Role {
         match scenario {
             Scenario::Spread | Scenario::JoinStorm | Scenario::Floor => {}
             Scenario::Crowd => {
-                // The middle of an interest cell is a corner of four chunks: all see all, and all cross borders.
-                let center = ((spawn / INTEREST_CELL).floor() + 0.5) * INTEREST_CELL;
+                // Around a corner of four chunks, all see all, and all cross borders.
+                let center = (spawn / CHUNK).round() * CHUNK;
                 let radius = (6.0 + 8.0 * scatter(index)[0]) * handedness(index);
                 role.route = Route::Lap { center, radius, start_angle: turn * TAU };
                 // Every edit reaches everyone, so the crowd as a whole makes at most one a step.
@@ -102,15 +110,17 @@ impl Role {
                 let direction = heading(TAU * f64::from(index) / f64::from(players));
                 // They start a chunk apart on a ring, so that the run does not begin as a crowd.
                 role.route =
-                    Route::Line { start: spawn + direction * f64::from(players) * 16.0 / TAU, direction };
-                (role.speed, role.altitude) = (FLY, 8.0);
+                    Route::Line { start: spawn + direction * f64::from(players) * CHUNK / TAU, direction };
+                if flies {
+                    (role.speed, role.altitude) = (FLY, 8.0);
+                }
             }
             Scenario::Build => {
                 let groups = f64::from(players.div_ceil(BUILDERS_PER_GROUP));
-                let width = (groups.sqrt() - 1.0) * f64::from(view_radius + 1) * INTEREST_CELL;
+                let width = (groups.sqrt() - 1.0) * f64::from(view_radius + 1) * 2.0 * CHUNK;
                 let place = 2.0 * heading(TAU * f64::from(index) / f64::from(BUILDERS_PER_GROUP));
                 role.route = lap_in_field(index / BUILDERS_PER_GROUP, spawn + place, width);
-                (role.speed, role.steps_per_edit, role.contests_cells) = (WALK, 2, true);
+                (role.speed, role.steps_per_edit, role.contests_cells) = (STROLL, 2, true);
             }
         }
         role.first_edit_step = (beat * f64::from(role.steps_per_edit)) as u32;
@@ -145,7 +155,8 @@ impl fmt::Display for Scenario {
 
 /// The side of the square in which each player sees `OTHERS_SEEN` others on average, those at its edges included.
 fn spread_width(players: u32, view_radius: u8) -> f64 {
-    let sight = f64::from(view_radius.min(INTEREST_RADIUS) + 1) * INTEREST_CELL;
+    // Sight is a disc, whose edge lies between where others enter and where they leave. This is a square as large.
+    let sight = f64::from(view_radius.min(MAX_NODE_RADIUS) + 1) * CHUNK * PI.sqrt();
     // Along one axis, two players see each other with the chance u - u²/4, where u is sight / width.
     let chance = (OTHERS_SEEN / f64::from(players - 1)).sqrt().min(1.0);
     let width = sight / (2.0 - 2.0 * (1.0 - chance).sqrt());
@@ -174,22 +185,21 @@ fn heading(angle: f64) -> DVec3 {
 
 #[cfg(test)]
 mod tests {
-    use worldd_client::BlockPos;
+    use worldd_protocol::View;
 
     use super::*;
+    use crate::sight::is_in_sight;
 
-    /// By the server's rule: the cells of 2 by 2 columns that the view overlaps, up to 8 chunks away.
+    /// On level ground, and with half of those who may or may not be seen.
     fn mean_seen(scenario: Scenario, players: u32, radius: u8) -> f64 {
         let roles: Vec<_> =
-            (0..players).map(|i| Role::new(scenario, i, players, DVec3::ZERO, radius)).collect();
-        let reach = i32::from(radius.min(8));
-        let near = |own: i32, other: i32| ((own - reach) >> 1..=(own + reach) >> 1).contains(&(other >> 1));
+            (0..players).map(|i| Role::new(scenario, i, players, DVec3::ZERO, radius, false)).collect();
         let seen_at = |step| {
-            let chunks: Vec<_> =
-                roles.iter().map(|role| BlockPos::containing(role.place(step, 0.0)).chunk()).collect();
-            let seen =
-                chunks.iter().map(|a| chunks.iter().filter(|b| near(a.x, b.x) && near(a.z, b.z)).count() - 1);
-            seen.sum::<usize>() as f64 / f64::from(players)
+            let places: Vec<_> = roles.iter().map(|role| role.place(step, 0.0)).collect();
+            let pairs =
+                places.iter().flat_map(|a| places.iter().map(|b| is_in_sight(View::around(*a, radius), *b)));
+            let halves: u32 = pairs.map(|(must, may)| u32::from(must) + u32::from(may)).sum();
+            f64::from(halves) / 2.0 / f64::from(players) - 1.0
         };
         [0, 100, 250, 400].map(seen_at).iter().sum::<f64>() / 4.0
     }
@@ -199,7 +209,7 @@ mod tests {
         for players in [30, 100, 1000] {
             for radius in [1, 2, 4, 8, 16] {
                 let seen = mean_seen(Scenario::Spread, players, radius);
-                assert!((8.5..11.5).contains(&seen), "{players} players at radius {radius} see {seen}");
+                assert!((8.0..12.5).contains(&seen), "{players} players at radius {radius} see {seen}");
             }
         }
     }

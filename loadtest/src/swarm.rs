@@ -15,6 +15,7 @@ use crate::check::Holding;
 use crate::process::ensure_uninterrupted;
 use crate::progress::Progress;
 use crate::scenario::{STEP, Scenario};
+use crate::sight::Sight;
 use crate::tally::Tally;
 
 /// Enough to keep a server busy, and few enough that a join is timed without a queue before it.
@@ -34,6 +35,7 @@ pub enum Order {
     /// Take step 0 at this time.
     Start(Instant),
     Show(oneshot::Sender<Holding>),
+    Look(oneshot::Sender<Sight>),
 }
 
 /// One player's end of the swarm. Dropping it before the orders end counts as a failure, so none goes unnoticed.
@@ -97,12 +99,12 @@ impl Swarm {
         self.wait("stopping", || self.size() as u64 - u64::from(self.tally().playing))
     }
 
-    /// What some players hold, leaving out those that have dropped out.
-    pub fn holdings(&self, players: &[usize]) -> Vec<(usize, Holding)> {
+    /// What some players answer to an order, leaving out those that have dropped out.
+    pub fn ask<T>(&self, players: &[usize], order: fn(oneshot::Sender<T>) -> Order) -> Vec<(usize, T)> {
         let ask = |&player: &usize| {
-            let (reply, holding) = oneshot::channel();
-            _ = self.orders[player].send(Order::Show(reply));
-            (player, holding)
+            let (reply, answer) = oneshot::channel();
+            _ = self.orders[player].send(order(reply));
+            (player, answer)
         };
         let asked: Vec<_> = players.iter().map(ask).collect();
         asked

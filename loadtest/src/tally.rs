@@ -33,6 +33,12 @@ pub struct Tally {
     pub steps: u64,
     /// The other players in sight, summed over all steps.
     pub sightings: u64,
+    /// In blocks, on the level.
+    pub distance: f64,
+    /// The teleports of players that were trapped or falling.
+    pub rescues: u64,
+    /// The updates of watched neighbours that came, and that were due.
+    pub neighbour_updates: (f64, f64),
 
     pub edit_ack: Latency,
     pub edit_seen: Latency,
@@ -57,6 +63,9 @@ pub struct Traffic {
     pub chunks: u64,
     pub chunk_bytes: u64,
     pub node_updates: u64,
+    pub movement_updates: u64,
+    pub movement_bytes: u64,
+    pub movement_frame_bytes: u64,
     pub corrections: u64,
 }
 
@@ -89,6 +98,9 @@ impl Traffic {
         self.chunks += now.chunks_received - before.chunks_received;
         self.chunk_bytes += now.chunk_bytes - before.chunk_bytes;
         self.node_updates += now.node_updates - before.node_updates;
+        self.movement_updates += now.movement_updates - before.movement_updates;
+        self.movement_bytes += now.movement_bytes - before.movement_bytes;
+        self.movement_frame_bytes += now.movement_frame_bytes - before.movement_frame_bytes;
         self.corrections += now.corrections - before.corrections;
     }
 }

@@ -3,17 +3,22 @@
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use tokio::time::timeout;
 use ureq::http::Uri;
 use worldd_client::{CertHash, Client, CloseCode, DVec3, Endpoint, Error, Identity, Options, Socket};
 
 use crate::api::Api;
 use crate::args::{Args, Usage};
+use crate::ground::{self, Ground};
 use crate::process::socket_count;
+use crate::scenario::Scenario;
 
 /// A server that is given a crowd may take this long to let a player in, or to send a first view.
 pub const JOIN_TIMEOUT: Duration = Duration::from_secs(120);
+
+/// A scout looks this many chunks above and below the spawn for the ground.
+const SCOUT_RADIUS: u8 = 2;
 
 /// A server that is on loopback, or whose credentials were given.
 pub struct Target {
@@ -29,6 +34,9 @@ pub struct Entrance {
     options: Options,
     sockets: Vec<Socket>,
     pub as_guests: bool,
+    /// Whether players fly, as only operators can.
+    pub flies: bool,
+    has_ground: bool,
     pub spawn: DVec3,
     /// What was asked for, or the server's largest if that is less.
     pub view_radius: u8,
@@ -96,20 +104,30 @@ impl Target {
     }
 
     /// Finds the way in, with one player at a time.
-    pub async fn scout(&self, players: u32, view_radius: u8) -> Result<Entrance> {
-        let entrance = self.find_entrance(view_radius).await?;
-        let sockets =
-            (0..socket_count(players)).map(|_| Socket::for_server(self.quic)).collect::<Result<_, _>>()?;
+    pub async fn scout(&self, args: &Args) -> Result<Entrance> {
+        let entrance = self.find_entrance(args.scenario, args.view_radius).await?;
+        ensure!(
+            entrance.has_ground || entrance.flies,
+            "there is no ground at the spawn; give --admin-token, so that players can fly"
+        );
+        let sockets = (0..socket_count(args.players))
+            .map(|_| Socket::for_server(self.quic))
+            .collect::<Result<_, _>>()?;
         Ok(Entrance { sockets, ..entrance })
     }
 
-    async fn find_entrance(&self, view_radius: u8) -> Result<Entrance> {
+    async fn find_entrance(&self, scenario: Scenario, view_radius: u8) -> Result<Entrance> {
         let guest = Options::new(self.quic, self.certificate().await?).view_radius(view_radius);
         // The token goes first: one that is merely present must not unlock a server that also takes guests.
         let operator = match &self.token {
             Some(token) => Some(try_entering(guest.clone().admin_token(token), false, view_radius).await?),
             None => None,
         };
+        if let Some(operator) =
+            operator.as_ref().filter(|found| scenario == Scenario::Explore || !found.has_ground)
+        {
+            return Ok(Entrance { flies: true, ..operator.clone() });
+        }
         match try_entering(guest, true, view_radius).await {
             Err(denial @ (Error::Closed { code: CloseCode::Denied, .. } | Error::Refused(_))) => operator
                 .with_context(|| {
@@ -146,12 +164,20 @@ impl Entrance {
 }
 
 async fn try_entering(options: Options, as_guests: bool, view_radius: u8) -> Result<Entrance, Error> {
-    let mut scout = Client::connect(options.clone().identity(Identity::generate()).name("scout")).await?;
+    let own = options.clone().identity(Identity::generate()).name("scout").view_radius(SCOUT_RADIUS);
+    let mut scout = Client::connect(own).await?;
     let (spawn, view_radius) = (scout.position(), view_radius.min(scout.rules().max_view_radius));
-    let teleported = timeout(JOIN_TIMEOUT, scout.teleport(spawn)).await;
+    let look = async {
+        scout.teleport(spawn).await?;
+        scout.wait_for_view().await
+    };
+    let looked = timeout(JOIN_TIMEOUT, look).await;
+    let has_ground = ground::find(scout.world(), spawn, SCOUT_RADIUS) != Ground::Unseen;
+    // One table of shapes serves all players, and none of them draws anything.
+    let options = options.shapes_of(scout.world()).interpolation(false);
     scout.close().await;
-    teleported.map_err(|_| Error::Network("the server does not answer a teleport".into()))??;
-    Ok(Entrance { options, sockets: Vec::new(), as_guests, spawn, view_radius })
+    looked.map_err(|_| Error::Network("the server does not answer a teleport with a view".into()))??;
+    Ok(Entrance { options, sockets: Vec::new(), as_guests, flies: false, has_ground, spawn, view_radius })
 }
 
 /// The loopback address that a host stands for. The unspecified one is that of a daemon that listens everywhere.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use worldd_client::{BlockBox, BlockPos, Client, DVec3, Error, Event, Options, RefusalCode};
+use worldd_client::{BlockBox, BlockPos, Client, DVec3, Endpoint, Error, Event, Options, RefusalCode};
 
 const USAGE: &str = "usage: builder DATA_DIR NAME X,Y,Z...  or  builder DATA_DIR NAME --wreck MIN MAX";
 
@@ -22,7 +22,11 @@ async fn run() -> Result<(), Box<dyn std::error::Error>> {
     if cells.is_empty() || wrecks && cells.len() != 2 {
         return Err(USAGE.into());
     }
-    let options = Options::from_data_dir(data)?.name(name).view_radius(4).light(true).definitions(true);
+    let mut options = Options::from_data_dir(data)?.name(name).view_radius(4).light(true);
+    if !wrecks {
+        // An operator may fly, and so stay by cells that are far above the ground.
+        options = options.admin_token(Endpoint::read(data)?.admin_token);
+    }
     let mut client = Client::connect(options).await?;
     if wrecks {
         wreck(&mut client, BlockBox::new(cells[0], cells[1])).await?;
@@ -34,6 +38,7 @@ async fn run() -> Result<(), Box<dyn std::error::Error>> {
 }
 
 async fn watch(client: &mut Client, cells: &[BlockPos]) -> Result<(), Error> {
+    client.walk(client.body().idle().fly(true))?;
     go(client, middle(cells[0])).await?;
     let mut shown = vec![String::new(); cells.len()];
     loop {
@@ -65,10 +70,15 @@ async fn wreck(client: &mut Client, area: BlockBox) -> Result<(), Error> {
             steps(min.z, max.z).flat_map(|z| steps(min.y, max.y).map(move |y| BlockPos::new(x, y, z)))
         {
             let cube = BlockBox::new(corner, corner.offset(side - 1, side - 1, side - 1));
-            go(client, middle(corner).midpoint(middle(cube.max())) - DVec3::Y * 1.62).await?;
+            let feet = middle(corner).midpoint(middle(cube.max())) - DVec3::Y * 1.62;
+            go(client, feet).await?;
             let is_there = |at: &BlockPos| client.world().block(*at).is_ok_and(|key| key != "air");
             let cells: Vec<_> = cube.cells().filter(|at| area.contains(*at)).filter(is_there).collect();
             for batch in cells.chunks(rules.max_edit_cells.min(rules.cells_per_second).max(1) as usize) {
+                // A guest falls, or is pushed out of the blocks.
+                if client.position().distance(feet) > 0.5 {
+                    go(client, feet).await?;
+                }
                 client.send_edit(batch.iter().map(|at| (*at, "air"))).await?;
                 client
                     .run_for(Duration::from_secs(batch.len() as u64) / rules.cells_per_second.max(1))
@@ -86,18 +96,13 @@ async fn wreck(client: &mut Client, area: BlockBox) -> Result<(), Error> {
     Ok(())
 }
 
-/// Teleports if the server allows it, or else flies at half the highest speed.
+/// Teleports if the server allows it, or else walks.
 async fn go(client: &mut Client, to: DVec3) -> Result<(), Error> {
     if !BlockPos::containing(to).in_world() {
         return Err(Error::Invalid(format!("{to} is outside the world")));
     }
     match client.teleport(to).await {
-        Err(Error::Refused(refusal)) if refusal.code == RefusalCode::Denied => {
-            while client.position() != to {
-                client.move_to(client.position().move_towards(to, client.rules().max_speed / 40.0));
-                client.run_for(Duration::from_millis(50)).await?;
-            }
-        }
+        Err(Error::Refused(refusal)) if refusal.code == RefusalCode::Denied => client.walk_to(to).await?,
         teleported => teleported?,
     }
     client.wait_for_view().await

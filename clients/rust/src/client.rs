@@ -6,26 +6,28 @@ use std::time::{Duration, SystemTime};
 use tokio::time::{Instant, Sleep, sleep, timeout};
 use worldd_blocks::{Tile, TileHash};
 use worldd_protocol::{CloseCode, Rules};
-use worldd_schema::{DVec3, Transform};
+use worldd_schema::{NodeId, Transform};
 use worldd_voxel::PlayerId;
 
 use crate::link::Link;
 use crate::session::Session;
+use crate::walking::Pilot;
 use crate::{Error, Event, Mirror, Options, Stats};
-
-/// After this long without a move, the last one is repeated reliably.
-const REST_AFTER: Duration = Duration::from_millis(200);
 
 /// A player on a server.
 ///
-/// There is no background task: the client reads from the server while one of its `async` methods runs. While none
-/// does, the server holds back, and later sends the newest state. [`Client::next_event`] and the methods that only
+/// There is no background task: the client reads from the server, and steps a held command, while one of its `async`
+/// methods runs. While none does, the server holds back, and later sends the newest state.
+/// [`Client::next_event`] and the methods that only
 /// wait can be cancelled, as in `tokio::select!`, without losing anything.
 #[derive(Debug)]
 pub struct Client {
     pub(crate) session: Session,
     pub(crate) link: Link,
-    rest: Pin<Box<Sleep>>,
+    pub(crate) pilot: Pilot,
+    /// The session's time counts from here.
+    pub(crate) started: Instant,
+    alarm: Pin<Box<Sleep>>,
 }
 
 impl Client {
@@ -34,21 +36,24 @@ impl Client {
         // Ids that rise from one run of a program to the next spare the server a look into its store.
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         let mut session = Session::new(options, now.as_micros() as u64);
-        let link = log_in(&mut session).await?;
-        Ok(Self { session, link, rest: Box::pin(sleep(REST_AFTER)) })
+        let started = Instant::now();
+        let link = log_in(&mut session, started).await?;
+        Ok(Self { session, link, pilot: Pilot::default(), started, alarm: Box::pin(sleep(Duration::ZERO)) })
     }
 
     /// Connects again as the same player, after an error or at any time.
-    /// The held block and the requests without an answer are sent again, and none is applied twice.
+    /// The held block and the requests without an answer are sent again, and none is applied twice. Steps,
+    /// commands and writes are not.
     pub async fn reconnect(&mut self) -> Result<(), Error> {
         self.link.abort(CloseCode::Goodbye, "");
-        self.link = log_in(&mut self.session).await?;
+        self.link = log_in(&mut self.session, self.started).await?;
         Ok(())
     }
 
     /// Delivers what was sent, and leaves.
     pub async fn close(mut self) {
         self.session.confirm_move();
+        self.session.send_writes(f64::INFINITY);
         self.link.flush(&mut self.session);
         self.link.close().await;
     }
@@ -73,38 +78,19 @@ impl Client {
         self.session.stats()
     }
 
-    /// Where the player's feet are.
-    pub fn position(&self) -> DVec3 {
-        self.transform().position
+    /// The time that a packet takes to the server and back, smoothed.
+    pub fn round_trip(&self) -> Duration {
+        self.link.round_trip()
     }
 
-    /// Where the player is and looks.
-    pub fn transform(&self) -> Transform {
-        self.session.transform()
-    }
-
-    /// Moves the player. If that is faster than [`Rules::max_speed`], an [`Event::Teleported`] puts them back.
-    pub fn move_to(&mut self, position: impl Into<DVec3>) {
-        let Transform { yaw, pitch, .. } = self.transform();
-        self.set_transform(Transform::at(position).looking(yaw, pitch));
-    }
-
-    /// Moves and turns the player.
-    pub fn set_transform(&mut self, transform: Transform) {
-        self.rest.as_mut().reset(Instant::now() + REST_AFTER);
-        self.session.set_transform(transform);
-        self.link.flush(&mut self.session);
-    }
-
-    /// Puts the player anywhere, if the server allows it.
-    pub async fn teleport(&mut self, position: impl Into<DVec3>) -> Result<(), Error> {
-        let (position, Transform { yaw, pitch, .. }) = (position.into(), self.transform());
-        if !position.is_finite() {
-            return Err(Error::Invalid(format!("{position} is not a place")));
-        }
-        self.session.request_teleport(Transform::at(position).looking(yaw, pitch));
-        self.run_until(|client| !client.session.is_teleporting()).await?;
-        self.session.take_teleport_refusal().map_or(Ok(()), |refusal| Err(refusal.into()))
+    /// Where to draw a node, or `None` if it is not in view. The time is that at which the client last ran, so all
+    /// nodes of one frame agree.
+    ///
+    /// Others are shown a little in the past, between the places that were sent. The player's own node is shown as
+    /// predicted, and solid bodies near it are carried forward to its present. Children and riders go with what
+    /// they are on.
+    pub fn shown(&self, node: NodeId) -> Option<Transform> {
+        self.session.shown(node)
     }
 
     /// Changes the view radius, up to [`Rules::max_view_radius`], which 0 also asks for.
@@ -148,7 +134,7 @@ impl Client {
         loop {
             match self.session.next_event() {
                 Some(event) => return Ok(event),
-                None => self.step().await?,
+                None => self.turn().await?,
             }
         }
     }
@@ -161,14 +147,16 @@ impl Client {
     /// Keeps the mirror up to date until a condition holds. Events wait to be read.
     pub async fn run_until(&mut self, mut done: impl FnMut(&Self) -> bool) -> Result<(), Error> {
         while !done(self) {
-            self.step().await?;
+            self.turn().await?;
         }
         Ok(())
     }
 
     /// Keeps the mirror up to date for a while. Events wait to be read.
     pub async fn run_for(&mut self, duration: Duration) -> Result<(), Error> {
-        timeout(duration, self.run_until(|_| false)).await.unwrap_or(Ok(()))
+        timeout(duration, self.run_until(|_| false)).await.unwrap_or(Ok(()))?;
+        self.catch_up();
+        Ok(())
     }
 
     /// Loses the next deltas on purpose, to show that a checker notices. Not part of the stable interface.
@@ -177,27 +165,50 @@ impl Client {
         self.session.mirror.deltas_to_lose = count;
     }
 
-    pub(crate) async fn step(&mut self) -> Result<(), Error> {
-        tokio::select! {
-            biased;
-            () = &mut self.rest, if self.session.is_move_unsure() => {
-                self.session.confirm_move();
-                self.link.flush(&mut self.session);
-                Ok(())
+    /// The same for all moves of other nodes from now on.
+    #[doc(hidden)]
+    pub fn lose_moves(&mut self) {
+        self.session.mirror.loses_moves = true;
+    }
+
+    /// Waits for one thing to arrive or to become due. Dropping the future loses nothing.
+    pub(crate) async fn turn(&mut self) -> Result<(), Error> {
+        let due = [self.pilot.due(&self.session), self.session.next_due()].into_iter().flatten().min();
+        let due = due.map(|due| self.started + due);
+        // The timer would take a millisecond to notice.
+        if due.is_none_or(|due| due > Instant::now()) {
+            if let Some(due) = due.filter(|due| *due != self.alarm.deadline()) {
+                self.alarm.as_mut().reset(due);
             }
-            stepped = self.link.step(&mut self.session) => stepped,
+            tokio::select! {
+                biased;
+                stepped = self.link.step(&mut self.session, self.started) => stepped?,
+                () = &mut self.alarm, if due.is_some() => {}
+            }
         }
+        self.catch_up();
+        Ok(())
+    }
+
+    /// Makes the steps and sends the frames that are due.
+    pub(crate) fn catch_up(&mut self) {
+        let now = self.started.elapsed();
+        self.session.set_time(now);
+        self.pilot.run(&mut self.session, now);
+        self.session.advance(now);
+        self.link.flush(&mut self.session);
     }
 }
 
-async fn log_in(session: &mut Session) -> Result<Link, Error> {
+async fn log_in(session: &mut Session, started: Instant) -> Result<Link, Error> {
     let (address, limit) = (session.options.address, session.options.connect_timeout);
     let attempt = async {
         let mut link = Link::open(&session.options).await?;
         session.start();
         while !session.is_playing() {
-            link.step(session).await?;
+            link.step(session, started).await?;
         }
+        session.set_round_trip(link.round_trip());
         Ok(link)
     };
     let late = |_| {

@@ -1,6 +1,7 @@
 //! What can go wrong for a client.
 
 use worldd_protocol::{CertHash, CloseCode, ProtocolError, Refusal};
+use worldd_schema::DVec3;
 use worldd_voxel::{KeyError, NotLoaded};
 
 /// A failure to connect, the end of a connection, or a request that was not carried out.
@@ -40,6 +41,9 @@ pub enum Error {
     /// A request could not be sent as it was given. The connection goes on.
     #[error("{0}")]
     Invalid(String),
+    /// A walk to a point got no further than this. The connection goes on.
+    #[error("the player is stuck at {0:.2}")]
+    Stuck(DVec3),
     /// A cell is out of view, or has not arrived yet.
     #[error(transparent)]
     NotLoaded(#[from] NotLoaded),

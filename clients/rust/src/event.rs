@@ -4,10 +4,8 @@ use std::collections::VecDeque;
 
 use worldd_blocks::TileHash;
 use worldd_protocol::{Ack, Refusal};
-use worldd_schema::Transform;
+use worldd_schema::{Command, NodeId, Transform, Value};
 use worldd_voxel::{BlockKey, BlockPos, ChunkPos};
-
-use crate::NodeId;
 
 /// The most events that wait to be read. Beyond it the oldest go, and [`Event::Missed`] counts them.
 const MAX_WAITING_EVENTS: usize = 1 << 16;
@@ -30,16 +28,24 @@ pub enum Event {
     BlockChanged(BlockPos, BlockKey),
     /// The light of a loaded chunk changed. A chunk's first light comes with its [`Event::ChunkLoaded`] instead.
     LightChanged(ChunkPos),
-    /// A node came into view.
+    /// A node other than the player's own came into view.
     NodeAppeared(NodeId),
-    /// A node moved or turned.
+    /// Such a node moved or turned. Its children and riders go with it, and have no event for that.
     NodeMoved(NodeId),
-    /// Another trait of a node changed, such as the block that it holds.
+    /// Such a node was put somewhere else, and is not shown on the way.
+    NodeTeleported(NodeId),
+    /// Something else of a node changed: its traits, name, tags, parent or owner, or whether it has blocks.
     NodeChanged(NodeId),
+    /// A chunk of a node's own blocks arrived, changed or went.
+    StructureChanged(NodeId, ChunkPos),
     /// A node left the view.
     NodeRemoved(NodeId),
     /// One of this client's requests is durable, or was refused and undone.
     EditAnswered(RequestId, Result<Ack, Refusal>),
+    /// The game sent a command.
+    Command(Received),
+    /// The server refused a command or a write. The write is undone.
+    Refused(Box<Attempt>, Refusal),
     /// A long request is under way.
     #[non_exhaustive]
     Progress {
@@ -54,10 +60,53 @@ pub enum Event {
     TileArrived(TileHash),
     /// The server has no tile with a hash that was asked for.
     TileUnknown(TileHash),
-    /// The server put the player somewhere, as asked or because a move was impossible.
+    /// The server put the player somewhere, as they asked, as the game did, or because a trusted move was impossible.
     Teleported(Transform),
     /// This many events were dropped because nobody read them.
     Missed(u64),
+}
+
+/// A command from the game.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Received(Box<(String, Value)>);
+
+impl Received {
+    /// Its name among the game's commands.
+    pub fn name(&self) -> &str {
+        &self.0.0
+    }
+
+    /// What it holds.
+    pub fn value(&self) -> &Value {
+        &self.0.1
+    }
+
+    /// The command as a `C`, if it has that one's name and its value fits.
+    pub fn read<C: Command>(&self) -> Option<C> {
+        (C::schema().name == self.name()).then(|| C::from_value(self.value()).ok())?
+    }
+
+    pub(crate) fn new(name: String, value: Value) -> Self {
+        Self(Box::new((name, value)))
+    }
+}
+
+/// What an [`Event::Refused`] is about.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Attempt {
+    /// The command of this name.
+    Command(String),
+    /// A write to a field.
+    #[non_exhaustive]
+    Write {
+        /// The node.
+        node: NodeId,
+        /// The name of its trait.
+        trait_name: String,
+        /// The name of the field.
+        field: String,
+    },
 }
 
 /// Totals since a client first connected.
@@ -76,7 +125,13 @@ pub struct Stats {
     pub light_bytes: u64,
     /// The times that another node appeared, moved or turned.
     pub node_updates: u64,
-    /// The times that the server put the player back.
+    /// The places of nodes in movement messages, whether or not they differed from the last.
+    pub movement_updates: u64,
+    /// The bytes of those messages' entries.
+    pub movement_bytes: u64,
+    /// The bytes of their whole frames, which also hold the state of the player's own body.
+    pub movement_frame_bytes: u64,
+    /// The times that the player's body was not as predicted, or that a trusted mover was put somewhere unasked.
     pub corrections: u64,
 }
 

@@ -1,4 +1,4 @@
-//! A client for worldd servers: it connects, mirrors the chunks, light and nodes in view, moves and builds.
+//! A client for worldd servers: it connects, mirrors the chunks, light and nodes in view, walks and builds.
 //! This crate never knows the server's crates.
 //!
 //! ```no_run
@@ -6,7 +6,9 @@
 //! ```
 
 mod building;
+mod cell;
 mod client;
+mod clock;
 mod error;
 mod event;
 mod guesses;
@@ -20,19 +22,29 @@ mod socket;
 mod tiles;
 #[doc(hidden)]
 pub mod tls;
+mod track;
+mod walker;
+mod walking;
 
+pub use cell::Cell;
 pub use client::Client;
 pub use error::Error;
-pub use event::{Event, RequestId, Stats};
-pub use mirror::{ChunkView, Mirror, Node, NodeId};
+pub use event::{Attempt, Event, Received, RequestId, Stats};
+pub use mirror::{ChunkView, Mirror, Node, RayHit};
 pub use options::Options;
 pub use socket::Socket;
 pub use worldd_blocks::{BlockState, Cuboid, DrawMode, Hiding, Look, Quad, Sounds, Tile, TileHash};
 pub use worldd_light::Light;
+pub use worldd_motion::{Footing, Part, Primitive, Shape, WalkCommand, WalkMode, WalkSettings, WalkState};
 pub use worldd_protocol::{
     Ack, CertHash, CloseCode, Endpoint, Identity, ParseCertHashError, Refusal, RefusalCode, Rules,
 };
-pub use worldd_schema::{DVec3, Transform, Value};
+#[doc(hidden)]
+pub use worldd_schema as __schema;
+pub use worldd_schema::{
+    Audience, Authority, Bytes, Command, CommandSchema, DQuat, DVec2, DVec3, Data, Delivery, Field, Kind,
+    Misfit, Name, NodeId, Schema, Schemas, Sender, Trait, Transform, Value,
+};
 pub use worldd_voxel::{
     BlockBox, BlockKey, BlockPos, ChunkPos, ContentHash, Face, KeyError, LocalPos, NotLoaded, Optics,
     ParsePosError, PlayerId,

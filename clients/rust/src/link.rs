@@ -8,6 +8,7 @@ use bytes::{Buf, Bytes, BytesMut};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use quinn::{Connection, ConnectionError, ReadError, RecvStream, SendStream};
+use tokio::time::Instant;
 use worldd_protocol::{Channel, CloseCode};
 
 use crate::session::Session;
@@ -69,7 +70,8 @@ impl Link {
     }
 
     /// Waits for one thing to be read or written. Dropping the future loses nothing.
-    pub async fn step(&mut self, session: &mut Session) -> Result<(), Error> {
+    /// The session's time counts from `started`.
+    pub async fn step(&mut self, session: &mut Session, started: Instant) -> Result<(), Error> {
         self.flush(session);
         let wanted = self.resting.extract_if(.., |(channel, _)| session.wants(*channel));
         self.reads.extend(wanted.map(|(channel, stream)| next_bytes(channel, stream)));
@@ -92,6 +94,7 @@ impl Link {
         };
         match received {
             Ok(Some((channel, bytes))) => {
+                session.set_time(started.elapsed());
                 session
                     .receive(channel, bytes)
                     .inspect_err(|error| self.abort(CloseCode::Protocol, &error.0))?;
@@ -118,6 +121,10 @@ impl Link {
             self.abort(CloseCode::Goodbye, "");
             _ = tokio::time::timeout(LINGER, self.socket.0.wait_idle()).await;
         }
+    }
+
+    pub fn round_trip(&self) -> Duration {
+        self.connection.rtt()
     }
 
     pub fn abort(&self, code: CloseCode, reason: &str) {

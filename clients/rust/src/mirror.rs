@@ -1,27 +1,41 @@
 //! The client's copy of what is in its view.
 
 mod light;
+mod news;
+mod node;
 mod nodes;
+mod ray;
+mod shown;
+mod solids;
+mod structure;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::{HashMap, HashSet};
 use worldd_blocks::{BlockState, Tile, TileHash};
 use worldd_light::Light;
+use worldd_motion::{Bounds, Shapes, WalkSettings};
 use worldd_protocol::records::{ChunkRecord, DeltaRecord, PositionList};
-use worldd_protocol::{ProtocolError, View, Welcome};
-use worldd_schema::{DVec3, Schema};
+use worldd_protocol::{ProtocolError, View, WORLD_GRID, Welcome};
+use worldd_schema::{DVec3, NodeId, Schemas};
 use worldd_voxel::{
-    BlockKey, BlockPos, BlockTable, Chunk, ChunkPos, ContentHash, LocalPos, NotLoaded, Reader, content_hash,
+    BlockKey, BlockTable, Chunk, ChunkPos, ContentHash, LocalPos, NotLoaded, Reader, content_hash,
     delta_cells,
 };
 
-pub use self::nodes::{Node, NodeId};
-use crate::Event;
+pub(crate) use self::news::FieldId;
+pub use self::node::Node;
+use self::nodes::Nodes;
+pub use self::ray::RayHit;
+pub(crate) use self::shown::Cause;
+use self::shown::Pose;
+pub(crate) use self::solids::{Ground, Obstacles};
+use crate::clock::Clock;
 use crate::event::Events;
 use crate::guesses::Guesses;
 use crate::held::{HeldChunk, HeldLight};
 use crate::tiles::Tiles;
+use crate::{Cell, Event, Options};
 
 /// A chunk as the server last told it, without this client's unconfirmed edits.
 #[derive(Clone, Copy, Debug)]
@@ -65,6 +79,8 @@ pub struct Mirror {
     table: BlockTable,
     /// By state id, or empty.
     definitions: Vec<Arc<BlockState>>,
+    pub(crate) shapes: Arc<Shapes>,
+    pub(crate) bounds: Bounds,
     chunks: HashMap<ChunkPos, HeldChunk>,
     /// Only for `chunks`. It outlasts a new copy of their blocks.
     light: HashMap<ChunkPos, HeldLight>,
@@ -72,26 +88,40 @@ pub struct Mirror {
     unreadable: HashSet<ChunkPos>,
     /// The view, and how many chunks it has.
     view: Option<(View, usize)>,
-    nodes: HashMap<NodeId, Node>,
-    schemas: Vec<Schema>,
-    own_node: u64,
-    pub(crate) guesses: Guesses,
+    guesses: Guesses,
+    nodes: Nodes,
+    schemas: Schemas,
+    /// The frames of node records in this epoch, and the newest tick.
+    node_frames: u64,
+    tick: u64,
+    pub(crate) clock: Clock,
+    interpolates: bool,
+    own_node: Option<NodeId>,
+    pose: Pose,
+    /// The own node's trait `walker`.
+    settings: OnceLock<Option<WalkSettings>>,
     pub(crate) tiles: Tiles,
-    /// How many of the next deltas to lose, to test checkers.
+    /// How many of the next deltas to lose, and whether to lose the moves of nodes, to test checkers.
     pub(crate) deltas_to_lose: u32,
+    pub(crate) loses_moves: bool,
 }
 
 impl Mirror {
     /// The block in a cell. This client's own edits show at once, and are undone if the server refuses them.
-    pub fn block(&self, at: BlockPos) -> Result<&BlockKey, NotLoaded> {
+    pub fn block(&self, cell: impl Into<Cell>) -> Result<&BlockKey, NotLoaded> {
+        let Cell { structure, at } = cell.into();
+        if let Some(node) = structure {
+            let whole = self.structure(node).filter(|structure| structure.is_whole);
+            return whole.and_then(|structure| structure.block(at, &self.table)).ok_or(NotLoaded(at.chunk()));
+        }
         let chunk = self.chunk(at.chunk()).ok_or(NotLoaded(at.chunk()))?;
         Ok(self.guesses.get(at).unwrap_or_else(|| chunk.block(at.local())))
     }
 
     /// The look, shapes and other facts of the block in a cell. It is `None` if the cell is not loaded, and as for
     /// [`Mirror::definition`].
-    pub fn state(&self, at: BlockPos) -> Option<&BlockState> {
-        self.definition(self.block(at).ok()?.as_str())
+    pub fn state(&self, cell: impl Into<Cell>) -> Option<&BlockState> {
+        self.definition(self.block(cell).ok()?.as_str())
     }
 
     /// The same for one of the [`Mirror::block_keys`]. It is `None` for any other text, and without
@@ -121,25 +151,33 @@ impl Mirror {
         self.table.keys()
     }
 
-    /// A node in view.
-    pub fn node(&self, id: NodeId) -> Option<&Node> {
-        self.nodes.get(&id)
+    /// The centre and the radius of the view that the server last named. Not part of the stable interface.
+    #[doc(hidden)]
+    pub fn view(&self) -> Option<View> {
+        self.view.map(|(view, _)| view)
     }
 
-    /// All nodes in view but the player's own, in no order.
-    pub fn nodes(&self) -> impl ExactSizeIterator<Item = (NodeId, &Node)> {
-        self.nodes.iter().map(|(id, node)| (*id, node))
+    /// This client's unconfirmed edits of a grid, if it is held.
+    pub(crate) fn guesses(&mut self, grid: u64) -> Option<&mut Guesses> {
+        match grid {
+            WORLD_GRID => Some(&mut self.guesses),
+            node => Some(self.nodes.get_mut(NodeId(node))?.details.structure.as_mut()?.guesses()),
+        }
     }
 
     /// Forgets everything but tiles, as a new epoch requires.
-    pub(crate) fn reset(&mut self, welcome: Welcome, events: &mut Events) {
+    pub(crate) fn reset(&mut self, welcome: Welcome, options: &Options, events: &mut Events) {
         let old = std::mem::take(self);
-        (self.schemas, self.own_node, self.ambient) = (welcome.traits, welcome.node, welcome.ambient);
+        (self.schemas, self.own_node, self.ambient) = (welcome.schemas, Some(welcome.node), welcome.ambient);
+        self.clock = Clock::new(welcome.rules.tick_rate, welcome.rules.send_rate, old.clock.now);
+        (self.shapes, self.interpolates) =
+            (options.shapes.clone().unwrap_or_default(), options.interpolation);
         (self.tiles, self.deltas_to_lose) = (old.tiles, old.deltas_to_lose);
         let mut chunks: Vec<_> = old.chunks.into_keys().collect();
         chunks.sort_unstable();
         chunks.into_iter().for_each(|pos| events.push(Event::ChunkUnloaded(pos)));
-        let mut nodes: Vec<_> = old.nodes.into_keys().collect();
+        let mut nodes: Vec<_> =
+            old.nodes.iter().map(|entry| entry.id).filter(|id| Some(*id) != old.own_node).collect();
         nodes.sort_unstable();
         nodes.into_iter().for_each(|id| events.push(Event::NodeRemoved(id)));
     }
@@ -166,6 +204,7 @@ impl Mirror {
                 return Err("the block table has a gap or a repeat".into());
             }
         }
+        definitions.iter().for_each(|state| Arc::make_mut(&mut self.shapes).push(state));
         self.definitions.extend(definitions);
         Ok(())
     }
@@ -207,6 +246,7 @@ impl Mirror {
             }
             self.unreadable.remove(&pos);
             self.chunks.insert(pos, HeldChunk::new(version, chunk));
+            self.guesses.touch(pos);
             events.stats.chunks_received += 1;
             events.push(Event::ChunkLoaded(pos));
         }
@@ -233,6 +273,7 @@ impl Mirror {
                 events.push(Event::BlockChanged(pos.block(at), key.clone()));
             }
             chunk.version = to_version;
+            self.guesses.touch(pos);
             events.stats.deltas_applied += 1;
         }
         Ok(())

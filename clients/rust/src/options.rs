@@ -3,11 +3,13 @@
 use std::fmt;
 use std::net::SocketAddr;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
+use worldd_motion::Shapes;
 use worldd_protocol::{CertHash, Endpoint, Identity, reachable};
 
-use crate::{Error, Socket};
+use crate::{Error, Mirror, Socket};
 
 /// How to connect. There is no way to skip the check of the server's certificate.
 #[derive(Clone)]
@@ -22,6 +24,8 @@ pub struct Options {
     pub(crate) datagrams: bool,
     pub(crate) light: bool,
     pub(crate) definitions: bool,
+    pub(crate) shapes: Option<Arc<Shapes>>,
+    pub(crate) interpolation: bool,
     pub(crate) connect_timeout: Duration,
     pub(crate) socket: Option<Socket>,
 }
@@ -39,7 +43,9 @@ impl Options {
             view_radius: 0,
             datagrams: true,
             light: false,
-            definitions: false,
+            definitions: true,
+            shapes: None,
+            interpolation: true,
             connect_timeout: Duration::from_secs(10),
             socket: None,
         }
@@ -87,10 +93,24 @@ impl Options {
         Self { light, ..self }
     }
 
-    /// Whether blocks come with their looks and shapes, for [`Mirror::state`](crate::Mirror::state).
-    /// By default they don't.
+    /// Whether blocks come with their looks and shapes, as they do by default. Walking needs them, and so does
+    /// [`Mirror::state`].
     pub fn definitions(self, definitions: bool) -> Self {
-        Self { definitions, ..self }
+        Self { definitions, shapes: None, ..self }
+    }
+
+    /// Walks by the shapes that another client of the same world has, and asks for no definitions. Blocks that the
+    /// world gains later are full cubes. Not part of the stable interface.
+    #[doc(hidden)]
+    pub fn shapes_of(self, world: &Mirror) -> Self {
+        Self { definitions: false, shapes: Some(world.shapes.clone()), ..self }
+    }
+
+    /// Whether the client keeps the last few places of each node, as it does by default. Without them it does less
+    /// work, but [`Client::shown`](crate::Client::shown) jumps from each to the next, and walking onto or into a
+    /// moving body is predicted less well.
+    pub fn interpolation(self, interpolation: bool) -> Self {
+        Self { interpolation, ..self }
     }
 
     /// A socket to share with other clients, instead of a new one for each connection.

@@ -2,21 +2,28 @@
 //!
 //! The server's tests run it on a fake network. It is not part of the crate's stable interface.
 
+mod game;
+mod moving;
 mod requests;
 
 use std::collections::{BTreeMap, VecDeque};
+use std::time::Duration;
 
 use bytes::Bytes;
 use worldd_blocks::TileHash;
 use worldd_protocol::{
     Channel, ClientMessage, DATAGRAMS, DEFINITIONS, Frame, FrameReader, Hello, LIGHT, MAX_SERVER_FRAME_BYTES,
-    ProtocolError, Refusal, Rules, ServerMessage, VERSIONS, WORLD_GRID, Welcome,
+    ProtocolError, Rules, ServerMessage, VERSIONS, WORLD_GRID, Welcome,
 };
-use worldd_schema::Transform;
+use worldd_schema::NodeId;
 use worldd_voxel::BlockKey;
 
-use self::requests::{Answer, Cells, Unanswered};
+use self::game::Writes;
+use self::moving::Moves;
+pub(crate) use self::moving::check_place;
+use self::requests::{Answer, Guess, Unanswered};
 use crate::event::Events;
+use crate::walker::Walker;
 use crate::{Event, Mirror, Options, RequestId, Stats};
 
 /// One player's dealings with a server, across any number of connections.
@@ -27,7 +34,7 @@ pub struct Session {
     pub(crate) mirror: Mirror,
     events: Events,
     pub(crate) rules: Rules,
-    transform: Transform,
+    walker: Walker,
     last_request: u64,
     held: Option<BlockKey>,
     /// These are sent again on the next connection, under the same ids.
@@ -44,14 +51,10 @@ struct LinkState {
     datagrams: bool,
     streams: [Stream; 3],
     outgoing: VecDeque<(Channel, Bytes)>,
-    teleports: u32,
-    teleports_asked: u32,
-    teleport_refusal: Option<Refusal>,
-    sequence: u64,
-    /// Whether the last move went out only as a datagram.
-    move_unsure: bool,
+    moves: Moves,
+    writes: Writes,
     /// Acknowledged edits whose guesses stay until this many updates have been read.
-    confirmed: VecDeque<(u64, u64, Cells)>,
+    confirmed: VecDeque<(u64, u64, Guess)>,
 }
 
 #[derive(Debug, Default)]
@@ -72,7 +75,7 @@ impl Session {
             mirror: Mirror::default(),
             events: Events::default(),
             rules: Rules::default(),
-            transform: Transform::default(),
+            walker: Walker::default(),
             last_request,
             held: None,
             unanswered: BTreeMap::new(),
@@ -102,15 +105,38 @@ impl Session {
         self.link.streams.get(stream as usize).is_none_or(|stream| stream.early.is_none())
     }
 
-    /// Takes a datagram, or the next bytes of a stream.
+    /// Gives the session the time, counted from any start, and makes the frames that are due by then.
+    pub fn advance(&mut self, now: Duration) {
+        self.set_time(now);
+        let now = self.mirror.clock.now;
+        if let Some((_, channel)) = self.movement_due().filter(|(due, _)| self.is_playing() && *due <= now) {
+            self.send_movement(channel);
+        }
+        self.send_writes(now);
+    }
+
+    /// When [`Session::advance`] next has a frame to make.
+    pub fn next_due(&self) -> Option<Duration> {
+        let times = [self.movement_due().map(|(due, _)| due), self.writes_due()];
+        // A little later, so that no rounding makes it early.
+        times
+            .into_iter()
+            .flatten()
+            .reduce(f64::min)
+            .filter(|_| self.is_playing())
+            .map(|due| Duration::from_secs_f64(due + 1e-6))
+    }
+
+    /// Takes a datagram, or the next bytes of a stream, as of the last time given.
     pub fn receive(&mut self, channel: Channel, bytes: Bytes) -> Result<(), ProtocolError> {
         self.events.stats.bytes_received += bytes.len() as u64;
         let Some(stream) = self.link.streams.get_mut(channel as usize) else {
             return match ServerMessage::decode(&bytes)? {
-                Frame { epoch, message: ServerMessage::Movement { tick, data } }
-                    if epoch == self.link.epoch =>
+                Frame { epoch, message: ServerMessage::Movement { tick, data, own } }
+                    if epoch == self.link.epoch && self.is_playing() =>
                 {
-                    self.mirror.move_nodes(tick, &data, &mut self.events)
+                    self.events.stats.movement_frame_bytes += bytes.len() as u64;
+                    self.moved(tick, &data, &own)
                 }
                 _ => Ok(()),
             };
@@ -123,10 +149,10 @@ impl Session {
             }
         }
         let updates = self.updates_read();
-        while let Some((_, request, cells)) =
+        while let Some((_, request, guess)) =
             self.link.confirmed.pop_front_if(|(before, ..)| *before <= updates)
         {
-            self.mirror.guesses.remove(request, &cells);
+            guess.undo(request, &mut self.mirror);
         }
         Ok(())
     }
@@ -151,58 +177,15 @@ impl Session {
         self.events.stats
     }
 
-    /// Where the player is.
-    pub fn transform(&self) -> Transform {
-        self.transform
-    }
-
     /// Whether every chunk of the view from where the player is has arrived.
     pub fn has_view(&self) -> bool {
         let radius = match self.options.view_radius {
             0 => self.rules.max_view_radius,
             asked => asked.min(self.rules.max_view_radius),
         };
-        self.is_playing()
-            && !self.is_teleporting()
-            && self.mirror.holds_view(self.transform.wire_position(), radius)
-    }
-
-    /// Moves the player. A position that is not finite is ignored.
-    pub fn set_transform(&mut self, transform: Transform) {
-        if self.is_playing() && transform.position.is_finite() {
-            self.transform = transform;
-            self.link.move_unsure = self.link.datagrams;
-            self.send_move(if self.link.datagrams { Channel::Datagram } else { Channel::Control });
-        }
-    }
-
-    /// Whether the last move may have been lost.
-    pub fn is_move_unsure(&self) -> bool {
-        self.link.move_unsure
-    }
-
-    /// Repeats the last move reliably, if it may have been lost. Call it once the player has stopped.
-    pub fn confirm_move(&mut self) {
-        if std::mem::take(&mut self.link.move_unsure) {
-            self.send_move(Channel::Control);
-        }
-    }
-
-    /// Asks to be put somewhere.
-    pub fn request_teleport(&mut self, to: Transform) {
-        self.link.teleports_asked += 1;
-        self.link.teleport_refusal = None;
-        self.link.send(Channel::Control, &ClientMessage::TeleportRequest(to));
-    }
-
-    /// Whether a request to teleport has no answer yet.
-    pub fn is_teleporting(&self) -> bool {
-        self.link.teleports_asked > 0
-    }
-
-    /// Why the last request to teleport was refused, if it was.
-    pub fn take_teleport_refusal(&mut self) -> Option<Refusal> {
-        self.link.teleport_refusal.take()
+        let position =
+            if self.rules.trusted_moves { self.transform().wire_position() } else { self.body().position() };
+        self.is_playing() && !self.is_teleporting() && self.mirror.holds_view(position, radius)
     }
 
     /// Changes the view radius.
@@ -222,6 +205,11 @@ impl Session {
         self.mirror.tiles.is_wanted(hash)
     }
 
+    /// Gives the session the time, and makes no frame.
+    pub(crate) fn set_time(&mut self, now: Duration) {
+        self.mirror.clock.advance(now.as_secs_f64());
+    }
+
     /// How many frames of the updates stream have been handled in this epoch.
     pub(crate) fn updates_read(&self) -> u64 {
         self.link.streams[Channel::Updates as usize].count
@@ -235,12 +223,6 @@ impl Session {
         }
     }
 
-    fn send_move(&mut self, channel: Channel) {
-        self.link.sequence += 1;
-        let LinkState { sequence, teleports: teleport, .. } = self.link;
-        self.link.send(channel, &ClientMessage::Move { sequence, teleport, transform: self.transform });
-    }
-
     fn next_message(&mut self, channel: Channel) -> Result<Option<ServerMessage>, ProtocolError> {
         let chunk_frames = self.link.streams[Channel::Chunks as usize].count;
         let stream = &mut self.link.streams[channel as usize];
@@ -248,7 +230,13 @@ impl Session {
             let frame = match stream.early.take() {
                 Some(frame) => frame,
                 None => match stream.reader.next(MAX_SERVER_FRAME_BYTES)? {
-                    Some(bytes) => ServerMessage::decode(&bytes)?,
+                    Some(bytes) => {
+                        let frame = ServerMessage::decode(&bytes)?;
+                        if let ServerMessage::Movement { .. } = frame.message {
+                            self.events.stats.movement_frame_bytes += bytes.len() as u64;
+                        }
+                        frame
+                    }
                     None => return Ok(None),
                 },
             };
@@ -282,16 +270,9 @@ impl Session {
                 self.link.send(Channel::Control, &ClientMessage::Proof { signature });
             }
             ServerMessage::Welcome(welcome) => self.enter(*welcome),
-            ServerMessage::Teleport { id, requested, transform } => {
-                (self.link.teleports, self.link.move_unsure, self.transform) = (id, false, transform);
-                self.link.teleports_asked = self.link.teleports_asked.saturating_sub(requested.into());
-                events.stats.corrections += u64::from(!requested);
-                events.push(Event::Teleported(transform));
-            }
-            ServerMessage::TeleportRefused(refusal) => {
-                self.link.teleports_asked = self.link.teleports_asked.saturating_sub(1);
-                self.link.teleport_refusal = Some(refusal);
-            }
+            ServerMessage::Teleport { id, requested, transform } => self.teleported(id, requested, transform),
+            ServerMessage::TeleportRefused(refusal) => self.teleport_refused(refusal),
+            ServerMessage::Bounds(bounds) => mirror.bounds = bounds,
             ServerMessage::EditResult { request, updates_before, outcome } => {
                 self.answered(request, Answer { updates_before, outcome })
             }
@@ -316,9 +297,21 @@ impl Session {
                 mirror.apply_deltas(&data, events)?;
                 mirror.apply_light_deltas(&light, events)?;
             }
-            ServerMessage::Nodes { tick, data } => mirror.update_nodes(tick, &data, events)?,
-            ServerMessage::Movement { tick, data } => mirror.move_nodes(tick, &data, events)?,
-            ServerMessage::Chunks { .. } | ServerMessage::Deltas { .. } | ServerMessage::Unknown => {}
+            ServerMessage::Chunks { grid, data, .. } => {
+                mirror.add_structure_chunks(NodeId(grid), &data, events)?
+            }
+            ServerMessage::Deltas { grid, data, .. } => {
+                mirror.apply_structure_deltas(NodeId(grid), &data, events)?
+            }
+            ServerMessage::Nodes { tick, data } => {
+                if let Some(count) = mirror.update_nodes(tick, &data, events)? {
+                    self.written(count);
+                }
+            }
+            ServerMessage::Movement { tick, data, own } => self.moved(tick, &data, &own)?,
+            ServerMessage::Command { index, data } => self.commanded(index, &data)?,
+            ServerMessage::Refused { what, refusal } => self.refused(what, refusal)?,
+            ServerMessage::Unknown => {}
         }
         Ok(())
     }
@@ -326,11 +319,13 @@ impl Session {
     fn enter(&mut self, welcome: Welcome) {
         let link = &mut self.link;
         link.streams.iter_mut().for_each(|stream| stream.count = 0);
-        (link.teleports, link.teleports_asked, link.move_unsure) = (0, 0, false);
+        (link.moves, link.writes, self.walker) = Default::default();
         link.datagrams = welcome.capabilities & DATAGRAMS != 0;
         link.confirmed.clear();
-        (self.rules, self.transform) = (welcome.rules, welcome.transform);
-        self.mirror.reset(welcome, &mut self.events);
+        self.rules = welcome.rules;
+        let start = welcome.transform;
+        self.mirror.reset(welcome, &self.options, &mut self.events);
+        self.walker.put(start, &mut self.mirror);
         self.repeat_requests();
         self.mirror.tiles.ask_again();
         self.ask_for_tiles();
@@ -338,6 +333,10 @@ impl Session {
 }
 
 impl LinkState {
+    fn movement_channel(&self) -> Channel {
+        if self.datagrams { Channel::Datagram } else { Channel::Control }
+    }
+
     fn send(&mut self, channel: Channel, message: &ClientMessage) {
         self.outgoing.push_back((channel, message.encode(self.epoch)));
     }

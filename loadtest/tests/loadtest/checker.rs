@@ -27,6 +27,15 @@ fn a_dropped_delta_fails_a_run_without_a_token() {
 }
 
 #[test]
+fn dropped_moves_fail_the_run() {
+    let run =
+        run(&mut tester("--scenario crowd --players 4 --seconds 1 --view-radius 3 --lose-moves --json"));
+    run.assert_says(1, "player 0 has player");
+    assert_eq!([run.number("mismatched_nodes"), run.number("verified_nodes")], [3.0, 9.0]);
+    run.assert_zero(&["mismatched_chunks"]);
+}
+
+#[test]
 fn edits_that_a_restart_loses_fail_the_run() {
     let folder = tempfile::tempdir().unwrap();
     let forgetful = daemon_after(r#"[ -d "$3" ] && mv "$3" "$3.lost""#, folder.path());

@@ -83,7 +83,7 @@ impl Run {
             "mismatched_chunks",
             "lost_edit_cells",
             "edits_unanswered",
-            "corrections",
+            "mismatched_nodes",
         ]);
         self.assert_positive(&["verified_chunks", "verified_edit_cells", "edits_acked"]);
     }

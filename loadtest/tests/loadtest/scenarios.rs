@@ -29,7 +29,11 @@ fn spread_edits_once_a_second_and_reports_every_figure() {
         "server.cpu_cores",
         "server.rss_bytes",
     ]);
-    run.assert_positive(&["node_updates_per_player_second", "bytes_per_player_second"]);
+    run.assert_positive(&["node_updates_per_player_second", "bytes_per_player_second", "verified_nodes"]);
+    let bytes =
+        ["bytes_per_movement_update", "frame_bytes_per_movement_update"].map(|field| run.number(field));
+    assert!(9.0 <= bytes[0] && bytes[0] < bytes[1], "{bytes:?}");
+    assert!(run.number("distance_per_player") > 4.0);
     for latency in ["edit_ack_ms", "edit_seen_ms", "view_complete_ms", "join_ms", "server.tick_ms"] {
         let [p50, p99, max] = ["p50", "p99", "max"].map(|field| run.number(&format!("{latency}.{field}")));
         assert!(0.0 < p50 && p50 <= p99 && p99 <= max, "{latency}");
@@ -38,12 +42,15 @@ fn spread_edits_once_a_second_and_reports_every_figure() {
 
 #[test]
 fn a_crowd_sees_all_of_itself() {
-    assert!(play("crowd").number("players_seen") > 6.0);
+    let run = play("crowd");
+    assert!(run.number("players_seen") > 6.0);
+    assert_eq!(run.number("verified_nodes"), 8.0 * 7.0);
+    assert!(run.number("nearest_update_share") > 0.5);
 }
 
 #[test]
 fn explorers_keep_needing_new_views() {
-    // Each flies 40 blocks, where a runner makes 11 and crosses one border or none.
+    // Each flies 40 blocks, where a walker makes 10 and crosses one border or none.
     let crossings = play("explore").number("crossing_ms.count");
     assert!(crossings >= 14.0, "{crossings}");
 }
@@ -77,6 +84,8 @@ fn players_manage_on_flat_ground_and_on_none() {
         let run = run(tester("--players 4 --seconds 1 --json --data").arg(daemon.data_dir()));
         run.assert_passed();
         assert_eq!([run.number("view_radius"), run.number("verified_chunks")], [2.0, 4.0 * VIEW]);
+        run.assert_zero(&["rescues"]);
+        assert!(run.number("distance_per_player") > 3.0);
     }
 }
 

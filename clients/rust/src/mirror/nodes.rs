@@ -1,118 +1,150 @@
-//! The nodes in view.
+//! How the nodes in view are kept.
 
+use std::collections::BTreeSet;
+use std::sync::OnceLock;
+
+use foldhash::HashMap;
 use worldd_protocol::ProtocolError;
-use worldd_protocol::records::{NodeRecord, take_movement};
-use worldd_schema::{DVec3, Transform, Value};
-use worldd_voxel::Reader;
+use worldd_protocol::records::{Anchor, Handle};
+use worldd_schema::{NodeId, Value};
 
-use crate::event::Events;
-use crate::{Event, Mirror};
+use super::solids::Collider;
+use super::structure::Structure;
+use crate::track::{Frame, Placement, Track};
 
-/// A node, for as long as the client stays connected.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct NodeId(pub(crate) u64);
-
-/// A thing that is not a block, such as another player.
-#[derive(Clone, Debug)]
-pub struct Node {
-    transform: Transform,
-    /// The values of its other traits, as `(trait, field, value)`.
-    fields: Vec<(String, String, Value)>,
-    /// The server's tick of `transform`.
-    tick: u64,
+#[derive(Debug, Default)]
+pub struct Nodes {
+    /// By handle, since that is what movement names.
+    entries: HashMap<Handle, Entry>,
+    handles: HashMap<NodeId, Handle>,
+    /// Those with the trait `body`, and those with blocks.
+    pub bodies: BTreeSet<NodeId>,
+    pub structures: BTreeSet<NodeId>,
 }
 
-impl Node {
-    /// Where it is.
-    pub fn transform(&self) -> Transform {
-        self.transform
-    }
-
-    /// A field of one of its traits other than `transform`, such as `("player", "id")`.
-    pub fn field(&self, trait_name: &str, field: &str) -> Option<&Value> {
-        self.fields
-            .iter()
-            .find(|(owner, name, _)| owner == trait_name && name == field)
-            .map(|(.., value)| value)
-    }
-
-    /// Its name, if it is a player.
-    pub fn player_name(&self) -> Option<&str> {
-        if let Value::Text(name) = self.field("player", "name")? { Some(name) } else { None }
-    }
-
-    /// The key of the block in its hand, if there is one.
-    pub fn held(&self) -> Option<&str> {
-        if let Value::Text(key) = self.field("held", "block")? { Some(key) } else { None }
-    }
-
-    /// Takes a transform unless a later one has overtaken it.
-    fn advance(&mut self, id: NodeId, tick: u64, transform: Transform, events: &mut Events) {
-        if tick >= self.tick {
-            self.tick = tick;
-            if std::mem::replace(&mut self.transform, transform) != transform {
-                events.stats.node_updates += 1;
-                events.push(Event::NodeMoved(id));
-            }
-        }
-    }
+/// What a movement needs of a node.
+#[derive(Debug)]
+pub struct Entry {
+    pub id: NodeId,
+    /// The ticks of its entry, and of `place`.
+    pub entered: u64,
+    pub tick: u64,
+    pub place: Placement,
+    pub teleports: u8,
+    pub is_at_rest: bool,
+    /// `None` until it moves, and without interpolation.
+    pub track: Option<Box<Track>>,
+    pub details: Box<Details>,
 }
 
-impl Mirror {
-    pub(crate) fn update_nodes(
-        &mut self,
-        tick: u64,
-        data: &[u8],
-        events: &mut Events,
-    ) -> Result<(), ProtocolError> {
-        let mut reader = Reader(data);
-        while !reader.is_empty() {
-            let record = NodeRecord::take(&mut reader)?;
-            let id = NodeId(record.id);
-            if record.traits.is_empty() {
-                self.nodes.remove(&id).inspect(|_| events.push(Event::NodeRemoved(id)));
-            } else if record.id != self.own_node {
-                let node = self.decode_node(&record, tick)?;
-                if let Some(known) = self.nodes.get_mut(&id) {
-                    if std::mem::replace(&mut known.fields, node.fields) != known.fields {
-                        events.push(Event::NodeChanged(id));
-                    }
-                    known.advance(id, tick, node.transform, events);
-                } else {
-                    self.nodes.insert(id, node);
-                    events.stats.node_updates += 1;
-                    events.push(Event::NodeAppeared(id));
-                }
-            }
-        }
-        Ok(())
+#[derive(Debug, Default)]
+pub struct Details {
+    pub name: String,
+    pub tags: Vec<String>,
+    pub is_ours: bool,
+    pub children: BTreeSet<NodeId>,
+    /// Whether its leaving may strand a rider.
+    pub has_carried: bool,
+    pub traits: Vec<HeldTrait>,
+    pub structure: Option<Structure>,
+    /// `None` inside if it stops no walker.
+    pub collider: OnceLock<Option<Collider>>,
+}
+
+#[derive(Debug)]
+pub struct HeldTrait {
+    pub index: u8,
+    /// One for each of its schema's.
+    pub fields: Box<[HeldField]>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct HeldField {
+    pub tick: u64,
+    pub value: Option<Value>,
+    /// This client's write, until the server has taken it in.
+    pub written: Option<Box<Value>>,
+}
+
+impl Nodes {
+    pub fn len(&self) -> usize {
+        self.entries.len()
     }
 
-    pub(crate) fn move_nodes(
-        &mut self,
-        tick: u64,
-        data: &[u8],
-        events: &mut Events,
-    ) -> Result<(), ProtocolError> {
-        take_movement(data, |id, transform| {
-            if let Some(node) = self.nodes.get_mut(&NodeId(id)) {
-                node.advance(NodeId(id), tick, transform, events);
-            }
+    pub fn iter(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.values()
+    }
+
+    pub fn get(&self, id: NodeId) -> Option<&Entry> {
+        self.entries.get(self.handles.get(&id)?)
+    }
+
+    pub fn get_mut(&mut self, id: NodeId) -> Option<&mut Entry> {
+        self.entries.get_mut(self.handles.get(&id)?)
+    }
+
+    /// The node that a message of `tick` means by a handle, if it is held.
+    pub fn named(&mut self, handle: Handle, tick: u64) -> Option<&mut Entry> {
+        self.entries.get_mut(&handle).filter(|entry| entry.entered <= tick)
+    }
+
+    pub fn frame(&mut self, anchor: Anchor, tick: u64) -> Option<Frame> {
+        Some(match anchor {
+            Anchor::World => Frame::World,
+            Anchor::Parent(handle) => Frame::Parent(self.named(handle, tick)?.id),
+            Anchor::Carrier(handle) => Frame::Carrier(self.named(handle, tick)?.id),
         })
     }
 
-    fn decode_node(&self, record: &NodeRecord<'_>, tick: u64) -> Result<Node, ProtocolError> {
-        let mut node = Node { transform: Transform::default(), fields: Vec::new(), tick };
-        for &(schema, mut bytes) in &record.traits {
-            let schema = self.schemas.get(schema).ok_or("a node has a trait that was not announced")?;
-            if schema.name == "transform" {
-                node.transform = Transform::decode(DVec3::ZERO, &mut bytes)?;
-            } else {
-                let values = schema.fields.iter().zip(schema.decode(bytes)?);
-                node.fields
-                    .extend(values.map(|((field, _), value)| (schema.name.clone(), field.clone(), value)));
-            }
+    pub fn insert(&mut self, handle: Handle, entry: Entry) -> Result<(), ProtocolError> {
+        if self.entries.contains_key(&handle) || self.handles.contains_key(&entry.id) {
+            return Err("a node entered twice".into());
         }
-        Ok(node)
+        self.relink(entry.id, Frame::World, entry.place.frame);
+        self.handles.insert(entry.id, handle);
+        self.entries.insert(handle, entry);
+        Ok(())
+    }
+
+    pub fn remove(&mut self, id: NodeId) {
+        if let Some(entry) = self.handles.remove(&id).and_then(|handle| self.entries.remove(&handle)) {
+            self.relink(id, entry.place.frame, Frame::World);
+            self.bodies.remove(&id);
+            self.structures.remove(&id);
+        }
+    }
+
+    /// The nodes whose places are relative to one.
+    pub fn anchored_to(&self, anchor: &Entry) -> Vec<NodeId> {
+        let mut nodes = Vec::from_iter(anchor.details.children.iter().copied());
+        if anchor.details.has_carried {
+            let riders = self.iter().filter(|entry| entry.place.frame == Frame::Carrier(anchor.id));
+            nodes.extend(riders.map(|rider| rider.id));
+        }
+        nodes
+    }
+
+    /// Tells a node's old and new anchors that it has changed from one to the other.
+    pub fn relink(&mut self, id: NodeId, from: Frame, to: Frame) {
+        if let Some(parent) = from.parent().and_then(|parent| self.get_mut(parent)) {
+            parent.details.children.remove(&id);
+        }
+        match (to, to.node().and_then(|anchor| self.get_mut(anchor))) {
+            (Frame::Parent(_), Some(parent)) => _ = parent.details.children.insert(id),
+            (_, Some(carrier)) => carrier.details.has_carried = true,
+            (_, None) => {}
+        }
+    }
+}
+
+impl Details {
+    pub fn field(&mut self, trait_index: u8, field: u8) -> Option<&mut HeldField> {
+        self.traits.iter_mut().find(|held| held.index == trait_index)?.fields.get_mut(usize::from(field))
+    }
+}
+
+impl HeldField {
+    pub fn shown(&self) -> Option<&Value> {
+        self.written.as_deref().or(self.value.as_ref())
     }
 }

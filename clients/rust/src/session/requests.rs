@@ -2,19 +2,26 @@
 
 use std::fmt::Display;
 
-use worldd_protocol::{Ack, Action, Channel, ClientMessage, MAX_CLIENT_FRAME_BYTES, Refusal};
+use worldd_protocol::{Ack, Action, Channel, ClientMessage, MAX_CLIENT_FRAME_BYTES, Refusal, WORLD_GRID};
+use worldd_schema::NodeId;
 use worldd_voxel::{BlockBox, BlockKey, BlockPos, Face};
 
 use super::Session;
-use crate::{Error, Event, NodeId, RequestId};
+use crate::{Cell, Error, Event, Mirror, RequestId};
 
 pub type Cells = Vec<(BlockPos, BlockKey)>;
+
+/// What the mirror shows of a request until the server has done it.
+#[derive(Debug, Default)]
+pub struct Guess {
+    grid: u64,
+    cells: Cells,
+}
 
 #[derive(Debug)]
 pub struct Unanswered {
     message: ClientMessage,
-    /// What the mirror shows meanwhile.
-    guesses: Cells,
+    guess: Guess,
     /// What the player held then, which the request may use.
     held: Option<BlockKey>,
     cancelled: bool,
@@ -34,7 +41,12 @@ impl Session {
 
     /// Sends an edit and shows it in the mirror.
     pub fn edit(&mut self, cells: Cells) -> Result<RequestId, Error> {
-        self.request(Action::Edit(cells.iter().map(|(at, key)| (*at, key.to_string())).collect()), cells)
+        self.edit_grid(WORLD_GRID, cells)
+    }
+
+    /// The same for a node's own blocks.
+    pub fn edit_structure(&mut self, node: NodeId, cells: Cells) -> Result<RequestId, Error> {
+        self.edit_grid(grid_of((node, BlockPos::default()).into())?, cells)
     }
 
     /// Takes a block in the hand, on this connection and later ones.
@@ -50,25 +62,27 @@ impl Session {
     /// Places a block, or else the held one, against a face of a cell.
     pub fn place(
         &mut self,
-        against: BlockPos,
+        against: impl Into<Cell>,
         face: Face,
         upper_half: bool,
         block: Option<&str>,
     ) -> Result<RequestId, Error> {
         let block =
             block.map(str::parse::<BlockKey>).transpose()?.map(|key| key.to_string()).unwrap_or_default();
-        let yaw = Some(self.transform.yaw).filter(|yaw| yaw.is_finite()).unwrap_or_default();
-        self.request(Action::Place { against, face, upper_half, yaw, block }, Vec::new())
+        let (cell, yaw) = (against.into(), self.transform().yaw());
+        let action = Action::Place { grid: grid_of(cell)?, against: cell.at, face, upper_half, yaw, block };
+        self.request(action, Guess::default())
     }
 
     /// Uses a block.
-    pub fn use_block(&mut self, at: BlockPos) -> Result<RequestId, Error> {
-        self.request(Action::UseBlock(at), Vec::new())
+    pub fn use_block(&mut self, cell: impl Into<Cell>) -> Result<RequestId, Error> {
+        let cell = cell.into();
+        self.request(Action::UseBlock { grid: grid_of(cell)?, at: cell.at }, Guess::default())
     }
 
     /// Uses a node.
     pub fn use_node(&mut self, node: NodeId) -> Result<RequestId, Error> {
-        self.request(Action::UseNode(node.0), Vec::new())
+        self.request(Action::UseNode(node), Guess::default())
     }
 
     /// Sends a bulk edit: the JSON `{"ops": [...]}`, or that list alone.
@@ -76,22 +90,22 @@ impl Session {
         let text = ops.to_string();
         let json = text.trim_start_matches('\u{feff}').trim();
         let json = if json.starts_with('[') { format!(r#"{{"ops":{json}}}"#) } else { json.into() };
-        self.request(Action::Bulk(json), Vec::new())
+        self.request(Action::Bulk(json), Guess::default())
     }
 
     /// Copies a box to the player's clipboard on the server.
     pub fn copy(&mut self, area: BlockBox) -> Result<RequestId, Error> {
-        self.request(Action::Copy(area), Vec::new())
+        self.request(Action::Copy(area), Guess::default())
     }
 
     /// Undoes the player's last edit.
     pub fn undo(&mut self) -> Result<RequestId, Error> {
-        self.request(Action::Undo, Vec::new())
+        self.request(Action::Undo, Guess::default())
     }
 
     /// Makes the last undone edit again.
     pub fn redo(&mut self) -> Result<RequestId, Error> {
-        self.request(Action::Redo, Vec::new())
+        self.request(Action::Redo, Guess::default())
     }
 
     /// Asks the server to give up a request, unless it has been answered.
@@ -116,17 +130,17 @@ impl Session {
             if unanswered.cancelled {
                 link.send(Channel::Control, &ClientMessage::Cancel { request });
             }
-            self.mirror.guesses.add(request, &unanswered.guesses);
+            unanswered.guess.show(request, &mut self.mirror);
         }
         hold(&self.held).inspect(|hold| link.send(Channel::Control, hold));
     }
 
     pub(super) fn answered(&mut self, request: u64, answer: Answer) {
         // A request that was repeated may be answered twice.
-        let Some(Unanswered { guesses, .. }) = self.unanswered.remove(&request) else { return };
+        let Some(Unanswered { guess, .. }) = self.unanswered.remove(&request) else { return };
         match answer.outcome {
-            Ok(_) => self.link.confirmed.push_back((answer.updates_before, request, guesses)),
-            Err(_) => self.mirror.guesses.remove(request, &guesses),
+            Ok(_) => self.link.confirmed.push_back((answer.updates_before, request, guess)),
+            Err(_) => guess.undo(request, &mut self.mirror),
         }
         self.events.push(Event::EditAnswered(RequestId(request), answer.outcome.clone()));
         if let Some((_, awaited)) = self.awaited.as_mut().filter(|(awaited, _)| awaited.0 == request) {
@@ -134,7 +148,13 @@ impl Session {
         }
     }
 
-    fn request(&mut self, action: Action, guesses: Cells) -> Result<RequestId, Error> {
+    fn edit_grid(&mut self, grid: u64, cells: Cells) -> Result<RequestId, Error> {
+        let action =
+            Action::Edit { grid, cells: cells.iter().map(|(at, key)| (*at, key.to_string())).collect() };
+        self.request(action, Guess { grid, cells })
+    }
+
+    fn request(&mut self, action: Action, guess: Guess) -> Result<RequestId, Error> {
         let request = self.last_request + 1;
         let message = ClientMessage::Request { request, action };
         let frame = message.encode(self.link.epoch);
@@ -150,10 +170,29 @@ impl Session {
             // The server checks the reach from where it last saw the player.
             self.confirm_move();
             self.link.outgoing.push_back((Channel::Control, frame));
-            self.mirror.guesses.add(request, &guesses);
+            guess.show(request, &mut self.mirror);
         }
         self.unanswered
-            .insert(request, Unanswered { message, guesses, held: self.held.clone(), cancelled: false });
+            .insert(request, Unanswered { message, guess, held: self.held.clone(), cancelled: false });
         Ok(RequestId(request))
+    }
+}
+
+impl Guess {
+    fn show(&self, request: u64, mirror: &mut Mirror) {
+        mirror.guesses(self.grid).into_iter().for_each(|guesses| guesses.add(request, &self.cells));
+    }
+
+    pub fn undo(&self, request: u64, mirror: &mut Mirror) {
+        mirror.guesses(self.grid).into_iter().for_each(|guesses| guesses.remove(request, &self.cells));
+    }
+}
+
+/// A reference to a hidden node has the number of the world's grid, and must not edit that.
+fn grid_of(cell: Cell) -> Result<u64, Error> {
+    match cell.structure {
+        None => Ok(WORLD_GRID),
+        Some(node) if node.is_valid() => Ok(node.0),
+        Some(node) => Err(Error::Invalid(format!("no node has the id {node}"))),
     }
 }

@@ -1,5 +1,8 @@
 //! One synthetic player, from its first connection to its last.
 
+mod editing;
+mod moving;
+
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,34 +10,27 @@ use std::time::Duration;
 use anyhow::{Result, anyhow, ensure};
 use foldhash::HashMap;
 use parking_lot::Mutex;
-use rand::{RngExt, SeedableRng};
+use rand::SeedableRng;
 use rand_pcg::Pcg32;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
-use worldd_client::{BlockPos, Client, DVec3, Event, Options, RequestId, Stats, Transform};
+use worldd_client::{BlockPos, Client, DVec3, Event, Options, RequestId, Stats};
 use worldd_protocol::View;
 
 use crate::args::Args;
 use crate::check::Holding;
-use crate::ground::{self, Ground};
+use crate::gait::Gait;
 use crate::ledger::{Ledger, Write};
-use crate::scenario::{Role, STEP, STEPS_PER_SECOND};
+use crate::neighbours::{Neighbours, Strides, WATCHERS, name_of};
+use crate::scenario::{Role, STEP, STEPS_PER_SECOND, Scenario};
+use crate::sight::Sight;
 use crate::swarm::{Order, Seat};
 use crate::target::{Entrance, JOIN_TIMEOUT};
 
 /// How long a player that has stopped waits for its last answers and chunks.
 const SETTLE_TIMEOUT: Duration = Duration::from_secs(60);
 
-/// How far above or below the spawn a player looks for the ground at its start, in blocks.
-const GROUND_SEARCH: f64 = 192.0;
-
-/// How many blocks a player goes between two looks at the ground.
-const SURVEY_STRIDE: u32 = 4;
-
 /// Lets a player that is behind catch up, and stay under a guest's rate while it does.
 const MAX_EDITS_PER_STEP: usize = 2;
-
-/// How often a player draws a cell in the hope of one that nobody has written.
-const CELL_DRAWS: usize = 12;
 
 pub struct Player {
     seat: Seat,
@@ -43,9 +39,17 @@ pub struct Player {
     view_radius: u8,
     seconds: u32,
     deltas_to_lose: u32,
+    loses_moves: bool,
     ledger: Arc<Mutex<Ledger>>,
     random: Pcg32,
-    /// The height that it heads for, and the cell from which it last looked for the ground.
+    gait: Gait,
+    flies: bool,
+    strides: Arc<Strides>,
+    /// Only a few players of a crowd have these.
+    neighbours: Option<Neighbours>,
+    /// The world's spawn, and then where it has found ground to start on.
+    home: DVec3,
+    /// The height that it flies at, and the cell from which it last looked for the ground.
     height: f64,
     surveyed: BlockPos,
     /// When each edit without an answer was due, and what it writes.
@@ -70,16 +74,29 @@ enum Cause {
 }
 
 impl Player {
-    pub fn new(seat: Seat, args: &Args, entrance: &Entrance, ledger: Arc<Mutex<Ledger>>) -> Self {
+    pub fn new(
+        seat: Seat,
+        args: &Args,
+        entrance: &Entrance,
+        ledger: Arc<Mutex<Ledger>>,
+        strides: Arc<Strides>,
+    ) -> Self {
+        let Entrance { spawn, view_radius, flies, .. } = *entrance;
         Self {
-            role: Role::new(args.scenario, seat.index, args.players, entrance.spawn, entrance.view_radius),
-            options: entrance.newcomer(format!("load-{}", seat.index), seat.index as usize),
-            view_radius: entrance.view_radius,
+            role: Role::new(args.scenario, seat.index, args.players, spawn, view_radius, flies),
+            options: entrance.newcomer(name_of(seat.index), seat.index as usize),
+            view_radius,
             seconds: args.seconds,
             deltas_to_lose: if seat.index == 0 { args.lose_deltas } else { 0 },
+            loses_moves: seat.index == 0 && args.lose_moves,
             ledger,
             random: Pcg32::seed_from_u64(seat.index.into()),
-            height: entrance.spawn.y,
+            gait: Gait::default(),
+            flies,
+            strides,
+            neighbours: (args.scenario == Scenario::Crowd && seat.index < WATCHERS).then(Neighbours::default),
+            home: spawn,
+            height: spawn.y,
             surveyed: BlockPos::default(),
             edits: HashMap::default(),
             awaited_views: Vec::new(),
@@ -100,6 +117,7 @@ impl Player {
             match order {
                 Order::Start(start) => client = self.perform(client, start).await?,
                 Order::Show(reply) => _ = reply.send(Holding::of(&client, self.view_radius)),
+                Order::Look(reply) => _ = reply.send(Sight::of(&client)),
             }
         }
         self.count_traffic(&client);
@@ -117,36 +135,12 @@ impl Player {
         Ok(client)
     }
 
-    /// Teleports to the start of the route, and then up or down to the ground. Where there is none, it stays level.
-    async fn land(&mut self, client: &mut Client, due: Instant) -> Result<()> {
-        let level = self.height;
-        self.teleport(client, due).await?;
-        loop {
-            let ground = ground::find(client.world(), client.position(), self.view_radius);
-            let (height, is_final) = match ground {
-                Ground::At(height) => (height + self.role.altitude, true),
-                Ground::Above(height) => (height, false),
-                Ground::Unseen => (self.height - 16.0 * f64::from(self.view_radius), false),
-            };
-            let gives_up = !is_final && (height - level).abs() > GROUND_SEARCH;
-            self.height = if gives_up { level } else { height };
-            self.teleport(client, Instant::now()).await?;
-            if is_final || gives_up {
-                return Ok(());
-            }
-        }
-    }
-
-    async fn teleport(&mut self, client: &mut Client, due: Instant) -> Result<()> {
-        client.teleport(self.role.place(0, self.height)).await?;
-        self.watch_view(client, due, Cause::Arrival);
-        self.settle(client, JOIN_TIMEOUT).await?;
-        Ok(())
-    }
-
     /// Plays the measured seconds, and comes to rest.
     async fn perform(&mut self, mut client: Client, start: Instant) -> Result<Client> {
         client.lose_deltas(self.deltas_to_lose);
+        if self.loses_moves {
+            client.lose_moves();
+        }
         self.count_traffic(&client);
         self.is_measured = true;
         let mut first = 0;
@@ -162,6 +156,7 @@ impl Player {
         self.count_traffic(&client);
         self.is_measured = false;
         // What is still missing after this is for the checker to report.
+        self.stop(&mut client).await?;
         self.settle(&mut client, SETTLE_TIMEOUT).await?;
         self.seat.came_to_rest();
         Ok(client)
@@ -175,9 +170,9 @@ impl Player {
         let mut next = first;
         while next < end {
             self.listen(client, sleep_until(start + STEP * next)).await?;
-            // A late player skips moves, which the next one makes up for, but owes every edit.
+            // A late player makes up for only a few steps, but owes every edit.
             let step = steps_since(start).clamp(next, end - 1);
-            self.advance(client, step, step + 1 - next);
+            let distance = self.advance(client, step, step + 1 - next).await?;
             self.watch_view(client, start + STEP * next, Cause::Crossing);
             for _ in 0..MAX_EDITS_PER_STEP {
                 if next_edit <= step && self.edit(client, start + STEP * next_edit).await? {
@@ -185,7 +180,11 @@ impl Player {
                 }
             }
             self.count_traffic(client);
+            let (came, due) =
+                self.neighbours.as_mut().map_or((0.0, 0.0), |near| near.look(client, &self.strides));
             let mut tally = self.seat.tally();
+            tally.neighbour_updates = (tally.neighbour_updates.0 + came, tally.neighbour_updates.1 + due);
+            tally.distance += distance;
             tally.lag.record_since(start + STEP * next);
             tally.steps += 1;
             tally.sightings += client.world().nodes().len() as u64;
@@ -203,70 +202,13 @@ impl Player {
 
         let mut client = Client::connect(self.options.clone()).await?;
         self.counted = Stats::default();
+        self.stand(&mut client)?;
         self.watch_view(&client, due, Cause::Arrival);
         ensure!(self.settle(&mut client, JOIN_TIMEOUT).await?, "no whole view came after a return");
         let mut tally = self.seat.tally();
         tally.returns += 1;
         tally.join.record_since(due);
         Ok(client)
-    }
-
-    /// Heads for the route's place at `step`, as far as `steps` allow.
-    fn advance(&mut self, client: &mut Client, step: u32, steps: u32) {
-        let from = client.position();
-        let cell = BlockPos::containing(from);
-        if cell.x.abs_diff(self.surveyed.x).max(cell.z.abs_diff(self.surveyed.z)) >= SURVEY_STRIDE {
-            self.surveyed = cell;
-            if let Ground::At(height) | Ground::Above(height) =
-                ground::find(client.world(), from, self.view_radius)
-            {
-                self.height = height + self.role.altitude;
-            }
-        }
-        // It hurries up a cliff or after a pause, but never so that the server's speed check has cause to object.
-        let top_speed = (3.0 * self.role.speed).min(0.75 * client.rules().max_speed);
-        let stride = top_speed * (STEP * steps.min(STEPS_PER_SECOND)).as_secs_f64();
-        let way = (self.role.place(step, self.height) - from).clamp_length_max(stride);
-        client.set_transform(Transform::at(from + way).looking((-way.x).atan2(-way.z), 0.0));
-    }
-
-    /// Sends an edit, unless the player has too many under way or does not hold the chunks around it.
-    async fn edit(&mut self, client: &mut Client, due: Instant) -> Result<bool> {
-        if client.pending_edits() >= client.rules().max_pending_edits as usize {
-            return Ok(false);
-        }
-        let Some(writes) = self.choose_writes(client, due) else { return Ok(false) };
-        let sent =
-            timeout(SETTLE_TIMEOUT, client.send_edit(writes.iter().map(|write| (write.at, write.block()))));
-        let request = sent.await.map_err(|_| anyhow!("the server has stopped reading"))??;
-        self.edits.insert(request, (due, writes));
-        self.seat.tally().edits_sent += 1;
-        Ok(true)
-    }
-
-    /// One cell that nobody has written if there is one, so that no later edit can hide the loss of this one.
-    fn choose_writes(&mut self, client: &Client, due: Instant) -> Option<Vec<Write>> {
-        let (world, mut ledger) = (client.world(), self.ledger.lock());
-        let head = BlockPos::containing(client.position() + DVec3::Y);
-        // The corner of this box is within reach.
-        let span = (client.rules().reach.min(8.0) / 2.0) as i32;
-        let mut own = None;
-        for _ in 0..CELL_DRAWS {
-            let [x, y, z] = [-span, -span / 2, -span].map(|low| self.random.random_range(low..=span));
-            let at = head.offset(x, y, z);
-            let Ok(seen) = world.block(at) else { continue };
-            own = Some((at, seen));
-            if !ledger.is_written(at) {
-                break;
-            }
-        }
-        let own = own?;
-        // Players who are close together round to the same cell.
-        let shared = BlockPos::from(<[i32; 3]>::from(head).map(|coordinate| (coordinate + 2) & !3));
-        let shared = (self.role.contests_cells && shared != own.0).then_some(shared);
-        let cells =
-            [Some(own), shared.and_then(|at| Some((at, world.block(at).ok()?)))].into_iter().flatten();
-        Some(cells.map(|(at, seen)| ledger.write(at, seen.as_str(), self.seat.index, due)).collect())
     }
 
     /// Waits until every edit has its answer and the view is whole. Returns whether that happened in time.
@@ -320,6 +262,7 @@ impl Player {
                 let due = self.ledger.lock().sighting(at, block.as_str(), self.seat.index);
                 due.inspect(|due| self.seat.tally().edit_seen.record_since(*due));
             }
+            Event::NodeMoved(node) => self.neighbours.iter_mut().for_each(|near| near.moved(node)),
             Event::EditAnswered(request, outcome) => {
                 let Some((due, writes)) = self.edits.remove(&request) else { return };
                 for write in writes {
