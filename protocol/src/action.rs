@@ -1,6 +1,7 @@
 //! What a client can ask of a world. Each request gets one `EditResult`.
 
 use flatbuffers::{FlatBufferBuilder, UnionWIPOffset, WIPOffset};
+use worldd_schema::NodeId;
 use worldd_voxel::{BlockBox, BlockPos, Face};
 
 use crate::client::message;
@@ -11,9 +12,16 @@ use crate::{ProtocolError, wire};
 #[derive(Clone, Debug, PartialEq)]
 pub enum Action {
     /// Sets cells to block keys.
-    Edit(Vec<(BlockPos, String)>),
+    Edit {
+        /// Whose cells they are: 0 for the world's, or a structure's node id.
+        grid: u64,
+        /// Each cell and its key.
+        cells: Vec<(BlockPos, String)>,
+    },
     /// Places a block as a click does, which picks its state.
     Place {
+        /// Whose cell was clicked: 0 for the world's, or a structure's node id.
+        grid: u64,
         /// The clicked cell.
         against: BlockPos,
         /// Its clicked face.
@@ -26,9 +34,14 @@ pub enum Action {
         block: String,
     },
     /// Uses a block, such as a door.
-    UseBlock(BlockPos),
+    UseBlock {
+        /// Whose cell it is: 0 for the world's, or a structure's node id.
+        grid: u64,
+        /// The cell.
+        at: BlockPos,
+    },
     /// Uses a node.
-    UseNode(u64),
+    UseNode(NodeId),
     /// Makes a bulk edit from JSON, as over HTTP: `{"ops": [...]}`.
     Bulk(String),
     /// Copies a box to the player's clipboard.
@@ -45,18 +58,19 @@ impl Action {
         let cell = |cell: &wire::Cell| BlockPos::new(cell.x(), cell.y(), cell.z());
         Ok(Some(if let Some(m) = root.message_as_edit() {
             let cells = m.cells().iter().map(|c| (BlockPos::new(c.x(), c.y(), c.z()), c.block().to_owned()));
-            (m.request(), Self::Edit(cells.collect()))
+            (m.request(), Self::Edit { grid: m.grid(), cells: cells.collect() })
         } else if let Some(m) = root.message_as_place() {
             if !m.yaw().is_finite() {
                 return Err("a yaw must be a finite number".into());
             }
             let (against, face) = (cell(m.against()), take_face(m.face())?);
             let block = m.block().unwrap_or_default().to_owned();
-            (m.request(), Self::Place { against, face, upper_half: m.upper_half(), yaw: m.yaw(), block })
+            let (grid, upper_half) = (m.grid(), m.upper_half());
+            (m.request(), Self::Place { grid, against, face, upper_half, yaw: m.yaw(), block })
         } else if let Some(m) = root.message_as_use_block() {
-            (m.request(), Self::UseBlock(cell(m.at())))
+            (m.request(), Self::UseBlock { grid: m.grid(), at: cell(m.at()) })
         } else if let Some(m) = root.message_as_use_node() {
-            (m.request(), Self::UseNode(m.node()))
+            (m.request(), Self::UseNode(NodeId(m.node())))
         } else if let Some(m) = root.message_as_bulk() {
             (m.request(), Self::Bulk(m.json().to_owned()))
         } else if let Some(m) = root.message_as_copy_box() {
@@ -77,18 +91,19 @@ impl Action {
     ) -> (wire::ClientMessage, WIPOffset<UnionWIPOffset>) {
         let cell = |at: BlockPos| wire::Cell::new(at.x, at.y, at.z);
         match self {
-            Self::Edit(cells) => {
+            Self::Edit { grid, cells } => {
                 let write = |(at, block): &(BlockPos, String)| {
                     let block = Some(b.create_string(block));
                     table!(b, CellWrite(CellWriteArgs) { x: at.x, y: at.y, z: at.z, block })
                 };
                 let cells: Vec<_> = cells.iter().map(write).collect();
-                message!(b, Edit(EditArgs) { request, cells: Some(b.create_vector(&cells)) })
+                message!(b, Edit(EditArgs) { request, grid: *grid, cells: Some(b.create_vector(&cells)) })
             }
-            Self::Place { against, face, upper_half, yaw, block } => {
+            Self::Place { grid, against, face, upper_half, yaw, block } => {
                 let against = cell(*against);
                 message!(b, Place(PlaceArgs) {
                     request,
+                    grid: *grid,
                     against: Some(&against),
                     face: put_face(*face),
                     upper_half: *upper_half,
@@ -96,11 +111,11 @@ impl Action {
                     block: (!block.is_empty()).then(|| b.create_string(block)),
                 })
             }
-            Self::UseBlock(at) => {
+            Self::UseBlock { grid, at } => {
                 let at = cell(*at);
-                message!(b, UseBlock(UseBlockArgs) { request, at: Some(&at) })
+                message!(b, UseBlock(UseBlockArgs) { request, grid: *grid, at: Some(&at) })
             }
-            Self::UseNode(node) => message!(b, UseNode(UseNodeArgs) { request, node: *node }),
+            Self::UseNode(node) => message!(b, UseNode(UseNodeArgs) { request, node: node.0 }),
             Self::Bulk(json) => message!(b, Bulk(BulkArgs) { request, json: Some(b.create_string(json)) }),
             Self::Copy(area) => {
                 let (min, max) = (cell(area.min()), cell(area.max()));

@@ -4,22 +4,28 @@ use std::ops::RangeInclusive;
 
 use bytes::Bytes;
 use flatbuffers::{FlatBufferBuilder, UnionWIPOffset, WIPOffset};
+use smallvec::SmallVec;
 use worldd_blocks::TileHash;
-use worldd_schema::Transform;
+use worldd_schema::{NodeId, Transform};
 
 use crate::frame::{build_frame, fixed, put_transform, root, table, take_transform};
-use crate::{Action, Frame, MAX_TILES_PER_FETCH, ProtocolError, wire};
+use crate::steps::{put_steps, take_steps};
+use crate::{Action, Frame, MAX_STEPS, MAX_TILES_PER_FETCH, ProtocolError, wire};
 
 /// A client has no need to share offsets.
 const MAX_SHARED_BYTES: usize = 4096;
 
 /// A message from a client. `docs/protocol.md` describes each field.
 #[derive(Clone, Debug, PartialEq)]
-#[allow(missing_docs)]
+// `Steps` is large and is most of the messages, so boxing it would cost an allocation each time.
+#[allow(missing_docs, clippy::large_enum_variant)]
 pub enum ClientMessage {
     Hello(Box<Hello>),
     Proof { signature: Box<[u8; 64]> },
     Move { sequence: u64, teleport: u32, transform: Transform },
+    Steps { first: u64, commands: SmallVec<[u64; MAX_STEPS]> },
+    Write { node: NodeId, trait_index: u8, field: u8, value: Vec<u8> },
+    Command { index: u8, data: Vec<u8>, seen_tick: f64 },
     Request { request: u64, action: Action },
     Cancel { request: u64 },
     Hold(String),
@@ -62,12 +68,22 @@ impl ClientMessage {
     pub fn decode(frame: &[u8]) -> Result<Frame<Self>, ProtocolError> {
         let root = root::<wire::ClientFrame<'_>>(frame, MAX_SHARED_BYTES)?;
         let text = |field: Option<&str>| field.unwrap_or_default().to_owned();
-        let message = if let Some(m) = root.message_as_move() {
+        let message = if let Some(m) = root.message_as_steps() {
+            Self::Steps { first: m.first(), commands: take_steps(m.first(), m.commands().bytes())? }
+        } else if let Some(m) = root.message_as_move() {
             Self::Move {
                 sequence: m.sequence(),
                 teleport: m.teleport(),
                 transform: take_transform(m.transform())?,
             }
+        } else if let Some(m) = root.message_as_write() {
+            let (node, value) = (NodeId(m.node()), m.value().bytes().to_vec());
+            Self::Write { node, trait_index: m.trait_index(), field: m.field(), value }
+        } else if let Some(m) = root.message_as_command() {
+            if !m.seen_tick().is_finite() {
+                return Err("a command's tick must be a finite number".into());
+            }
+            Self::Command { index: m.index(), data: m.data().bytes().to_vec(), seen_tick: m.seen_tick() }
         } else if let Some((request, action)) = Action::read(root)? {
             Self::Request { request, action }
         } else if let Some(m) = root.message_as_cancel() {
@@ -122,6 +138,21 @@ impl ClientMessage {
                 sequence: *sequence,
                 teleport: *teleport,
                 transform: put_transform(b, transform),
+            }),
+            Self::Steps { first, commands } => message!(b, Steps(StepsArgs) {
+                first: *first,
+                commands: Some(b.create_vector(&put_steps(commands))),
+            }),
+            Self::Write { node, trait_index, field, value } => message!(b, Write(WriteArgs) {
+                node: node.0,
+                trait_index: *trait_index,
+                field: *field,
+                value: Some(b.create_vector(value)),
+            }),
+            Self::Command { index, data, seen_tick } => message!(b, Command(CommandArgs) {
+                index: *index,
+                data: Some(b.create_vector(data)),
+                seen_tick: *seen_tick,
             }),
             Self::Request { request, action } => action.build(*request, b),
             Self::Cancel { request } => message!(b, Cancel(CancelArgs) { request: *request }),

@@ -14,7 +14,7 @@ use crate::wire;
 pub enum Channel {
     /// The two-way stream that the client opens, for login, requests and answers.
     Control = 0,
-    /// The server's stream of deltas and node events. Its first byte is this number.
+    /// The server's stream of deltas, nodes, their blocks and commands. Its first byte is this number.
     Updates = 1,
     /// The server's stream of block keys, views and chunks. Its first byte is this number.
     Chunks = 2,
@@ -124,14 +124,23 @@ where
 
 /// Makes a frame of the root table that `build` returns, with one allocation.
 pub(crate) fn build_frame<T>(build: impl FnOnce(&mut FlatBufferBuilder<'static>) -> WIPOffset<T>) -> Bytes {
-    thread_local!(static BUILDER: RefCell<FlatBufferBuilder<'static>> = RefCell::default());
+    lend_frame(build, Bytes::copy_from_slice)
+}
+
+/// The same, for a caller that has a place for the bytes. `keep` must not make a frame itself.
+pub(crate) fn lend_frame<T, R>(
+    build: impl FnOnce(&mut FlatBufferBuilder<'static>) -> WIPOffset<T>,
+    keep: impl FnOnce(&[u8]) -> R,
+) -> R {
     BUILDER.with_borrow_mut(|builder| {
         builder.reset();
         let root = build(builder);
         builder.finish_size_prefixed(root, None);
-        Bytes::copy_from_slice(builder.finished_data())
+        keep(builder.finished_data())
     })
 }
+
+thread_local!(static BUILDER: RefCell<FlatBufferBuilder<'static>> = RefCell::default());
 
 pub(crate) fn fixed<const N: usize>(field: &str, bytes: Vector<'_, u8>) -> Result<[u8; N], ProtocolError> {
     bytes.bytes().try_into().map_err(|_| ProtocolError(format!("{field} must have {N} bytes")))

@@ -8,9 +8,11 @@ mod definitions;
 mod endpoint;
 mod frame;
 mod identity;
+mod packed;
 pub mod quic;
 pub mod records;
 mod server;
+mod steps;
 mod view;
 mod welcome;
 
@@ -25,7 +27,8 @@ pub use definitions::DefinitionsFrame;
 pub use endpoint::{ENDPOINT_FILE, Endpoint, reachable};
 pub use frame::{Channel, Frame, FrameReader, ProtocolError};
 pub use identity::{CertHash, Identity, ParseCertHashError, player_id, short_hash, verify_proof};
-pub use server::{Ack, ServerMessage};
+pub use packed::Packed;
+pub use server::{Ack, Refused, ServerMessage};
 pub use view::{MAX_VIEW_RADIUS, View};
 pub use welcome::{Rules, Welcome};
 use wire_generated::worldd::wire;
@@ -45,8 +48,11 @@ pub const LIGHT: u32 = 2;
 /// The capability bit of a client that takes each block state's definition with its key.
 pub const DEFINITIONS: u32 = 4;
 
-/// The grid of the world's own chunks.
+/// The grid of the world's own chunks. Any other is the id of a node that has blocks.
 pub const WORLD_GRID: u64 = 0;
+
+/// The most walking commands in one `Steps`.
+pub const MAX_STEPS: usize = 32;
 
 /// The most hashes in one `FetchTiles`.
 pub const MAX_TILES_PER_FETCH: usize = 256;

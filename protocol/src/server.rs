@@ -5,13 +5,14 @@ use std::sync::Arc;
 use bytes::Bytes;
 use flatbuffers::{FlatBufferBuilder, UnionWIPOffset, Vector, WIPOffset};
 use worldd_blocks::{BlockState, TileHash};
-use worldd_schema::Transform;
+use worldd_motion::Bounds;
+use worldd_schema::{NodeId, Transform};
 use worldd_voxel::{BlockKey, ChunkPos};
 
 use crate::definitions::{MAX_SHARED_BYTES, build_definitions, read_definition};
 use crate::frame::{build_frame, fixed, put_transform, root, table, take_transform};
 use crate::welcome::{build_welcome, read_welcome};
-use crate::{Frame, MAX_VIEW_RADIUS, ProtocolError, Refusal, View, Welcome, wire};
+use crate::{Frame, MAX_VIEW_RADIUS, Packed, ProtocolError, Refusal, View, Welcome, wire};
 
 /// A message from a server. `docs/protocol.md` describes each field, and [`crate::records`] reads the packed ones.
 #[derive(Clone, Debug, PartialEq)]
@@ -67,9 +68,28 @@ pub enum ServerMessage {
     Movement {
         tick: u64,
         data: Bytes,
+        /// Empty, or a [`crate::records::OwnState`].
+        own: Bytes,
     },
+    Command {
+        index: u8,
+        data: Bytes,
+    },
+    Refused {
+        what: Refused,
+        refusal: Refusal,
+    },
+    Bounds(Bounds),
     /// A message from a later version, which a client skips.
     Unknown,
+}
+
+/// Which of a client's messages was refused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Refused {
+    Write { node: NodeId, trait_index: u8, field: u8 },
+    Command(u8),
 }
 
 /// The answer to a request that was carried out, and is now durable.
@@ -112,7 +132,8 @@ impl ServerMessage {
         let refusal =
             |code: wire::RefusalCode, why: Option<&str>| Refusal::new(code.0.into(), why.unwrap_or_default());
         let message = if let Some(m) = root.message_as_movement() {
-            Self::Movement { tick: m.tick(), data: packed(m.data()) }
+            let own = m.own().map(packed).unwrap_or_default();
+            Self::Movement { tick: m.tick(), data: packed(m.data()), own }
         } else if let Some(m) = root.message_as_deltas() {
             let (data, light) = (packed(m.data()), m.light().map(packed).unwrap_or_default());
             Self::Deltas { grid: m.grid(), chunk_frames_before: m.chunk_frames_before(), data, light }
@@ -121,6 +142,19 @@ impl ServerMessage {
         } else if let Some(m) = root.message_as_chunks() {
             let (data, light) = (packed(m.data()), m.light().map(packed).unwrap_or_default());
             Self::Chunks { grid: m.grid(), data, light }
+        } else if let Some(m) = root.message_as_command() {
+            Self::Command { index: m.index(), data: packed(m.data()) }
+        } else if let Some(m) = root.message_as_write_refused() {
+            let what =
+                Refused::Write { node: NodeId(m.node()), trait_index: m.trait_index(), field: m.field() };
+            Self::Refused { what, refusal: refusal(m.refusal(), m.reason()) }
+        } else if let Some(m) = root.message_as_command_refused() {
+            Self::Refused { what: Refused::Command(m.index()), refusal: refusal(m.refusal(), m.reason()) }
+        } else if let Some(m) = root.message_as_bounds() {
+            if !(m.border().is_finite() && m.border() >= 0.0 && m.lowest().is_finite()) {
+                return Err("a world's bounds must be finite, and its border not negative".into());
+            }
+            Self::Bounds(Bounds { border: m.border(), lowest: m.lowest() })
         } else if let Some(m) = root.message_as_view() {
             let center = ChunkPos::new(m.x(), m.y(), m.z());
             if m.radius() > MAX_VIEW_RADIUS || !center.in_world() {
@@ -231,11 +265,27 @@ impl ServerMessage {
                 data: Some(b.create_vector(&data[..])),
                 light: (!light.is_empty()).then(|| b.create_vector(&light[..])),
             }),
-            Self::Nodes { tick, data } => {
-                message!(Nodes(NodesArgs) { tick: *tick, data: Some(b.create_vector(&data[..])) })
+            Self::Nodes { tick, data } => Packed::Nodes { tick: *tick, data }.build(b),
+            Self::Movement { tick, data, own } => Packed::Movement { tick: *tick, data, own }.build(b),
+            Self::Command { index, data } => Packed::Command { index: *index, data }.build(b),
+            Self::Refused { what: Refused::Write { node, trait_index, field }, refusal } => {
+                message!(WriteRefused(WriteRefusedArgs) {
+                    node: node.0,
+                    trait_index: *trait_index,
+                    field: *field,
+                    refusal: code(refusal),
+                    reason: Some(b.create_string(&refusal.reason)),
+                })
             }
-            Self::Movement { tick, data } => {
-                message!(Movement(MovementArgs) { tick: *tick, data: Some(b.create_vector(&data[..])) })
+            Self::Refused { what: Refused::Command(index), refusal } => {
+                message!(CommandRefused(CommandRefusedArgs) {
+                    index: *index,
+                    refusal: code(refusal),
+                    reason: Some(b.create_string(&refusal.reason)),
+                })
+            }
+            Self::Bounds(Bounds { border, lowest }) => {
+                message!(Bounds(BoundsArgs) { border: *border, lowest: *lowest })
             }
             Self::Unknown => return None,
         })

@@ -1,7 +1,7 @@
 //! What a server says of itself when a player enters a room.
 
 use flatbuffers::{FlatBufferBuilder, WIPOffset};
-use worldd_schema::{Kind, Schema, Transform};
+use worldd_schema::{NodeId, Schemas, Transform};
 use worldd_voxel::PlayerId;
 
 use crate::frame::{fixed, put_transform, table, take_transform};
@@ -14,9 +14,9 @@ pub struct Welcome {
     pub version: u16,
     pub capabilities: u32,
     pub player: PlayerId,
-    pub node: u64,
+    pub node: NodeId,
     pub transform: Transform,
-    pub traits: Vec<Schema>,
+    pub schemas: Schemas,
     pub rules: Rules,
     /// The level of the darkest shade, or `None` if the world has no light.
     pub ambient: Option<u8>,
@@ -32,7 +32,9 @@ pub struct Rules {
     pub send_rate: u16,
     /// The largest view radius, in chunks.
     pub max_view_radius: u8,
-    /// The highest speed, in blocks per second.
+    /// Whether the client reports its place with `Move`, instead of its commands with `Steps`.
+    pub trusted_moves: bool,
+    /// The highest speed of a trusted move, in blocks per second.
     pub max_speed: f64,
     /// How far from the eyes a cell may be to be edited, in blocks.
     pub reach: f64,
@@ -54,6 +56,7 @@ impl Default for Rules {
             tick_rate: 60,
             send_rate: 20,
             max_view_radius: 8,
+            trusted_moves: false,
             // A little over the speed of a long fall.
             max_speed: 80.0,
             reach: 8.0,
@@ -66,40 +69,22 @@ impl Default for Rules {
     }
 }
 
-const KINDS: [(Kind, wire::FieldKind); 6] = [
-    (Kind::Bool, wire::FieldKind::Bool),
-    (Kind::Int, wire::FieldKind::Int),
-    (Kind::Float, wire::FieldKind::Float),
-    (Kind::Text, wire::FieldKind::Text),
-    (Kind::Position, wire::FieldKind::Position),
-    (Kind::Angle, wire::FieldKind::Angle),
-];
-
 pub(crate) fn build_welcome<'a>(
     b: &mut FlatBufferBuilder<'a>,
     welcome: &Welcome,
 ) -> WIPOffset<wire::Welcome<'a>> {
-    let mut traits = Vec::new();
-    for schema in &welcome.traits {
-        let field = |(name, kind): &(String, Kind)| {
-            let (_, kind) = *KINDS.iter().find(|(known, _)| known == kind).expect("KINDS lists every kind");
-            table!(b, Field(FieldArgs) { name: Some(b.create_string(name)), kind })
-        };
-        let fields: Vec<_> = schema.fields.iter().map(field).collect();
-        let (name, fields) = (Some(b.create_string(&schema.name)), Some(b.create_vector(&fields)));
-        traits.push(table!(b, TraitSchema(TraitSchemaArgs) { name, fields }));
-    }
     let rules = welcome.rules;
     table!(b, Welcome(WelcomeArgs) {
         version: welcome.version,
         capabilities: welcome.capabilities,
         player: Some(b.create_vector(&welcome.player.0)),
-        node: welcome.node,
+        node: welcome.node.0,
         transform: put_transform(b, &welcome.transform),
-        traits: Some(b.create_vector(&traits)),
+        schemas: Some(b.create_vector(&welcome.schemas.encode())),
         tick_rate: rules.tick_rate,
         send_rate: rules.send_rate,
         max_view_radius: rules.max_view_radius,
+        trusted_moves: rules.trusted_moves,
         max_speed: rules.max_speed,
         reach: rules.reach,
         cells_per_second: rules.cells_per_second,
@@ -112,15 +97,6 @@ pub(crate) fn build_welcome<'a>(
 }
 
 pub(crate) fn read_welcome(m: wire::Welcome<'_>) -> Result<Welcome, ProtocolError> {
-    // The fields from the first of an unknown kind on can't be found in the bytes, so they are left out.
-    let kind =
-        |field: wire::Field<'_>| KINDS.iter().find(|(_, known)| *known == field.kind()).map(|pair| pair.0);
-    let schema = |schema: wire::TraitSchema<'_>| {
-        Schema::new(
-            schema.name(),
-            schema.fields().iter().map_while(|field| Some((field.name(), kind(field)?))),
-        )
-    };
     if m.ambient().is_some_and(|level| level > 15) {
         return Err("the ambient level is over 15".into());
     }
@@ -128,13 +104,14 @@ pub(crate) fn read_welcome(m: wire::Welcome<'_>) -> Result<Welcome, ProtocolErro
         version: m.version(),
         capabilities: m.capabilities(),
         player: PlayerId(fixed("a player id", m.player())?),
-        node: m.node(),
+        node: NodeId(m.node()),
         transform: take_transform(m.transform())?,
-        traits: m.traits().iter().map(schema).collect(),
+        schemas: Schemas::decode(m.schemas().bytes())?,
         rules: Rules {
             tick_rate: m.tick_rate(),
             send_rate: m.send_rate(),
             max_view_radius: m.max_view_radius(),
+            trusted_moves: m.trusted_moves(),
             max_speed: m.max_speed(),
             reach: m.reach(),
             cells_per_second: m.cells_per_second(),

@@ -345,106 +345,6 @@ impl<'a> ::flatbuffers::Verifiable for TeleportCause {
 
 impl ::flatbuffers::SimpleToVerifyInSlice for TeleportCause {}
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
-pub const ENUM_MIN_FIELD_KIND: u8 = 0;
-#[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
-pub const ENUM_MAX_FIELD_KIND: u8 = 5;
-#[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
-#[allow(non_camel_case_types)]
-pub const ENUM_VALUES_FIELD_KIND: [FieldKind; 6] = [
-  FieldKind::Bool,
-  FieldKind::Int,
-  FieldKind::Float,
-  FieldKind::Text,
-  FieldKind::Position,
-  FieldKind::Angle,
-];
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
-#[repr(transparent)]
-pub struct FieldKind(pub u8);
-#[allow(non_upper_case_globals)]
-impl FieldKind {
-  pub const Bool: Self = Self(0);
-  pub const Int: Self = Self(1);
-  pub const Float: Self = Self(2);
-  pub const Text: Self = Self(3);
-  pub const Position: Self = Self(4);
-  pub const Angle: Self = Self(5);
-
-  pub const ENUM_MIN: u8 = 0;
-  pub const ENUM_MAX: u8 = 5;
-  pub const ENUM_VALUES: &'static [Self] = &[
-    Self::Bool,
-    Self::Int,
-    Self::Float,
-    Self::Text,
-    Self::Position,
-    Self::Angle,
-  ];
-  /// Returns the variant's name or "" if unknown.
-  pub fn variant_name(self) -> Option<&'static str> {
-    match self {
-      Self::Bool => Some("Bool"),
-      Self::Int => Some("Int"),
-      Self::Float => Some("Float"),
-      Self::Text => Some("Text"),
-      Self::Position => Some("Position"),
-      Self::Angle => Some("Angle"),
-      _ => None,
-    }
-  }
-}
-impl ::core::fmt::Debug for FieldKind {
-  fn fmt(&self, f: &mut ::core::fmt::Formatter) -> ::core::fmt::Result {
-    if let Some(name) = self.variant_name() {
-      f.write_str(name)
-    } else {
-      f.write_fmt(format_args!("<UNKNOWN {:?}>", self.0))
-    }
-  }
-}
-impl<'a> ::flatbuffers::Follow<'a> for FieldKind {
-  type Inner = Self;
-  #[inline]
-  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
-    let b = unsafe { ::flatbuffers::read_scalar_at::<u8>(buf, loc) };
-    Self(b)
-  }
-}
-
-impl ::flatbuffers::Push for FieldKind {
-    type Output = FieldKind;
-    #[inline]
-    unsafe fn push(&self, dst: &mut [u8], _written_len: usize) {
-        unsafe { ::flatbuffers::emplace_scalar::<u8>(dst, self.0) };
-    }
-}
-
-impl ::flatbuffers::EndianScalar for FieldKind {
-  type Scalar = u8;
-  #[inline]
-  fn to_little_endian(self) -> u8 {
-    self.0.to_le()
-  }
-  #[inline]
-  #[allow(clippy::wrong_self_convention)]
-  fn from_little_endian(v: u8) -> Self {
-    let b = u8::from_le(v);
-    Self(b)
-  }
-}
-
-impl<'a> ::flatbuffers::Verifiable for FieldKind {
-  #[inline]
-  fn run_verifier(
-    v: &mut ::flatbuffers::Verifier, pos: usize
-  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
-    u8::run_verifier(v, pos)
-  }
-}
-
-impl ::flatbuffers::SimpleToVerifyInSlice for FieldKind {}
-#[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
 pub const ENUM_MIN_FACE: u8 = 0;
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
 pub const ENUM_MAX_FACE: u8 = 5;
@@ -727,10 +627,10 @@ impl ::flatbuffers::SimpleToVerifyInSlice for Hiding {}
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
 pub const ENUM_MIN_CLIENT_MESSAGE: u8 = 0;
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
-pub const ENUM_MAX_CLIENT_MESSAGE: u8 = 16;
+pub const ENUM_MAX_CLIENT_MESSAGE: u8 = 19;
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
 #[allow(non_camel_case_types)]
-pub const ENUM_VALUES_CLIENT_MESSAGE: [ClientMessage; 17] = [
+pub const ENUM_VALUES_CLIENT_MESSAGE: [ClientMessage; 20] = [
   ClientMessage::NONE,
   ClientMessage::Hello,
   ClientMessage::Proof,
@@ -748,6 +648,9 @@ pub const ENUM_VALUES_CLIENT_MESSAGE: [ClientMessage; 17] = [
   ClientMessage::Cancel,
   ClientMessage::Hold,
   ClientMessage::FetchTiles,
+  ClientMessage::Steps,
+  ClientMessage::Write,
+  ClientMessage::Command,
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
@@ -772,9 +675,12 @@ impl ClientMessage {
   pub const Cancel: Self = Self(14);
   pub const Hold: Self = Self(15);
   pub const FetchTiles: Self = Self(16);
+  pub const Steps: Self = Self(17);
+  pub const Write: Self = Self(18);
+  pub const Command: Self = Self(19);
 
   pub const ENUM_MIN: u8 = 0;
-  pub const ENUM_MAX: u8 = 16;
+  pub const ENUM_MAX: u8 = 19;
   pub const ENUM_VALUES: &'static [Self] = &[
     Self::NONE,
     Self::Hello,
@@ -793,6 +699,9 @@ impl ClientMessage {
     Self::Cancel,
     Self::Hold,
     Self::FetchTiles,
+    Self::Steps,
+    Self::Write,
+    Self::Command,
   ];
   /// Returns the variant's name or "" if unknown.
   pub fn variant_name(self) -> Option<&'static str> {
@@ -814,6 +723,9 @@ impl ClientMessage {
       Self::Cancel => Some("Cancel"),
       Self::Hold => Some("Hold"),
       Self::FetchTiles => Some("FetchTiles"),
+      Self::Steps => Some("Steps"),
+      Self::Write => Some("Write"),
+      Self::Command => Some("Command"),
       _ => None,
     }
   }
@@ -873,10 +785,10 @@ pub struct ClientMessageUnionTableOffset {}
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
 pub const ENUM_MIN_SERVER_MESSAGE: u8 = 0;
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
-pub const ENUM_MAX_SERVER_MESSAGE: u8 = 13;
+pub const ENUM_MAX_SERVER_MESSAGE: u8 = 17;
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
 #[allow(non_camel_case_types)]
-pub const ENUM_VALUES_SERVER_MESSAGE: [ServerMessage; 14] = [
+pub const ENUM_VALUES_SERVER_MESSAGE: [ServerMessage; 18] = [
   ServerMessage::NONE,
   ServerMessage::Challenge,
   ServerMessage::Welcome,
@@ -891,6 +803,10 @@ pub const ENUM_VALUES_SERVER_MESSAGE: [ServerMessage; 14] = [
   ServerMessage::Movement,
   ServerMessage::Progress,
   ServerMessage::Tiles,
+  ServerMessage::Command,
+  ServerMessage::WriteRefused,
+  ServerMessage::CommandRefused,
+  ServerMessage::Bounds,
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
@@ -912,9 +828,13 @@ impl ServerMessage {
   pub const Movement: Self = Self(11);
   pub const Progress: Self = Self(12);
   pub const Tiles: Self = Self(13);
+  pub const Command: Self = Self(14);
+  pub const WriteRefused: Self = Self(15);
+  pub const CommandRefused: Self = Self(16);
+  pub const Bounds: Self = Self(17);
 
   pub const ENUM_MIN: u8 = 0;
-  pub const ENUM_MAX: u8 = 13;
+  pub const ENUM_MAX: u8 = 17;
   pub const ENUM_VALUES: &'static [Self] = &[
     Self::NONE,
     Self::Challenge,
@@ -930,6 +850,10 @@ impl ServerMessage {
     Self::Movement,
     Self::Progress,
     Self::Tiles,
+    Self::Command,
+    Self::WriteRefused,
+    Self::CommandRefused,
+    Self::Bounds,
   ];
   /// Returns the variant's name or "" if unknown.
   pub fn variant_name(self) -> Option<&'static str> {
@@ -948,6 +872,10 @@ impl ServerMessage {
       Self::Movement => Some("Movement"),
       Self::Progress => Some("Progress"),
       Self::Tiles => Some("Tiles"),
+      Self::Command => Some("Command"),
+      Self::WriteRefused => Some("WriteRefused"),
+      Self::CommandRefused => Some("CommandRefused"),
+      Self::Bounds => Some("Bounds"),
       _ => None,
     }
   }
@@ -2241,6 +2169,399 @@ impl ::core::fmt::Debug for Move<'_> {
       ds.finish()
   }
 }
+pub enum StepsOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct Steps<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for Steps<'a> {
+  type Inner = Steps<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> Steps<'a> {
+  pub const VT_FIRST: ::flatbuffers::VOffsetT = 4;
+  pub const VT_COMMANDS: ::flatbuffers::VOffsetT = 6;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    Steps { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args StepsArgs<'args>
+  ) -> ::flatbuffers::WIPOffset<Steps<'bldr>> {
+    let mut builder = StepsBuilder::new(_fbb);
+    builder.add_first(args.first);
+    if let Some(x) = args.commands { builder.add_commands(x); }
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn first(&self) -> u64 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u64>(Steps::VT_FIRST, Some(0)).unwrap()}
+  }
+  #[inline]
+  pub fn commands(&self) -> ::flatbuffers::Vector<'a, u8> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'a, u8>>>(Steps::VT_COMMANDS, None).unwrap()}
+  }
+}
+
+impl ::flatbuffers::Verifiable for Steps<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<u64>("first", Self::VT_FIRST, false)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, u8>>>("commands", Self::VT_COMMANDS, true)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct StepsArgs<'a> {
+    pub first: u64,
+    pub commands: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, u8>>>,
+}
+impl<'a> Default for StepsArgs<'a> {
+  #[inline]
+  fn default() -> Self {
+    StepsArgs {
+      first: 0,
+      commands: None, // required field
+    }
+  }
+}
+
+pub struct StepsBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> StepsBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_first(&mut self, first: u64) {
+    self.fbb_.push_slot::<u64>(Steps::VT_FIRST, first, 0);
+  }
+  #[inline]
+  pub fn add_commands(&mut self, commands: ::flatbuffers::WIPOffset<::flatbuffers::Vector<'b , u8>>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Steps::VT_COMMANDS, commands);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> StepsBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    StepsBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<Steps<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    self.fbb_.required(o, Steps::VT_COMMANDS,"commands");
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for Steps<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("Steps");
+      ds.field("first", &self.first());
+      ds.field("commands", &self.commands());
+      ds.finish()
+  }
+}
+pub enum WriteOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct Write<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for Write<'a> {
+  type Inner = Write<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> Write<'a> {
+  pub const VT_NODE: ::flatbuffers::VOffsetT = 4;
+  pub const VT_TRAIT_INDEX: ::flatbuffers::VOffsetT = 6;
+  pub const VT_FIELD: ::flatbuffers::VOffsetT = 8;
+  pub const VT_VALUE: ::flatbuffers::VOffsetT = 10;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    Write { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args WriteArgs<'args>
+  ) -> ::flatbuffers::WIPOffset<Write<'bldr>> {
+    let mut builder = WriteBuilder::new(_fbb);
+    builder.add_node(args.node);
+    if let Some(x) = args.value { builder.add_value(x); }
+    builder.add_field(args.field);
+    builder.add_trait_index(args.trait_index);
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn node(&self) -> u64 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u64>(Write::VT_NODE, Some(0)).unwrap()}
+  }
+  #[inline]
+  pub fn trait_index(&self) -> u8 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u8>(Write::VT_TRAIT_INDEX, Some(0)).unwrap()}
+  }
+  #[inline]
+  pub fn field(&self) -> u8 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u8>(Write::VT_FIELD, Some(0)).unwrap()}
+  }
+  #[inline]
+  pub fn value(&self) -> ::flatbuffers::Vector<'a, u8> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'a, u8>>>(Write::VT_VALUE, None).unwrap()}
+  }
+}
+
+impl ::flatbuffers::Verifiable for Write<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<u64>("node", Self::VT_NODE, false)?
+     .visit_field::<u8>("trait_index", Self::VT_TRAIT_INDEX, false)?
+     .visit_field::<u8>("field", Self::VT_FIELD, false)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, u8>>>("value", Self::VT_VALUE, true)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct WriteArgs<'a> {
+    pub node: u64,
+    pub trait_index: u8,
+    pub field: u8,
+    pub value: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, u8>>>,
+}
+impl<'a> Default for WriteArgs<'a> {
+  #[inline]
+  fn default() -> Self {
+    WriteArgs {
+      node: 0,
+      trait_index: 0,
+      field: 0,
+      value: None, // required field
+    }
+  }
+}
+
+pub struct WriteBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> WriteBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_node(&mut self, node: u64) {
+    self.fbb_.push_slot::<u64>(Write::VT_NODE, node, 0);
+  }
+  #[inline]
+  pub fn add_trait_index(&mut self, trait_index: u8) {
+    self.fbb_.push_slot::<u8>(Write::VT_TRAIT_INDEX, trait_index, 0);
+  }
+  #[inline]
+  pub fn add_field(&mut self, field: u8) {
+    self.fbb_.push_slot::<u8>(Write::VT_FIELD, field, 0);
+  }
+  #[inline]
+  pub fn add_value(&mut self, value: ::flatbuffers::WIPOffset<::flatbuffers::Vector<'b , u8>>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Write::VT_VALUE, value);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> WriteBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    WriteBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<Write<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    self.fbb_.required(o, Write::VT_VALUE,"value");
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for Write<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("Write");
+      ds.field("node", &self.node());
+      ds.field("trait_index", &self.trait_index());
+      ds.field("field", &self.field());
+      ds.field("value", &self.value());
+      ds.finish()
+  }
+}
+pub enum CommandOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct Command<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for Command<'a> {
+  type Inner = Command<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> Command<'a> {
+  pub const VT_INDEX: ::flatbuffers::VOffsetT = 4;
+  pub const VT_DATA: ::flatbuffers::VOffsetT = 6;
+  pub const VT_SEEN_TICK: ::flatbuffers::VOffsetT = 8;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    Command { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args CommandArgs<'args>
+  ) -> ::flatbuffers::WIPOffset<Command<'bldr>> {
+    let mut builder = CommandBuilder::new(_fbb);
+    builder.add_seen_tick(args.seen_tick);
+    if let Some(x) = args.data { builder.add_data(x); }
+    builder.add_index(args.index);
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn index(&self) -> u8 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u8>(Command::VT_INDEX, Some(0)).unwrap()}
+  }
+  #[inline]
+  pub fn data(&self) -> ::flatbuffers::Vector<'a, u8> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'a, u8>>>(Command::VT_DATA, None).unwrap()}
+  }
+  #[inline]
+  pub fn seen_tick(&self) -> f64 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<f64>(Command::VT_SEEN_TICK, Some(0.0)).unwrap()}
+  }
+}
+
+impl ::flatbuffers::Verifiable for Command<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<u8>("index", Self::VT_INDEX, false)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, u8>>>("data", Self::VT_DATA, true)?
+     .visit_field::<f64>("seen_tick", Self::VT_SEEN_TICK, false)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct CommandArgs<'a> {
+    pub index: u8,
+    pub data: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, u8>>>,
+    pub seen_tick: f64,
+}
+impl<'a> Default for CommandArgs<'a> {
+  #[inline]
+  fn default() -> Self {
+    CommandArgs {
+      index: 0,
+      data: None, // required field
+      seen_tick: 0.0,
+    }
+  }
+}
+
+pub struct CommandBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> CommandBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_index(&mut self, index: u8) {
+    self.fbb_.push_slot::<u8>(Command::VT_INDEX, index, 0);
+  }
+  #[inline]
+  pub fn add_data(&mut self, data: ::flatbuffers::WIPOffset<::flatbuffers::Vector<'b , u8>>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Command::VT_DATA, data);
+  }
+  #[inline]
+  pub fn add_seen_tick(&mut self, seen_tick: f64) {
+    self.fbb_.push_slot::<f64>(Command::VT_SEEN_TICK, seen_tick, 0.0);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> CommandBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    CommandBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<Command<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    self.fbb_.required(o, Command::VT_DATA,"data");
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for Command<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("Command");
+      ds.field("index", &self.index());
+      ds.field("data", &self.data());
+      ds.field("seen_tick", &self.seen_tick());
+      ds.finish()
+  }
+}
 pub enum CellWriteOffset {}
 #[derive(Copy, Clone, PartialEq)]
 
@@ -2407,6 +2728,7 @@ impl<'a> ::flatbuffers::Follow<'a> for Edit<'a> {
 impl<'a> Edit<'a> {
   pub const VT_REQUEST: ::flatbuffers::VOffsetT = 4;
   pub const VT_CELLS: ::flatbuffers::VOffsetT = 6;
+  pub const VT_GRID: ::flatbuffers::VOffsetT = 8;
 
   #[inline]
   pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
@@ -2418,6 +2740,7 @@ impl<'a> Edit<'a> {
     args: &'args EditArgs<'args>
   ) -> ::flatbuffers::WIPOffset<Edit<'bldr>> {
     let mut builder = EditBuilder::new(_fbb);
+    builder.add_grid(args.grid);
     builder.add_request(args.request);
     if let Some(x) = args.cells { builder.add_cells(x); }
     builder.finish()
@@ -2438,6 +2761,13 @@ impl<'a> Edit<'a> {
     // which contains a valid value in this slot
     unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'a, ::flatbuffers::ForwardsUOffset<CellWrite>>>>(Edit::VT_CELLS, None).unwrap()}
   }
+  #[inline]
+  pub fn grid(&self) -> u64 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u64>(Edit::VT_GRID, Some(0)).unwrap()}
+  }
 }
 
 impl ::flatbuffers::Verifiable for Edit<'_> {
@@ -2448,6 +2778,7 @@ impl ::flatbuffers::Verifiable for Edit<'_> {
     v.visit_table(pos)?
      .visit_field::<u64>("request", Self::VT_REQUEST, false)?
      .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, ::flatbuffers::ForwardsUOffset<CellWrite>>>>("cells", Self::VT_CELLS, true)?
+     .visit_field::<u64>("grid", Self::VT_GRID, false)?
      .finish();
     Ok(())
   }
@@ -2455,6 +2786,7 @@ impl ::flatbuffers::Verifiable for Edit<'_> {
 pub struct EditArgs<'a> {
     pub request: u64,
     pub cells: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, ::flatbuffers::ForwardsUOffset<CellWrite<'a>>>>>,
+    pub grid: u64,
 }
 impl<'a> Default for EditArgs<'a> {
   #[inline]
@@ -2462,6 +2794,7 @@ impl<'a> Default for EditArgs<'a> {
     EditArgs {
       request: 0,
       cells: None, // required field
+      grid: 0,
     }
   }
 }
@@ -2478,6 +2811,10 @@ impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> EditBuilder<'a, 'b, A> {
   #[inline]
   pub fn add_cells(&mut self, cells: ::flatbuffers::WIPOffset<::flatbuffers::Vector<'b , ::flatbuffers::ForwardsUOffset<CellWrite<'b >>>>) {
     self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Edit::VT_CELLS, cells);
+  }
+  #[inline]
+  pub fn add_grid(&mut self, grid: u64) {
+    self.fbb_.push_slot::<u64>(Edit::VT_GRID, grid, 0);
   }
   #[inline]
   pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> EditBuilder<'a, 'b, A> {
@@ -2500,6 +2837,7 @@ impl ::core::fmt::Debug for Edit<'_> {
     let mut ds = f.debug_struct("Edit");
       ds.field("request", &self.request());
       ds.field("cells", &self.cells());
+      ds.field("grid", &self.grid());
       ds.finish()
   }
 }
@@ -2525,6 +2863,7 @@ impl<'a> Place<'a> {
   pub const VT_UPPER_HALF: ::flatbuffers::VOffsetT = 10;
   pub const VT_YAW: ::flatbuffers::VOffsetT = 12;
   pub const VT_BLOCK: ::flatbuffers::VOffsetT = 14;
+  pub const VT_GRID: ::flatbuffers::VOffsetT = 16;
 
   #[inline]
   pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
@@ -2536,6 +2875,7 @@ impl<'a> Place<'a> {
     args: &'args PlaceArgs<'args>
   ) -> ::flatbuffers::WIPOffset<Place<'bldr>> {
     let mut builder = PlaceBuilder::new(_fbb);
+    builder.add_grid(args.grid);
     builder.add_yaw(args.yaw);
     builder.add_request(args.request);
     if let Some(x) = args.block { builder.add_block(x); }
@@ -2588,6 +2928,13 @@ impl<'a> Place<'a> {
     // which contains a valid value in this slot
     unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<&str>>(Place::VT_BLOCK, None)}
   }
+  #[inline]
+  pub fn grid(&self) -> u64 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u64>(Place::VT_GRID, Some(0)).unwrap()}
+  }
 }
 
 impl ::flatbuffers::Verifiable for Place<'_> {
@@ -2602,6 +2949,7 @@ impl ::flatbuffers::Verifiable for Place<'_> {
      .visit_field::<bool>("upper_half", Self::VT_UPPER_HALF, false)?
      .visit_field::<f64>("yaw", Self::VT_YAW, false)?
      .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("block", Self::VT_BLOCK, false)?
+     .visit_field::<u64>("grid", Self::VT_GRID, false)?
      .finish();
     Ok(())
   }
@@ -2613,6 +2961,7 @@ pub struct PlaceArgs<'a> {
     pub upper_half: bool,
     pub yaw: f64,
     pub block: Option<::flatbuffers::WIPOffset<&'a str>>,
+    pub grid: u64,
 }
 impl<'a> Default for PlaceArgs<'a> {
   #[inline]
@@ -2624,6 +2973,7 @@ impl<'a> Default for PlaceArgs<'a> {
       upper_half: false,
       yaw: 0.0,
       block: None,
+      grid: 0,
     }
   }
 }
@@ -2658,6 +3008,10 @@ impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> PlaceBuilder<'a, 'b, A> {
     self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Place::VT_BLOCK, block);
   }
   #[inline]
+  pub fn add_grid(&mut self, grid: u64) {
+    self.fbb_.push_slot::<u64>(Place::VT_GRID, grid, 0);
+  }
+  #[inline]
   pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> PlaceBuilder<'a, 'b, A> {
     let start = _fbb.start_table();
     PlaceBuilder {
@@ -2682,6 +3036,7 @@ impl ::core::fmt::Debug for Place<'_> {
       ds.field("upper_half", &self.upper_half());
       ds.field("yaw", &self.yaw());
       ds.field("block", &self.block());
+      ds.field("grid", &self.grid());
       ds.finish()
   }
 }
@@ -2703,6 +3058,7 @@ impl<'a> ::flatbuffers::Follow<'a> for UseBlock<'a> {
 impl<'a> UseBlock<'a> {
   pub const VT_REQUEST: ::flatbuffers::VOffsetT = 4;
   pub const VT_AT: ::flatbuffers::VOffsetT = 6;
+  pub const VT_GRID: ::flatbuffers::VOffsetT = 8;
 
   #[inline]
   pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
@@ -2714,6 +3070,7 @@ impl<'a> UseBlock<'a> {
     args: &'args UseBlockArgs<'args>
   ) -> ::flatbuffers::WIPOffset<UseBlock<'bldr>> {
     let mut builder = UseBlockBuilder::new(_fbb);
+    builder.add_grid(args.grid);
     builder.add_request(args.request);
     if let Some(x) = args.at { builder.add_at(x); }
     builder.finish()
@@ -2734,6 +3091,13 @@ impl<'a> UseBlock<'a> {
     // which contains a valid value in this slot
     unsafe { self._tab.get::<Cell>(UseBlock::VT_AT, None).unwrap()}
   }
+  #[inline]
+  pub fn grid(&self) -> u64 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u64>(UseBlock::VT_GRID, Some(0)).unwrap()}
+  }
 }
 
 impl ::flatbuffers::Verifiable for UseBlock<'_> {
@@ -2744,6 +3108,7 @@ impl ::flatbuffers::Verifiable for UseBlock<'_> {
     v.visit_table(pos)?
      .visit_field::<u64>("request", Self::VT_REQUEST, false)?
      .visit_field::<Cell>("at", Self::VT_AT, true)?
+     .visit_field::<u64>("grid", Self::VT_GRID, false)?
      .finish();
     Ok(())
   }
@@ -2751,6 +3116,7 @@ impl ::flatbuffers::Verifiable for UseBlock<'_> {
 pub struct UseBlockArgs<'a> {
     pub request: u64,
     pub at: Option<&'a Cell>,
+    pub grid: u64,
 }
 impl<'a> Default for UseBlockArgs<'a> {
   #[inline]
@@ -2758,6 +3124,7 @@ impl<'a> Default for UseBlockArgs<'a> {
     UseBlockArgs {
       request: 0,
       at: None, // required field
+      grid: 0,
     }
   }
 }
@@ -2774,6 +3141,10 @@ impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> UseBlockBuilder<'a, 'b, A> {
   #[inline]
   pub fn add_at(&mut self, at: &Cell) {
     self.fbb_.push_slot_always::<&Cell>(UseBlock::VT_AT, at);
+  }
+  #[inline]
+  pub fn add_grid(&mut self, grid: u64) {
+    self.fbb_.push_slot::<u64>(UseBlock::VT_GRID, grid, 0);
   }
   #[inline]
   pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> UseBlockBuilder<'a, 'b, A> {
@@ -2796,6 +3167,7 @@ impl ::core::fmt::Debug for UseBlock<'_> {
     let mut ds = f.debug_struct("UseBlock");
       ds.field("request", &self.request());
       ds.field("at", &self.at());
+      ds.field("grid", &self.grid());
       ds.finish()
   }
 }
@@ -4131,6 +4503,51 @@ impl<'a> ClientFrame<'a> {
     }
   }
 
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn message_as_steps(&self) -> Option<Steps<'a>> {
+    if self.message_type() == ClientMessage::Steps {
+      self.message().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { Steps::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn message_as_write(&self) -> Option<Write<'a>> {
+    if self.message_type() == ClientMessage::Write {
+      self.message().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { Write::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn message_as_command(&self) -> Option<Command<'a>> {
+    if self.message_type() == ClientMessage::Command {
+      self.message().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { Command::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
 }
 
 impl ::flatbuffers::Verifiable for ClientFrame<'_> {
@@ -4158,6 +4575,9 @@ impl ::flatbuffers::Verifiable for ClientFrame<'_> {
           ClientMessage::Cancel => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Cancel>>("ClientMessage::Cancel", pos),
           ClientMessage::Hold => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Hold>>("ClientMessage::Hold", pos),
           ClientMessage::FetchTiles => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<FetchTiles>>("ClientMessage::FetchTiles", pos),
+          ClientMessage::Steps => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Steps>>("ClientMessage::Steps", pos),
+          ClientMessage::Write => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Write>>("ClientMessage::Write", pos),
+          ClientMessage::Command => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Command>>("ClientMessage::Command", pos),
           _ => Ok(()),
         }
      })?
@@ -4331,6 +4751,27 @@ impl ::core::fmt::Debug for ClientFrame<'_> {
             ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
           }
         },
+        ClientMessage::Steps => {
+          if let Some(x) = self.message_as_steps() {
+            ds.field("message", &x)
+          } else {
+            ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
+        ClientMessage::Write => {
+          if let Some(x) = self.message_as_write() {
+            ds.field("message", &x)
+          } else {
+            ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
+        ClientMessage::Command => {
+          if let Some(x) = self.message_as_command() {
+            ds.field("message", &x)
+          } else {
+            ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
         _ => {
           let x: Option<()> = None;
           ds.field("message", &x)
@@ -4436,235 +4877,6 @@ impl ::core::fmt::Debug for Challenge<'_> {
       ds.finish()
   }
 }
-pub enum FieldOffset {}
-#[derive(Copy, Clone, PartialEq)]
-
-pub struct Field<'a> {
-  pub _tab: ::flatbuffers::Table<'a>,
-}
-
-impl<'a> ::flatbuffers::Follow<'a> for Field<'a> {
-  type Inner = Field<'a>;
-  #[inline]
-  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
-    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
-  }
-}
-
-impl<'a> Field<'a> {
-  pub const VT_NAME: ::flatbuffers::VOffsetT = 4;
-  pub const VT_KIND: ::flatbuffers::VOffsetT = 6;
-
-  #[inline]
-  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
-    Field { _tab: table }
-  }
-  #[allow(unused_mut)]
-  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
-    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
-    args: &'args FieldArgs<'args>
-  ) -> ::flatbuffers::WIPOffset<Field<'bldr>> {
-    let mut builder = FieldBuilder::new(_fbb);
-    if let Some(x) = args.name { builder.add_name(x); }
-    builder.add_kind(args.kind);
-    builder.finish()
-  }
-
-
-  #[inline]
-  pub fn name(&self) -> &'a str {
-    // Safety:
-    // Created from valid Table for this object
-    // which contains a valid value in this slot
-    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<&str>>(Field::VT_NAME, None).unwrap()}
-  }
-  #[inline]
-  pub fn kind(&self) -> FieldKind {
-    // Safety:
-    // Created from valid Table for this object
-    // which contains a valid value in this slot
-    unsafe { self._tab.get::<FieldKind>(Field::VT_KIND, Some(FieldKind::Bool)).unwrap()}
-  }
-}
-
-impl ::flatbuffers::Verifiable for Field<'_> {
-  #[inline]
-  fn run_verifier(
-    v: &mut ::flatbuffers::Verifier, pos: usize
-  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
-    v.visit_table(pos)?
-     .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("name", Self::VT_NAME, true)?
-     .visit_field::<FieldKind>("kind", Self::VT_KIND, false)?
-     .finish();
-    Ok(())
-  }
-}
-pub struct FieldArgs<'a> {
-    pub name: Option<::flatbuffers::WIPOffset<&'a str>>,
-    pub kind: FieldKind,
-}
-impl<'a> Default for FieldArgs<'a> {
-  #[inline]
-  fn default() -> Self {
-    FieldArgs {
-      name: None, // required field
-      kind: FieldKind::Bool,
-    }
-  }
-}
-
-pub struct FieldBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
-  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
-  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
-}
-impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> FieldBuilder<'a, 'b, A> {
-  #[inline]
-  pub fn add_name(&mut self, name: ::flatbuffers::WIPOffset<&'b  str>) {
-    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Field::VT_NAME, name);
-  }
-  #[inline]
-  pub fn add_kind(&mut self, kind: FieldKind) {
-    self.fbb_.push_slot::<FieldKind>(Field::VT_KIND, kind, FieldKind::Bool);
-  }
-  #[inline]
-  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> FieldBuilder<'a, 'b, A> {
-    let start = _fbb.start_table();
-    FieldBuilder {
-      fbb_: _fbb,
-      start_: start,
-    }
-  }
-  #[inline]
-  pub fn finish(self) -> ::flatbuffers::WIPOffset<Field<'a>> {
-    let o = self.fbb_.end_table(self.start_);
-    self.fbb_.required(o, Field::VT_NAME,"name");
-    ::flatbuffers::WIPOffset::new(o.value())
-  }
-}
-
-impl ::core::fmt::Debug for Field<'_> {
-  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
-    let mut ds = f.debug_struct("Field");
-      ds.field("name", &self.name());
-      ds.field("kind", &self.kind());
-      ds.finish()
-  }
-}
-pub enum TraitSchemaOffset {}
-#[derive(Copy, Clone, PartialEq)]
-
-pub struct TraitSchema<'a> {
-  pub _tab: ::flatbuffers::Table<'a>,
-}
-
-impl<'a> ::flatbuffers::Follow<'a> for TraitSchema<'a> {
-  type Inner = TraitSchema<'a>;
-  #[inline]
-  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
-    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
-  }
-}
-
-impl<'a> TraitSchema<'a> {
-  pub const VT_NAME: ::flatbuffers::VOffsetT = 4;
-  pub const VT_FIELDS: ::flatbuffers::VOffsetT = 6;
-
-  #[inline]
-  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
-    TraitSchema { _tab: table }
-  }
-  #[allow(unused_mut)]
-  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
-    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
-    args: &'args TraitSchemaArgs<'args>
-  ) -> ::flatbuffers::WIPOffset<TraitSchema<'bldr>> {
-    let mut builder = TraitSchemaBuilder::new(_fbb);
-    if let Some(x) = args.fields { builder.add_fields(x); }
-    if let Some(x) = args.name { builder.add_name(x); }
-    builder.finish()
-  }
-
-
-  #[inline]
-  pub fn name(&self) -> &'a str {
-    // Safety:
-    // Created from valid Table for this object
-    // which contains a valid value in this slot
-    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<&str>>(TraitSchema::VT_NAME, None).unwrap()}
-  }
-  #[inline]
-  pub fn fields(&self) -> ::flatbuffers::Vector<'a, ::flatbuffers::ForwardsUOffset<Field<'a>>> {
-    // Safety:
-    // Created from valid Table for this object
-    // which contains a valid value in this slot
-    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'a, ::flatbuffers::ForwardsUOffset<Field>>>>(TraitSchema::VT_FIELDS, None).unwrap()}
-  }
-}
-
-impl ::flatbuffers::Verifiable for TraitSchema<'_> {
-  #[inline]
-  fn run_verifier(
-    v: &mut ::flatbuffers::Verifier, pos: usize
-  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
-    v.visit_table(pos)?
-     .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("name", Self::VT_NAME, true)?
-     .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, ::flatbuffers::ForwardsUOffset<Field>>>>("fields", Self::VT_FIELDS, true)?
-     .finish();
-    Ok(())
-  }
-}
-pub struct TraitSchemaArgs<'a> {
-    pub name: Option<::flatbuffers::WIPOffset<&'a str>>,
-    pub fields: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, ::flatbuffers::ForwardsUOffset<Field<'a>>>>>,
-}
-impl<'a> Default for TraitSchemaArgs<'a> {
-  #[inline]
-  fn default() -> Self {
-    TraitSchemaArgs {
-      name: None, // required field
-      fields: None, // required field
-    }
-  }
-}
-
-pub struct TraitSchemaBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
-  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
-  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
-}
-impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> TraitSchemaBuilder<'a, 'b, A> {
-  #[inline]
-  pub fn add_name(&mut self, name: ::flatbuffers::WIPOffset<&'b  str>) {
-    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(TraitSchema::VT_NAME, name);
-  }
-  #[inline]
-  pub fn add_fields(&mut self, fields: ::flatbuffers::WIPOffset<::flatbuffers::Vector<'b , ::flatbuffers::ForwardsUOffset<Field<'b >>>>) {
-    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(TraitSchema::VT_FIELDS, fields);
-  }
-  #[inline]
-  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> TraitSchemaBuilder<'a, 'b, A> {
-    let start = _fbb.start_table();
-    TraitSchemaBuilder {
-      fbb_: _fbb,
-      start_: start,
-    }
-  }
-  #[inline]
-  pub fn finish(self) -> ::flatbuffers::WIPOffset<TraitSchema<'a>> {
-    let o = self.fbb_.end_table(self.start_);
-    self.fbb_.required(o, TraitSchema::VT_NAME,"name");
-    self.fbb_.required(o, TraitSchema::VT_FIELDS,"fields");
-    ::flatbuffers::WIPOffset::new(o.value())
-  }
-}
-
-impl ::core::fmt::Debug for TraitSchema<'_> {
-  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
-    let mut ds = f.debug_struct("TraitSchema");
-      ds.field("name", &self.name());
-      ds.field("fields", &self.fields());
-      ds.finish()
-  }
-}
 pub enum WelcomeOffset {}
 #[derive(Copy, Clone, PartialEq)]
 
@@ -4686,7 +4898,7 @@ impl<'a> Welcome<'a> {
   pub const VT_PLAYER: ::flatbuffers::VOffsetT = 8;
   pub const VT_NODE: ::flatbuffers::VOffsetT = 10;
   pub const VT_TRANSFORM: ::flatbuffers::VOffsetT = 12;
-  pub const VT_TRAITS: ::flatbuffers::VOffsetT = 14;
+  pub const VT_SCHEMAS: ::flatbuffers::VOffsetT = 14;
   pub const VT_TICK_RATE: ::flatbuffers::VOffsetT = 16;
   pub const VT_SEND_RATE: ::flatbuffers::VOffsetT = 18;
   pub const VT_MAX_VIEW_RADIUS: ::flatbuffers::VOffsetT = 20;
@@ -4698,6 +4910,7 @@ impl<'a> Welcome<'a> {
   pub const VT_BULK_EDITS: ::flatbuffers::VOffsetT = 32;
   pub const VT_UNDO: ::flatbuffers::VOffsetT = 34;
   pub const VT_AMBIENT: ::flatbuffers::VOffsetT = 36;
+  pub const VT_TRUSTED_MOVES: ::flatbuffers::VOffsetT = 38;
 
   #[inline]
   pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
@@ -4715,13 +4928,14 @@ impl<'a> Welcome<'a> {
     builder.add_max_pending_edits(args.max_pending_edits);
     builder.add_max_edit_cells(args.max_edit_cells);
     builder.add_cells_per_second(args.cells_per_second);
-    if let Some(x) = args.traits { builder.add_traits(x); }
+    if let Some(x) = args.schemas { builder.add_schemas(x); }
     if let Some(x) = args.transform { builder.add_transform(x); }
     if let Some(x) = args.player { builder.add_player(x); }
     builder.add_capabilities(args.capabilities);
     builder.add_send_rate(args.send_rate);
     builder.add_tick_rate(args.tick_rate);
     builder.add_version(args.version);
+    builder.add_trusted_moves(args.trusted_moves);
     if let Some(x) = args.ambient { builder.add_ambient(x); }
     builder.add_undo(args.undo);
     builder.add_bulk_edits(args.bulk_edits);
@@ -4766,11 +4980,11 @@ impl<'a> Welcome<'a> {
     unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'a, u8>>>(Welcome::VT_TRANSFORM, None).unwrap()}
   }
   #[inline]
-  pub fn traits(&self) -> ::flatbuffers::Vector<'a, ::flatbuffers::ForwardsUOffset<TraitSchema<'a>>> {
+  pub fn schemas(&self) -> ::flatbuffers::Vector<'a, u8> {
     // Safety:
     // Created from valid Table for this object
     // which contains a valid value in this slot
-    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'a, ::flatbuffers::ForwardsUOffset<TraitSchema>>>>(Welcome::VT_TRAITS, None).unwrap()}
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'a, u8>>>(Welcome::VT_SCHEMAS, None).unwrap()}
   }
   #[inline]
   pub fn tick_rate(&self) -> u16 {
@@ -4849,6 +5063,13 @@ impl<'a> Welcome<'a> {
     // which contains a valid value in this slot
     unsafe { self._tab.get::<u8>(Welcome::VT_AMBIENT, None)}
   }
+  #[inline]
+  pub fn trusted_moves(&self) -> bool {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<bool>(Welcome::VT_TRUSTED_MOVES, Some(false)).unwrap()}
+  }
 }
 
 impl ::flatbuffers::Verifiable for Welcome<'_> {
@@ -4862,7 +5083,7 @@ impl ::flatbuffers::Verifiable for Welcome<'_> {
      .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, u8>>>("player", Self::VT_PLAYER, true)?
      .visit_field::<u64>("node", Self::VT_NODE, false)?
      .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, u8>>>("transform", Self::VT_TRANSFORM, true)?
-     .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, ::flatbuffers::ForwardsUOffset<TraitSchema>>>>("traits", Self::VT_TRAITS, true)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, u8>>>("schemas", Self::VT_SCHEMAS, true)?
      .visit_field::<u16>("tick_rate", Self::VT_TICK_RATE, false)?
      .visit_field::<u16>("send_rate", Self::VT_SEND_RATE, false)?
      .visit_field::<u8>("max_view_radius", Self::VT_MAX_VIEW_RADIUS, false)?
@@ -4874,6 +5095,7 @@ impl ::flatbuffers::Verifiable for Welcome<'_> {
      .visit_field::<bool>("bulk_edits", Self::VT_BULK_EDITS, false)?
      .visit_field::<bool>("undo", Self::VT_UNDO, false)?
      .visit_field::<u8>("ambient", Self::VT_AMBIENT, false)?
+     .visit_field::<bool>("trusted_moves", Self::VT_TRUSTED_MOVES, false)?
      .finish();
     Ok(())
   }
@@ -4884,7 +5106,7 @@ pub struct WelcomeArgs<'a> {
     pub player: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, u8>>>,
     pub node: u64,
     pub transform: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, u8>>>,
-    pub traits: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, ::flatbuffers::ForwardsUOffset<TraitSchema<'a>>>>>,
+    pub schemas: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, u8>>>,
     pub tick_rate: u16,
     pub send_rate: u16,
     pub max_view_radius: u8,
@@ -4896,6 +5118,7 @@ pub struct WelcomeArgs<'a> {
     pub bulk_edits: bool,
     pub undo: bool,
     pub ambient: Option<u8>,
+    pub trusted_moves: bool,
 }
 impl<'a> Default for WelcomeArgs<'a> {
   #[inline]
@@ -4906,7 +5129,7 @@ impl<'a> Default for WelcomeArgs<'a> {
       player: None, // required field
       node: 0,
       transform: None, // required field
-      traits: None, // required field
+      schemas: None, // required field
       tick_rate: 0,
       send_rate: 0,
       max_view_radius: 0,
@@ -4918,6 +5141,7 @@ impl<'a> Default for WelcomeArgs<'a> {
       bulk_edits: false,
       undo: false,
       ambient: None,
+      trusted_moves: false,
     }
   }
 }
@@ -4948,8 +5172,8 @@ impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> WelcomeBuilder<'a, 'b, A> {
     self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Welcome::VT_TRANSFORM, transform);
   }
   #[inline]
-  pub fn add_traits(&mut self, traits: ::flatbuffers::WIPOffset<::flatbuffers::Vector<'b , ::flatbuffers::ForwardsUOffset<TraitSchema<'b >>>>) {
-    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Welcome::VT_TRAITS, traits);
+  pub fn add_schemas(&mut self, schemas: ::flatbuffers::WIPOffset<::flatbuffers::Vector<'b , u8>>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Welcome::VT_SCHEMAS, schemas);
   }
   #[inline]
   pub fn add_tick_rate(&mut self, tick_rate: u16) {
@@ -4996,6 +5220,10 @@ impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> WelcomeBuilder<'a, 'b, A> {
     self.fbb_.push_slot_always::<u8>(Welcome::VT_AMBIENT, ambient);
   }
   #[inline]
+  pub fn add_trusted_moves(&mut self, trusted_moves: bool) {
+    self.fbb_.push_slot::<bool>(Welcome::VT_TRUSTED_MOVES, trusted_moves, false);
+  }
+  #[inline]
   pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> WelcomeBuilder<'a, 'b, A> {
     let start = _fbb.start_table();
     WelcomeBuilder {
@@ -5008,7 +5236,7 @@ impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> WelcomeBuilder<'a, 'b, A> {
     let o = self.fbb_.end_table(self.start_);
     self.fbb_.required(o, Welcome::VT_PLAYER,"player");
     self.fbb_.required(o, Welcome::VT_TRANSFORM,"transform");
-    self.fbb_.required(o, Welcome::VT_TRAITS,"traits");
+    self.fbb_.required(o, Welcome::VT_SCHEMAS,"schemas");
     ::flatbuffers::WIPOffset::new(o.value())
   }
 }
@@ -5021,7 +5249,7 @@ impl ::core::fmt::Debug for Welcome<'_> {
       ds.field("player", &self.player());
       ds.field("node", &self.node());
       ds.field("transform", &self.transform());
-      ds.field("traits", &self.traits());
+      ds.field("schemas", &self.schemas());
       ds.field("tick_rate", &self.tick_rate());
       ds.field("send_rate", &self.send_rate());
       ds.field("max_view_radius", &self.max_view_radius());
@@ -5033,6 +5261,7 @@ impl ::core::fmt::Debug for Welcome<'_> {
       ds.field("bulk_edits", &self.bulk_edits());
       ds.field("undo", &self.undo());
       ds.field("ambient", &self.ambient());
+      ds.field("trusted_moves", &self.trusted_moves());
       ds.finish()
   }
 }
@@ -7104,6 +7333,7 @@ impl<'a> ::flatbuffers::Follow<'a> for Movement<'a> {
 impl<'a> Movement<'a> {
   pub const VT_TICK: ::flatbuffers::VOffsetT = 4;
   pub const VT_DATA: ::flatbuffers::VOffsetT = 6;
+  pub const VT_OWN: ::flatbuffers::VOffsetT = 8;
 
   #[inline]
   pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
@@ -7116,6 +7346,7 @@ impl<'a> Movement<'a> {
   ) -> ::flatbuffers::WIPOffset<Movement<'bldr>> {
     let mut builder = MovementBuilder::new(_fbb);
     builder.add_tick(args.tick);
+    if let Some(x) = args.own { builder.add_own(x); }
     if let Some(x) = args.data { builder.add_data(x); }
     builder.finish()
   }
@@ -7135,6 +7366,13 @@ impl<'a> Movement<'a> {
     // which contains a valid value in this slot
     unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'a, u8>>>(Movement::VT_DATA, None).unwrap()}
   }
+  #[inline]
+  pub fn own(&self) -> Option<::flatbuffers::Vector<'a, u8>> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'a, u8>>>(Movement::VT_OWN, None)}
+  }
 }
 
 impl ::flatbuffers::Verifiable for Movement<'_> {
@@ -7145,6 +7383,7 @@ impl ::flatbuffers::Verifiable for Movement<'_> {
     v.visit_table(pos)?
      .visit_field::<u64>("tick", Self::VT_TICK, false)?
      .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, u8>>>("data", Self::VT_DATA, true)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, u8>>>("own", Self::VT_OWN, false)?
      .finish();
     Ok(())
   }
@@ -7152,6 +7391,7 @@ impl ::flatbuffers::Verifiable for Movement<'_> {
 pub struct MovementArgs<'a> {
     pub tick: u64,
     pub data: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, u8>>>,
+    pub own: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, u8>>>,
 }
 impl<'a> Default for MovementArgs<'a> {
   #[inline]
@@ -7159,6 +7399,7 @@ impl<'a> Default for MovementArgs<'a> {
     MovementArgs {
       tick: 0,
       data: None, // required field
+      own: None,
     }
   }
 }
@@ -7175,6 +7416,10 @@ impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> MovementBuilder<'a, 'b, A> {
   #[inline]
   pub fn add_data(&mut self, data: ::flatbuffers::WIPOffset<::flatbuffers::Vector<'b , u8>>) {
     self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Movement::VT_DATA, data);
+  }
+  #[inline]
+  pub fn add_own(&mut self, own: ::flatbuffers::WIPOffset<::flatbuffers::Vector<'b , u8>>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Movement::VT_OWN, own);
   }
   #[inline]
   pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> MovementBuilder<'a, 'b, A> {
@@ -7197,6 +7442,414 @@ impl ::core::fmt::Debug for Movement<'_> {
     let mut ds = f.debug_struct("Movement");
       ds.field("tick", &self.tick());
       ds.field("data", &self.data());
+      ds.field("own", &self.own());
+      ds.finish()
+  }
+}
+pub enum WriteRefusedOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct WriteRefused<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for WriteRefused<'a> {
+  type Inner = WriteRefused<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> WriteRefused<'a> {
+  pub const VT_NODE: ::flatbuffers::VOffsetT = 4;
+  pub const VT_TRAIT_INDEX: ::flatbuffers::VOffsetT = 6;
+  pub const VT_FIELD: ::flatbuffers::VOffsetT = 8;
+  pub const VT_REFUSAL: ::flatbuffers::VOffsetT = 10;
+  pub const VT_REASON: ::flatbuffers::VOffsetT = 12;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    WriteRefused { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args WriteRefusedArgs<'args>
+  ) -> ::flatbuffers::WIPOffset<WriteRefused<'bldr>> {
+    let mut builder = WriteRefusedBuilder::new(_fbb);
+    builder.add_node(args.node);
+    if let Some(x) = args.reason { builder.add_reason(x); }
+    builder.add_refusal(args.refusal);
+    builder.add_field(args.field);
+    builder.add_trait_index(args.trait_index);
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn node(&self) -> u64 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u64>(WriteRefused::VT_NODE, Some(0)).unwrap()}
+  }
+  #[inline]
+  pub fn trait_index(&self) -> u8 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u8>(WriteRefused::VT_TRAIT_INDEX, Some(0)).unwrap()}
+  }
+  #[inline]
+  pub fn field(&self) -> u8 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u8>(WriteRefused::VT_FIELD, Some(0)).unwrap()}
+  }
+  #[inline]
+  pub fn refusal(&self) -> RefusalCode {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<RefusalCode>(WriteRefused::VT_REFUSAL, Some(RefusalCode::None)).unwrap()}
+  }
+  #[inline]
+  pub fn reason(&self) -> Option<&'a str> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<&str>>(WriteRefused::VT_REASON, None)}
+  }
+}
+
+impl ::flatbuffers::Verifiable for WriteRefused<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<u64>("node", Self::VT_NODE, false)?
+     .visit_field::<u8>("trait_index", Self::VT_TRAIT_INDEX, false)?
+     .visit_field::<u8>("field", Self::VT_FIELD, false)?
+     .visit_field::<RefusalCode>("refusal", Self::VT_REFUSAL, false)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("reason", Self::VT_REASON, false)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct WriteRefusedArgs<'a> {
+    pub node: u64,
+    pub trait_index: u8,
+    pub field: u8,
+    pub refusal: RefusalCode,
+    pub reason: Option<::flatbuffers::WIPOffset<&'a str>>,
+}
+impl<'a> Default for WriteRefusedArgs<'a> {
+  #[inline]
+  fn default() -> Self {
+    WriteRefusedArgs {
+      node: 0,
+      trait_index: 0,
+      field: 0,
+      refusal: RefusalCode::None,
+      reason: None,
+    }
+  }
+}
+
+pub struct WriteRefusedBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> WriteRefusedBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_node(&mut self, node: u64) {
+    self.fbb_.push_slot::<u64>(WriteRefused::VT_NODE, node, 0);
+  }
+  #[inline]
+  pub fn add_trait_index(&mut self, trait_index: u8) {
+    self.fbb_.push_slot::<u8>(WriteRefused::VT_TRAIT_INDEX, trait_index, 0);
+  }
+  #[inline]
+  pub fn add_field(&mut self, field: u8) {
+    self.fbb_.push_slot::<u8>(WriteRefused::VT_FIELD, field, 0);
+  }
+  #[inline]
+  pub fn add_refusal(&mut self, refusal: RefusalCode) {
+    self.fbb_.push_slot::<RefusalCode>(WriteRefused::VT_REFUSAL, refusal, RefusalCode::None);
+  }
+  #[inline]
+  pub fn add_reason(&mut self, reason: ::flatbuffers::WIPOffset<&'b  str>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(WriteRefused::VT_REASON, reason);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> WriteRefusedBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    WriteRefusedBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<WriteRefused<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for WriteRefused<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("WriteRefused");
+      ds.field("node", &self.node());
+      ds.field("trait_index", &self.trait_index());
+      ds.field("field", &self.field());
+      ds.field("refusal", &self.refusal());
+      ds.field("reason", &self.reason());
+      ds.finish()
+  }
+}
+pub enum CommandRefusedOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct CommandRefused<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for CommandRefused<'a> {
+  type Inner = CommandRefused<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> CommandRefused<'a> {
+  pub const VT_INDEX: ::flatbuffers::VOffsetT = 4;
+  pub const VT_REFUSAL: ::flatbuffers::VOffsetT = 6;
+  pub const VT_REASON: ::flatbuffers::VOffsetT = 8;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    CommandRefused { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args CommandRefusedArgs<'args>
+  ) -> ::flatbuffers::WIPOffset<CommandRefused<'bldr>> {
+    let mut builder = CommandRefusedBuilder::new(_fbb);
+    if let Some(x) = args.reason { builder.add_reason(x); }
+    builder.add_refusal(args.refusal);
+    builder.add_index(args.index);
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn index(&self) -> u8 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u8>(CommandRefused::VT_INDEX, Some(0)).unwrap()}
+  }
+  #[inline]
+  pub fn refusal(&self) -> RefusalCode {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<RefusalCode>(CommandRefused::VT_REFUSAL, Some(RefusalCode::None)).unwrap()}
+  }
+  #[inline]
+  pub fn reason(&self) -> Option<&'a str> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<&str>>(CommandRefused::VT_REASON, None)}
+  }
+}
+
+impl ::flatbuffers::Verifiable for CommandRefused<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<u8>("index", Self::VT_INDEX, false)?
+     .visit_field::<RefusalCode>("refusal", Self::VT_REFUSAL, false)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("reason", Self::VT_REASON, false)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct CommandRefusedArgs<'a> {
+    pub index: u8,
+    pub refusal: RefusalCode,
+    pub reason: Option<::flatbuffers::WIPOffset<&'a str>>,
+}
+impl<'a> Default for CommandRefusedArgs<'a> {
+  #[inline]
+  fn default() -> Self {
+    CommandRefusedArgs {
+      index: 0,
+      refusal: RefusalCode::None,
+      reason: None,
+    }
+  }
+}
+
+pub struct CommandRefusedBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> CommandRefusedBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_index(&mut self, index: u8) {
+    self.fbb_.push_slot::<u8>(CommandRefused::VT_INDEX, index, 0);
+  }
+  #[inline]
+  pub fn add_refusal(&mut self, refusal: RefusalCode) {
+    self.fbb_.push_slot::<RefusalCode>(CommandRefused::VT_REFUSAL, refusal, RefusalCode::None);
+  }
+  #[inline]
+  pub fn add_reason(&mut self, reason: ::flatbuffers::WIPOffset<&'b  str>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(CommandRefused::VT_REASON, reason);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> CommandRefusedBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    CommandRefusedBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<CommandRefused<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for CommandRefused<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("CommandRefused");
+      ds.field("index", &self.index());
+      ds.field("refusal", &self.refusal());
+      ds.field("reason", &self.reason());
+      ds.finish()
+  }
+}
+pub enum BoundsOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct Bounds<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for Bounds<'a> {
+  type Inner = Bounds<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> Bounds<'a> {
+  pub const VT_BORDER: ::flatbuffers::VOffsetT = 4;
+  pub const VT_LOWEST: ::flatbuffers::VOffsetT = 6;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    Bounds { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args BoundsArgs
+  ) -> ::flatbuffers::WIPOffset<Bounds<'bldr>> {
+    let mut builder = BoundsBuilder::new(_fbb);
+    builder.add_lowest(args.lowest);
+    builder.add_border(args.border);
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn border(&self) -> f64 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<f64>(Bounds::VT_BORDER, Some(0.0)).unwrap()}
+  }
+  #[inline]
+  pub fn lowest(&self) -> f64 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<f64>(Bounds::VT_LOWEST, Some(0.0)).unwrap()}
+  }
+}
+
+impl ::flatbuffers::Verifiable for Bounds<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<f64>("border", Self::VT_BORDER, false)?
+     .visit_field::<f64>("lowest", Self::VT_LOWEST, false)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct BoundsArgs {
+    pub border: f64,
+    pub lowest: f64,
+}
+impl<'a> Default for BoundsArgs {
+  #[inline]
+  fn default() -> Self {
+    BoundsArgs {
+      border: 0.0,
+      lowest: 0.0,
+    }
+  }
+}
+
+pub struct BoundsBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> BoundsBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_border(&mut self, border: f64) {
+    self.fbb_.push_slot::<f64>(Bounds::VT_BORDER, border, 0.0);
+  }
+  #[inline]
+  pub fn add_lowest(&mut self, lowest: f64) {
+    self.fbb_.push_slot::<f64>(Bounds::VT_LOWEST, lowest, 0.0);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> BoundsBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    BoundsBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<Bounds<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for Bounds<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("Bounds");
+      ds.field("border", &self.border());
+      ds.field("lowest", &self.lowest());
       ds.finish()
   }
 }
@@ -7453,6 +8106,66 @@ impl<'a> ServerFrame<'a> {
     }
   }
 
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn message_as_command(&self) -> Option<Command<'a>> {
+    if self.message_type() == ServerMessage::Command {
+      self.message().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { Command::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn message_as_write_refused(&self) -> Option<WriteRefused<'a>> {
+    if self.message_type() == ServerMessage::WriteRefused {
+      self.message().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { WriteRefused::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn message_as_command_refused(&self) -> Option<CommandRefused<'a>> {
+    if self.message_type() == ServerMessage::CommandRefused {
+      self.message().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { CommandRefused::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn message_as_bounds(&self) -> Option<Bounds<'a>> {
+    if self.message_type() == ServerMessage::Bounds {
+      self.message().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { Bounds::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
 }
 
 impl ::flatbuffers::Verifiable for ServerFrame<'_> {
@@ -7477,6 +8190,10 @@ impl ::flatbuffers::Verifiable for ServerFrame<'_> {
           ServerMessage::Movement => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Movement>>("ServerMessage::Movement", pos),
           ServerMessage::Progress => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Progress>>("ServerMessage::Progress", pos),
           ServerMessage::Tiles => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Tiles>>("ServerMessage::Tiles", pos),
+          ServerMessage::Command => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Command>>("ServerMessage::Command", pos),
+          ServerMessage::WriteRefused => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<WriteRefused>>("ServerMessage::WriteRefused", pos),
+          ServerMessage::CommandRefused => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<CommandRefused>>("ServerMessage::CommandRefused", pos),
+          ServerMessage::Bounds => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Bounds>>("ServerMessage::Bounds", pos),
           _ => Ok(()),
         }
      })?
@@ -7629,6 +8346,34 @@ impl ::core::fmt::Debug for ServerFrame<'_> {
             ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
           }
         },
+        ServerMessage::Command => {
+          if let Some(x) = self.message_as_command() {
+            ds.field("message", &x)
+          } else {
+            ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
+        ServerMessage::WriteRefused => {
+          if let Some(x) = self.message_as_write_refused() {
+            ds.field("message", &x)
+          } else {
+            ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
+        ServerMessage::CommandRefused => {
+          if let Some(x) = self.message_as_command_refused() {
+            ds.field("message", &x)
+          } else {
+            ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
+        ServerMessage::Bounds => {
+          if let Some(x) = self.message_as_bounds() {
+            ds.field("message", &x)
+          } else {
+            ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
         _ => {
           let x: Option<()> = None;
           ds.field("message", &x)
@@ -7640,4 +8385,4 @@ impl ::core::fmt::Debug for ServerFrame<'_> {
 }  // pub mod wire
 }  // pub mod worldd
 
-// schema sha256 0cbd31e17d0821d043e1069f14af5fc736a1ff97df7c1736242bfd0c5f8b3fb3
+// schema sha256 9097bbd6064376394cdc6a65d7056e25ef8038c5ee153000b1be47c7c4749d7e

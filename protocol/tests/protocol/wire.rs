@@ -6,11 +6,12 @@ use bytes::Bytes;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 use worldd_blocks::{Registry, TileHash};
+use worldd_motion::Bounds;
 use worldd_protocol::*;
-use worldd_schema::Transform;
+use worldd_schema::{Field, Kind, NodeId, Schema, Schemas, Transform};
 use worldd_voxel::{BlockBox, BlockKey, BlockPos, ChunkPos, Face, PlayerId};
 
-const SCHEMA: &str = include_str!("../schema/wire.fbs");
+const SCHEMA: &str = include_str!("../../schema/wire.fbs");
 
 fn client_messages() -> Vec<ClientMessage> {
     let transform = Transform::at([-30_000_000.0, 0.5, 17.25]);
@@ -23,8 +24,12 @@ fn client_messages() -> Vec<ClientMessage> {
         ClientMessage::Hello(Box::new(hello)),
         ClientMessage::Proof { signature: Box::new([9; 64]) },
         ClientMessage::Move { sequence: 1 << 40, teleport: 2, transform },
-        request(Action::Edit(vec![(at, "stone".into()); 3])),
+        ClientMessage::Steps { first: 1 << 40, commands: [7, 7, 7, 1 << 55, 0, 0].into_iter().collect() },
+        ClientMessage::Write { node: NodeId(1 << 50), trait_index: 255, field: 63, value: vec![1, 2] },
+        ClientMessage::Command { index: 3, data: vec![4], seen_tick: 1000.25 },
+        request(Action::Edit { grid: 9, cells: vec![(at, "stone".into()); 3] }),
         request(Action::Place {
+            grid: 0,
             against: at,
             face: Face::South,
             upper_half: true,
@@ -32,14 +37,15 @@ fn client_messages() -> Vec<ClientMessage> {
             block: "a".into(),
         }),
         request(Action::Place {
+            grid: 1 << 50,
             against: at,
             face: Face::West,
             upper_half: false,
             yaw: 0.0,
             block: "".into(),
         }),
-        request(Action::UseBlock(at)),
-        request(Action::UseNode(1 << 50)),
+        request(Action::UseBlock { grid: 2, at }),
+        request(Action::UseNode(NodeId(1 << 50))),
         request(Action::Bulk(r#"{"ops": []}"#.into())),
         request(Action::Copy(BlockBox::new(at, BlockPos::new(i32::MAX, i32::MIN, 3)))),
         request(Action::Undo),
@@ -55,8 +61,11 @@ fn client_messages() -> Vec<ClientMessage> {
 fn server_messages() -> Vec<ServerMessage> {
     let (transform, data) = (Transform::at([1.0, 2.0, 3.0]), Bytes::from_static(b"packed"));
     let refusal = Refusal::new(RefusalCode::Reach, "too far");
-    let (player, traits, mut rules) = (PlayerId([3; 16]), vec![Transform::schema()], Rules::default());
-    rules.bulk_edits = true;
+    let traits = vec![Schema::new("health", [Field::new("points", Kind::U8)])];
+    let (player, schemas, mut rules) =
+        (PlayerId([3; 16]), Schemas { traits, commands: vec![] }, Rules::default());
+    (rules.bulk_edits, rules.trusted_moves) = (true, true);
+    let write = Refused::Write { node: NodeId(5), trait_index: 6, field: 7 };
     let (key, light): (BlockKey, _) = ("color:ff8000".parse().unwrap(), Bytes::from_static(b"lit"));
     let definitions = vec![Arc::new(Registry::builtin().describe(&key))];
     vec![
@@ -65,14 +74,18 @@ fn server_messages() -> Vec<ServerMessage> {
             version: 1,
             capabilities: 1,
             player,
-            node: 4,
+            node: NodeId(4),
             transform,
-            traits,
+            schemas,
             rules,
             ambient: Some(0),
         })),
         ServerMessage::Teleport { id: 3, requested: false, transform },
         ServerMessage::TeleportRefused(refusal.clone()),
+        ServerMessage::Refused { what: write, refusal: refusal.clone() },
+        ServerMessage::Refused { what: Refused::Command(2), refusal: refusal.clone() },
+        ServerMessage::Bounds(Bounds { border: 100.0, lowest: -64.0 }),
+        ServerMessage::Command { index: 9, data: data.clone() },
         ServerMessage::EditResult { request: 1, updates_before: 2, outcome: Ok(Ack::new(3, 4).skipping(5)) },
         ServerMessage::EditResult { request: 1, updates_before: 2, outcome: Err(refusal) },
         ServerMessage::Blocks { first: 8, keys: vec!["a:b[c=d]".parse().unwrap()], definitions: vec![] },
@@ -87,7 +100,8 @@ fn server_messages() -> Vec<ServerMessage> {
         ServerMessage::Chunks { grid: 3, data: Bytes::new(), light: light.clone() },
         ServerMessage::Deltas { grid: 4, chunk_frames_before: 6, data: data.clone(), light },
         ServerMessage::Nodes { tick: 7, data: data.clone() },
-        ServerMessage::Movement { tick: 8, data },
+        ServerMessage::Movement { tick: 8, data: data.clone(), own: Bytes::new() },
+        ServerMessage::Movement { tick: 8, data: Bytes::new(), own: data },
         ServerMessage::Unknown,
     ]
 }
@@ -146,8 +160,15 @@ fn requests_that_make_no_sense_are_errors() {
     assert_eq!(error(fetch(MAX_TILES_PER_FETCH)), None);
     assert!(error(fetch(MAX_TILES_PER_FETCH + 1)).unwrap().contains("at most 256"));
     let (against, block) = (BlockPos::default(), String::new());
-    let action = Action::Place { against, face: Face::Up, upper_half: false, yaw: f64::NAN, block };
+    let action = Action::Place { grid: 0, against, face: Face::Up, upper_half: false, yaw: f64::NAN, block };
     assert!(error(ClientMessage::Request { request: 1, action }).unwrap().contains("finite"));
+    let command = ClientMessage::Command { index: 0, data: Vec::new(), seen_tick: f64::INFINITY };
+    assert!(error(command).unwrap().contains("finite"));
+    let steps =
+        |first, count: u64| ClientMessage::Steps { first, commands: (0..count).map(|n| n / 5).collect() };
+    assert_eq!(error(steps(1, 32)), None);
+    assert!(error(steps(1, 33)).unwrap().contains("at most 32"));
+    assert!([0, u64::MAX].into_iter().all(|first| error(steps(first, 1)).unwrap().contains("number")));
 }
 
 #[test]
@@ -173,7 +194,7 @@ fn a_view_is_a_ball_cut_by_the_worlds_edge() {
 #[test]
 fn the_generated_code_follows_the_schema() {
     let hash = hex::encode(ring::digest::digest(&ring::digest::SHA256, SCHEMA.as_bytes()));
-    let generated = include_str!("../src/wire_generated.rs");
+    let generated = include_str!("../../src/wire_generated.rs");
     assert!(
         generated.contains(&format!("// schema sha256 {hash}")),
         "the schema changed: run `make generate`"

@@ -1,0 +1,5 @@
+//! The protocol's messages and records, through their bytes.
+
+mod definitions;
+mod records;
+mod wire;
