@@ -47,6 +47,9 @@ struct Step {
 
 impl Walker {
     pub fn transform(&self, world: &Mirror) -> Transform {
+        if let Some(seated) = world.player().filter(|player| player.parent().is_some()) {
+            return seated.transform();
+        }
         self.put_at.unwrap_or_else(|| self.state.transform(&Obstacles { world, time: world.clock.present() }))
     }
 
@@ -125,6 +128,10 @@ impl Walker {
         if agrees && self.steps.is_empty() {
             // It has the newer word of where the carrier is.
             self.state = state;
+            if state.carrier().is_some() && state.is_at_rest() {
+                // The carrier may have arrived only now, and no step will come to put the player on it.
+                world.predict(&state, Cause::Correction);
+            }
         } else if !agrees {
             (self.state, self.put_at) = (state, None);
             self.steps.iter_mut().for_each(|step| step.after = None);

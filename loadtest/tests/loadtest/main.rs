@@ -6,3 +6,4 @@ mod lifetime;
 mod scenarios;
 mod targets;
 mod usage;
+mod walking;

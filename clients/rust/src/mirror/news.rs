@@ -186,7 +186,9 @@ impl Mirror {
         let has_moved = old.frame != frame || old.local.position != place.local.position;
         let is_teleport =
             told.teleports != entry.teleports || told.teleported && has_moved && entry.is_at_rest;
-        if self.interpolates && !is_own && (place != old || entry.track.is_some()) {
+        if is_own && frame.parent().is_none() {
+            entry.track = None;
+        } else if self.interpolates && (place != old || entry.track.is_some()) {
             let seconds = |tick| self.clock.seconds(tick);
             let report = Report {
                 time: seconds(told.ended.unwrap_or(tick)),

@@ -59,7 +59,7 @@ impl Mirror {
         self.place_own_node();
     }
 
-    /// The server sends the player's node a place only when its parent changes, and otherwise the body's state.
+    /// Unless the player's node has a parent, the server sends the body's state instead of its place.
     pub(super) fn place_own_node(&mut self) {
         let place =
             self.pose.confirmed.filter(|place| place.frame.node().is_none_or(|id| self.node(id).is_some()));

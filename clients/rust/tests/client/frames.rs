@@ -1,4 +1,4 @@
-//! A session against frames made by hand, including those that no good server sends.
+//! Requests, chunks and tiles, with frames that no good server sends.
 
 use bytes::Bytes;
 use worldd_client::session::Session;
@@ -19,9 +19,9 @@ fn connect(session: &mut Session) {
         version: 1,
         capabilities: 0,
         player,
-        node: 1,
+        node: NodeId(1),
         transform,
-        traits: vec![],
+        schemas: Schemas::default(),
         rules,
         ambient: None,
     };
@@ -87,7 +87,7 @@ fn requests_that_cannot_be_sent_fail_at_once() {
 }
 
 #[test]
-fn frames_of_other_grids_are_skipped_and_counted() {
+fn frames_of_unknown_grids_are_skipped_and_counted() {
     let mut session = connected();
     let chunks = |grid| ServerMessage::Chunks { grid, data: whole(AIR), light: Bytes::new() }.encode(1);
     let deltas =
