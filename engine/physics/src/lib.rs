@@ -8,6 +8,7 @@ mod collide;
 mod contact;
 mod error;
 mod forces;
+mod forms;
 mod joint;
 mod links;
 mod physics;

@@ -82,7 +82,9 @@ impl Physics {
                 self.wake(slot);
             }
         }
-        link.handles.into_iter().for_each(|handle| drop(self.world.remove_impulse_joint(handle)));
+        for handle in link.handles {
+            self.world.remove_impulse_joint(handle);
+        }
     }
 
     fn link(&mut self, id: NodeId, mut joint: Joint, scene: &mut Scene) -> Result<(), PhysicsError> {

@@ -151,7 +151,7 @@ fn note_manifold(
             let grid = Voxels::of(colliders[side].shape())?;
             // A point on the line between two cells belongs to the one that the rest of the contact is on.
             let middle = (0..count).map(|index| locals(index)[side]).sum::<DVec3>() / count as f64;
-            let inside = local[side] + (middle - local[side]).clamp_length_max(0.01) - normals[side] * 0.002;
+            let inside = local[side] + (middle - local[side]).clamp_length_max(0.05) - normals[side] * 0.002;
             Some(match grid {
                 Voxels::World(_) => cell_at(terrain, inside),
                 Voxels::Structure(build) => {

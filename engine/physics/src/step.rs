@@ -209,6 +209,14 @@ impl Physics {
             body.set_vels(Default::default(), false);
             body.set_enabled(true);
             self.is_stirred = true;
+        } else if body.linvel().length() > 1.1 * Velocity::MAX_SPEED
+            || body.angvel().length() > 1.1 * Velocity::MAX_SPIN
+        {
+            // Rapier keeps to the limits while it moves a body, but not in the bounce that follows.
+            let Velocity { linear, angular } = Velocity::new(body.linvel()).spinning(body.angvel()).limited();
+            let body = &mut self.world.bodies[entry.handle];
+            body.set_linvel(linear, false);
+            body.set_angvel(angular, false);
         }
         entry.pose = *self.world.bodies[entry.handle].position();
         let mut bounds = entry.shape.compute_aabb(&entry.pose);

@@ -67,7 +67,7 @@ impl Physics {
 
     /// Stops a body in mid-air until a chunk loads. It stays solid, and soon sleeps.
     pub(crate) fn hold(&mut self, slot: Slot, chunk: ChunkPos) {
-        let velocity = self.velocity_of(&self.table[slot]);
+        let velocity = self.velocity_of(&self.table[slot]).limited();
         let entry = &mut self.table[slot];
         entry.waits = Some((chunk, velocity));
         let body = &mut self.world.bodies[entry.handle];

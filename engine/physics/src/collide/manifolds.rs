@@ -35,7 +35,14 @@ impl Reducer {
             |manifold: &ContactManifold| if flipped { manifold.local_n2 } else { manifold.local_n1 };
         let on_shape = |point: &Contact| if flipped { point.local_p1 } else { point.local_p2 };
         self.loaded.clear();
-        // Spare manifolds are emptied and never removed: rapier's solver keeps their places.
+        // Rapier's solver keeps a manifold's place until it has seen it empty, so only then may it go.
+        while manifolds.len() > 1
+            && manifolds
+                .last()
+                .is_some_and(|last| last.points.is_empty() && last.data.solver_contacts.is_empty())
+        {
+            manifolds.pop();
+        }
         for manifold in manifolds.iter_mut() {
             let normal = on_grid(manifold);
             let loaded = manifold.points.drain(..).filter(|point| point.data.impulse != 0.0);

@@ -99,7 +99,21 @@ impl<'a> Piece<'a> {
         if is_moving {
             let hit = cast_shapes_support_map_support_map(&place, way, target, &core, options)?;
             if hit.time_of_impact > 0.0 {
-                let (point, normal) = (other.pose * hit.witness1, other.pose.rotation * hit.normal1);
+                // Where an edge of a block is met in the plane of a face, the floor goes on beyond it.
+                let end = Pose::from_parts(place.translation + way * hit.time_of_impact, place.rotation);
+                let is_level = |side: &DVec3| {
+                    way.dot(*side) < 0.0
+                        && core.support_point(&end, -*side).dot(*side)
+                            > target.local_support_point(*side).dot(*side) - 1e-5
+                };
+                let sides = DVec3::AXES
+                    .map(|axis| axis * -way.dot(axis).signum())
+                    .into_iter()
+                    .filter(|_| other.shape.as_cuboid().is_some());
+                let side =
+                    sides.filter(is_level).max_by(|a, b| a.dot(hit.normal1).total_cmp(&b.dot(hit.normal1)));
+                let (point, normal) =
+                    (other.pose * hit.witness1, other.pose.rotation * side.unwrap_or(hit.normal1));
                 return Some(Strike { time: hit.time_of_impact, point, normal });
             }
         }

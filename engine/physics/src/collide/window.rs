@@ -19,6 +19,9 @@ const DEEP: f64 = 0.02;
 const FLAT: f64 = 0.9999;
 /// The cosine of the largest angle by which a normal is turned away from a hidden side.
 const TURN: f64 = 0.99;
+/// How far ahead an edge is met. The solver takes it for a plane, which would deflect a body that only passes by.
+/// This is more than the gap that a sweep may leave.
+const EDGE_MARGIN: f64 = 0.04;
 
 #[derive(Default)]
 pub(super) struct Window {
@@ -71,7 +74,7 @@ impl Window {
             return;
         }
 
-        let Some(deepest) = self.find_manifold(bounds, guest) else { return };
+        let Some(deepest) = self.find_manifold(bounds, guest) else { return self.lift(&brick, guest, out) };
         let normal = self.manifold.local_n1;
         let open = DVec3::from_array([0, 1, 2].map(|axis| {
             let probe = || Side::toward(normal, axis).probe(bounds, deepest.0, guest.centre);
@@ -88,6 +91,9 @@ impl Window {
         if open.length() > TURN {
             let materials = [brick.material, guest.piece.material];
             let normal = open.normalize();
+            if deepest.1 > EDGE_MARGIN {
+                return;
+            }
             out.extend(self.manifold.points.iter().filter(|point| point.dist <= guest.margin).map(|point| {
                 Touch { point: bounds.center() + point.local_p1, normal, gap: point.dist, materials }
             }));
@@ -102,10 +108,16 @@ impl Window {
                 return;
             }
         }
-        if bounds.contains_local_point(guest.centre) {
-            // It is buried, and rises until it is not.
-            let corners = self.clipper.clip(guest.piece, bounds, Side::TOP);
-            out.extend(corners.iter().map(|corner| touch_at(*corner, &brick, Side::TOP, guest)));
+        self.lift(&brick, guest, out);
+    }
+
+    /// Makes a piece rise if it is buried in a brick.
+    fn lift(&mut self, brick: &Brick, guest: &Guest<'_>, out: &mut Vec<Touch>) {
+        if brick.bounds.contains_local_point(guest.bounds.center()) {
+            // All of its underside is pushed, so that it does not tip.
+            let whole = guest.bounds.loosened(guest.margin);
+            let corners = self.clipper.clip(guest.piece, &whole, Side::TOP);
+            out.extend(corners.iter().map(|corner| touch_at(*corner, brick, Side::TOP, guest)));
         }
     }
 

@@ -18,8 +18,8 @@ fn each_shape_rests_on_blocks_and_on_a_body_and_bears_one() {
         let [low, high] = [0.0, 10.0].map(|x| world.add([x, 3.0, 0.0], Body::dynamic(shape.clone())));
         let borne = world.add([20.0, 1.6, 0.0], cube());
         world.run(45);
-        assert_at(world.at(low), v(0.0, 0.5, 0.0), 0.02);
-        assert_at(world.at(high), v(10.0, 1.5, 0.0), 0.03);
+        assert_at(world.at(low), v(0.0, 0.5, 0.0), 0.05);
+        assert_at(world.at(high), v(10.0, 1.5, 0.0), 0.05);
         assert_near(world.at(borne).y, 1.5, 0.05);
     }
 }

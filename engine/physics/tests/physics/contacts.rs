@@ -15,7 +15,7 @@ fn a_contact_with_a_block_begins_persists_and_ends() {
     for rate in [60.0, 20.0] {
         let mut world = World::flat();
         world.seconds = 1.0 / rate;
-        let id = world.add([2.5, 3.0, -3.5], cube().reports_contacts());
+        let id = world.add([2.5, 3.0, -3.5], Body::dynamic(Shape::cube(0.8)).mass(100.0).reports_contacts());
         world.add([9.5, 3.0, -3.5], cube());
         world.settle();
         let (first, rest) = world.contacts.split_first().unwrap();
@@ -139,7 +139,7 @@ fn every_beginning_has_one_end_whatever_happens() {
         let body = random.pick(&kinds).unwrap()(if random.chance(0.2) { Shape::Blocks } else { shape })
             .reports_contacts();
         match (random.range(0..16), id) {
-            (0 | 1, _) => ids.push(world.spawn(Spawn::at(at).with(body).blocks(structure(
+            (0 | 1 | 14, _) => ids.push(world.spawn(Spawn::at(at).with(body).blocks(structure(
                 [0, 0, 0],
                 [1, 0, 1],
                 "stone",

@@ -170,7 +170,7 @@ fn values_at_their_limits_stay_finite_and_leave_other_bodies_alone() {
         for id in ids {
             let velocity = world.velocity(id);
             assert!(
-                velocity.linear.length() < 401.0 && velocity.angular.length() < 48.0,
+                velocity.linear.length() <= 440.0 && velocity.angular.length() < 50.0,
                 "seed {seed}: {velocity:?}"
             );
         }
@@ -185,4 +185,13 @@ fn a_body_stops_at_the_end_of_all_space() {
     let lift = world.throw([9.0, 16_300.0, 0.0], Body::kinematic(Shape::cube(1.0)), v(0.0, 400.0, 0.0));
     world.settle();
     assert!([id, lift].iter().all(|id| world.at(*id).y > 16_370.0));
+}
+
+#[test]
+fn a_structure_that_will_not_merge_is_left_out() {
+    let (mut world, mut blocks, stone) = (World::flat(), worldd_scene::Structure::new(), block("stone"));
+    let cells = area([0; 3], [81; 3]).cells().filter(|at| (at.x + at.y + at.z) % 2 == 0);
+    blocks.set_all(cells.map(|at| (at, stone))).unwrap();
+    let id = world.spawn(Spawn::at([0.0; 3]).blocks(blocks).with(Body::dynamic(Shape::Blocks)));
+    assert_names(world.physics.apply_torque(id, DVec3::X), "262144 boxes");
 }

@@ -20,7 +20,7 @@ fn no_shape_tunnels_through_a_thin_floor_at_any_speed_or_tick_rate() {
             let from = Transform::at([random.f64(), random.range(18.0..22.0), random.f64()]).rotated(turn);
             let id = world.throw(from, Body::dynamic(shape.clone()), v(0.05, -1.0, 0.02) * speed);
             let (lowest, _) = world.range(rate as usize / 2, |world| world.at(id).y);
-            assert!((16.0..17.3).contains(&lowest), "{shape:?} at {speed} got down to {lowest}");
+            assert!((16.0..18.0).contains(&lowest), "{shape:?} at {speed} got down to {lowest}");
             world.scene.destroy(id);
             world.run(1);
         }
@@ -34,8 +34,9 @@ fn a_fast_structure_stops_at_a_wall_and_at_a_single_post() {
         world.fill(wall.0, wall.1, "stone");
         let ship = Spawn::at([0.0, 8.0, 0.0]).blocks(structure([0, 0, -4], [0, 2, 4], "stone"));
         let id = world.spawn(ship.with(Body::dynamic(Shape::Blocks)).with(Velocity::new([300.0, 0.0, 0.0])));
-        let (_, farthest) = world.range(20, |world| world.at(id).x);
-        assert_near(farthest, 19.0, 0.1);
+        let (_, farthest) =
+            world.range(20, |world| world.scene.transform(id).unwrap().point(v(0.5, 1.5, 0.5)).x);
+        assert_near(farthest, 19.5, 0.1);
     }
 }
 

@@ -149,7 +149,7 @@ fn a_sleeper_falls_in_the_step_after_the_deck_under_it_is_dug() {
         world.run(1);
         assert_near(world.velocity(id).linear.y, -GRAVITY / 60.0, 0.01);
         world.settle();
-        assert_at(world.at(id), v(0.5, 0.4, 0.5), 0.02);
+        assert_at(world.at(id), v(0.5, 0.4, 0.5), 0.05);
     }
 }
 

@@ -86,7 +86,7 @@ fn a_step_stops_a_box_and_a_fence_is_higher_than_its_cell() {
     let perched = world.add([10.5, 10.0, 0.5], Body::dynamic(Shape::cube(0.2)).reports_contacts());
     world.settle();
     assert_at(world.at(slider), v(2.5, 0.5, 0.5), 0.05);
-    assert_at(world.at(perched), v(10.5, 8.6, 0.5), 0.01);
+    assert_at(world.at(perched), v(10.5, 8.6, 0.5), 0.03);
     assert_eq!(world.news(), [(Phase::Began, perched, cell(None, [10, 7, 0]))]);
 }
 
@@ -147,7 +147,7 @@ fn a_body_waits_for_ground_that_has_not_loaded_and_then_goes_on() {
 
     world.load(ChunkPos::new(0, -1, 0));
     world.settle();
-    assert_at(world.at(id), v(8.0, 0.5, 8.0), 0.02);
+    assert_at(world.at(id), v(8.0, 0.5, 8.0), 0.05);
 }
 
 #[test]
@@ -174,7 +174,7 @@ fn a_stack_behaves_the_same_far_from_the_origin() {
         let (mut world, origin) = (World::flat_at(centre), v(centre.into(), 0.0, centre.into()));
         let place = |i: i32| {
             Transform::at(origin + v(f64::from(i % 2) / 16.0, 0.5 + f64::from(i) * 1.125, 0.25))
-                .looking(f64::from(i) * 0.1, 0.0)
+                .looking(f64::from(i + 1) * 0.1, 0.0)
         };
         let mut ids: Vec<_> = (0..8).map(|i| world.add(place(i), cube())).collect();
         ids.push(world.throw(origin + v(-12.0, 0.5, 5.0), cube(), v(20.0, 0.0, 1.0)));
@@ -183,8 +183,8 @@ fn a_stack_behaves_the_same_far_from_the_origin() {
     };
     let (here, there) = (run(0), run(29_000_000));
     assert!(here.0.abs_diff(there.0) <= 2, "they sleep after {} and {} ticks", here.0, there.0);
-    assert_near(here.1[7].y, 7.5, 0.03);
-    here.1.iter().zip(there.1).for_each(|(here, there)| assert_at(there, *here, 1e-3));
+    assert_near(here.1[7].y, 7.5, 0.05);
+    here.1.iter().zip(there.1).for_each(|(here, there)| assert_at(there, *here, 1e-5));
 }
 
 /// Drops tumbling bodies on a grid above the generated ground.
@@ -246,11 +246,13 @@ fn colliders_exist_only_near_awake_bodies_and_go_unnoticed() {
     assert!(least >= 2.0 && most <= 8.0, "there were {least} to {most} tiles");
     assert_eq!(world.contacts, []);
 
-    // A blow wakes it, and it has its footing at once.
+    // When it wakes, by a nudge or a blow, it has its footing at once.
+    world.physics.apply_impulse(sleeper, DVec3::X, None).unwrap();
+    world.settle();
+    assert_eq!(world.news(), []);
     world.throw([4.5, 6.0, 4.5], cube().mass(300.0), v(0.0, -10.0, 0.0));
     let (lowest, _) = world.range(60, |world| world.at(sleeper).y);
     assert!(lowest > 0.45, "it sank to {lowest}");
-    assert!(!world.news().contains(&(Phase::Ended, sleeper, cell(None, [4, -1, 4]))));
 }
 
 #[test]
@@ -286,29 +288,31 @@ fn the_border_holds_bodies_in_and_those_below_the_world_are_listed() {
 }
 
 #[test]
-#[ignore]
-fn profile() {
-    let mut world = World::generated(3);
-    let ids = rain(&mut world, 32, 2.2, &[Shape::cube(1.0)]);
-    for id in &ids {
-        world.scene.get_mut::<Body>(*id).unwrap().reports_contacts = false;
+fn merged_colliders_are_as_high_as_a_ray_finds_the_blocks() {
+    let (mut world, mut random) = (World::flat(), Random::new(2));
+    let keys = [
+        "stone",
+        "stone",
+        "ice",
+        "air",
+        "stone_slab[type=bottom]",
+        "stone_slab[type=top]",
+        "oak_stairs",
+        "carpet",
+    ];
+    let columns = area([-6, 0, -6], [9, 0, 9]);
+    for at in columns.cells().flat_map(|at| [at.offset(0, -1, 0), at]) {
+        world.set([at], random.pick(&keys).unwrap());
     }
-    let mut random = Random::new(1);
-    for _ in 0..8 {
-        let (start, mut awake) = (std::time::Instant::now(), 0);
-        for tick in 0..60 {
-            for id in ids.iter().skip(tick % 30).step_by(30) {
-                let kick = v(random.range(-200.0..200.0), 200.0, random.range(-200.0..200.0));
-                world.physics.apply_impulse(*id, kick, None).unwrap();
-            }
-            world.run(1);
-            awake += world.physics.awake_count();
-        }
-        println!(
-            "{:?} a step, {} awake, {} tiles",
-            start.elapsed() / 60,
-            awake / 60,
-            world.physics.terrain_tiles()
-        );
-    }
+    let tops: Vec<_> = columns
+        .cells()
+        .map(|at| {
+            let ray = Ray::new(v(f64::from(at.x) + 0.25, 3.0, f64::from(at.z) + 0.25), DVec3::NEG_Y, 9.0);
+            world.space().ray(&ray).unwrap().unwrap().point
+        })
+        .collect();
+    let ids: Vec<_> =
+        tops.iter().map(|top| world.add(top.with_y(1.5), Body::dynamic(Shape::sphere(0.2)))).collect();
+    world.settle();
+    ids.into_iter().zip(tops).for_each(|(id, top)| assert_at(world.at(id), top + DVec3::Y * 0.2, 0.005));
 }

@@ -160,7 +160,7 @@ impl World {
     pub fn set(&mut self, cells: impl IntoIterator<Item = BlockPos>, key: &str) {
         let (mut editor, state) = (self.grid.edit(), block(key));
         cells.into_iter().for_each(|at| editor.set_block(at, state).unwrap());
-        drop(editor);
+
         self.physics.blocks_changed(&self.grid.flush());
     }
 
