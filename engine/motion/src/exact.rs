@@ -13,6 +13,9 @@ pub(crate) const GRAIN: f64 = 1.0 / 65536.0;
 /// One 65,536th of a turn, in radians.
 const ANGLE_STEP: f64 = TAU / 65536.0;
 
+/// The last bit of a number of this size is worth 1.
+const WHOLE_SHIFT: f64 = 1.5 * (1u64 << 52) as f64;
+
 /// The nearest multiple of [`GRAIN`], with ties to even.
 #[inline]
 pub(crate) fn snap(value: f64) -> f64 {
@@ -26,11 +29,12 @@ pub(crate) fn snap3(value: DVec3) -> DVec3 {
     DVec3::new(snap(value.x), snap(value.y), snap(value.z))
 }
 
-/// `floor`, which is a library call on CPUs that a portable build must allow for.
+/// The whole number at or below a value, within ±2³⁰. `f64::floor` is a library call in a portable build.
 #[inline]
 pub(crate) fn floor(value: f64) -> i32 {
-    let whole = value as i32;
-    whole.saturating_sub(i32::from(value < f64::from(whole)))
+    const LIMIT: f64 = (1 << 30) as f64;
+    let value = within(value, -LIMIT, LIMIT);
+    round(value) - i32::from(value < (value + WHOLE_SHIFT) - WHOLE_SHIFT)
 }
 
 /// `clamp`, but NaN gives `low`.
@@ -40,17 +44,17 @@ pub(crate) fn within(value: f64, low: f64, high: f64) -> f64 {
     if value < high { value } else { high }
 }
 
-/// The nearest whole number up to 2⁵¹, with ties to even. NaN gives 0.
+/// The nearest whole number, with ties to even, and wrapped to 32 bits. The value must not be NaN.
 #[inline]
-pub(crate) fn round(value: f64) -> i64 {
-    const SHIFT: f64 = 1.5 * (1u64 << 52) as f64;
-    ((value + SHIFT) - SHIFT) as i64
+pub(crate) fn round(value: f64) -> i32 {
+    // The low bits of the sum are the answer.
+    (value + WHOLE_SHIFT).to_bits() as i32
 }
 
-/// An angle in 65,536ths of a turn. One that is not finite gives 0.
+/// An angle in 65,536ths of a turn. One that is huge or not finite gives 0.
 #[inline]
 pub(crate) fn angle(radians: f64) -> i16 {
-    if radians.is_finite() { round(radians / ANGLE_STEP) as i16 } else { 0 }
+    if radians.abs() < 1e9 { round(radians / ANGLE_STEP) as i16 } else { 0 }
 }
 
 #[inline]
@@ -66,12 +70,8 @@ pub(crate) fn sin_cos(angle: i16) -> (f64, f64) {
     let q = x * x;
     let sin = x * (1.0 + q * (-1.0 / 6.0 + q * (1.0 / 120.0 + q * (-1.0 / 5040.0 + q * (1.0 / 362_880.0)))));
     let cos = (1.0 - sin * sin).sqrt();
-    match (shifted >> 14) & 3 {
-        0 => (sin, cos),
-        1 => (cos, -sin),
-        2 => (-sin, -cos),
-        _ => (-cos, sin),
-    }
+    let (quarters, values) = ((shifted >> 14) as usize, [sin, cos, -sin, -cos]);
+    (values[quarters & 3], values[quarters.wrapping_add(1) & 3])
 }
 
 /// A vector turned about Y, as by a yaw with this sine and cosine.
@@ -106,7 +106,7 @@ mod tests {
         {
             assert_eq!(snap(value), (value / GRAIN).round_ties_even() * GRAIN);
             assert_eq!(f64::from(floor(value)), value.floor());
-            assert_eq!(round(value) as f64, value.round_ties_even());
+            assert_eq!(f64::from(round(value)), value.round_ties_even());
         }
     }
 }

@@ -162,7 +162,7 @@ macro_rules! numbers {
 
             /// The settings that a step acts on: each number is brought into its range, and NaN to its low end.
             #[doc(hidden)]
-            #[inline]
+            #[inline(always)]
             pub fn clamped(&self) -> Self {
                 Self { $($name: within(self.$name, $low, $high),)* ..*self }
             }

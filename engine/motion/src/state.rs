@@ -5,7 +5,7 @@ use worldd_schema::{NodeId, Transform};
 use worldd_voxel::{BlockPos, StateId};
 
 use crate::command::pitch_angle;
-use crate::exact::{angle, radians, sin_cos, snap, turned};
+use crate::exact::{angle, radians, sin_cos, snap, turned, within};
 use crate::walk::{Frame, leave};
 use crate::{MAX_SPEED, Solids, WalkCommand, WalkSettings};
 
@@ -59,8 +59,9 @@ impl WalkState {
     }
 
     /// Its feet in the world, as of the last step.
+    #[inline]
     pub fn position(&self) -> DVec3 {
-        self.ride.map_or(self.position, |ride| ride.seen.position)
+        self.ride.as_ref().map_or(self.position, |ride| ride.seen.position)
     }
 
     /// Its velocity in the world, with its carrier's, as of the last step.
@@ -256,5 +257,6 @@ pub(crate) fn kept_velocity(velocity: DVec3) -> DVec3 {
 
 #[inline]
 fn kept(vector: DVec3, limit: f64) -> DVec3 {
-    vector.map(|axis| if axis.is_nan() { 0.0 } else { snap(axis.clamp(-limit, limit)) })
+    let axis = |axis: f64| if axis.is_nan() { 0.0 } else { snap(within(axis, -limit, limit)) };
+    DVec3::new(axis(vector.x), axis(vector.y), axis(vector.z))
 }

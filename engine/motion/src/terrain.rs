@@ -158,19 +158,20 @@ impl<'a> Cursor<'a> {
         (min, max): (BlockPos, BlockPos),
         mut visit: impl FnMut(BlockPos, StateId, BlockShape<'a>),
     ) -> Result<(), NotLoaded> {
-        for z in min.z..max.z.saturating_add(1) {
-            for x in min.x..max.x.saturating_add(1) {
-                let mut y = min.y;
-                while y <= max.y.min(i32::MAX - 1) {
-                    let (chunk, top) = (self.chunk(BlockPos::new(x, y, z).chunk())?, max.y.min(y | 15));
-                    while y <= top.min(i32::MAX - 1) {
-                        let cell = BlockPos::new(x, y, z);
+        for z in min.z..max.z + 1 {
+            for x in min.x..max.x + 1 {
+                let mut bottom = min.y;
+                while bottom <= max.y {
+                    let chunk = self.chunk(ChunkPos { x: x >> 4, y: bottom >> 4, z: z >> 4 })?;
+                    let end = max.y.min(bottom | 15) + 1;
+                    for y in bottom..end {
+                        let cell = BlockPos { x, y, z };
                         let state = chunk.get(cell.local());
                         if state != StateId::AIR {
                             visit(cell, state, self.terrain.shapes.get(state));
                         }
-                        y += 1;
                     }
+                    bottom = end;
                 }
             }
         }
@@ -187,7 +188,7 @@ pub(crate) fn cells_near(area: Aabb, shapes: &Shapes) -> (BlockPos, BlockPos) {
 
 #[inline]
 pub(crate) fn cell_at(point: DVec3) -> BlockPos {
-    BlockPos::new(floor(point.x), floor(point.y), floor(point.z))
+    BlockPos { x: floor(point.x), y: floor(point.y), z: floor(point.z) }
 }
 
 /// A cell's lowest corner.

@@ -3,6 +3,7 @@
 use glam::DVec3;
 use worldd_voxel::NotLoaded;
 
+use super::obstacle::Owner;
 use super::piece::SKIN;
 use super::space::{Space, Touch};
 use crate::exact::{GRAIN, level, snap, snap3};
@@ -13,7 +14,7 @@ pub(super) const ESCAPE_REACH: f64 = 1.0;
 /// The distances at which each direction is tried.
 const RINGS: u32 = 8;
 
-impl Space<'_> {
+impl Space<'_, '_> {
     /// The nearest free place for a walker that touches something, if there is one in reach.
     /// The way there crosses nothing that it is not already inside.
     pub fn escape(&mut self, at: DVec3, touch: Touch) -> Result<Option<DVec3>, NotLoaded> {
@@ -34,7 +35,15 @@ impl Space<'_> {
             return Ok(Some(eased));
         }
         let aside = touch.deepest.and_then(|(gap, _)| level(gap.normal).try_normalize());
-        self.search(at, reach, aside.unwrap_or(DVec3::X))
+        let aside = aside.unwrap_or(DVec3::X);
+        let mut found = self.search(at, reach, aside)?;
+        if found.is_none() && touch.is_embedded && self.owner == Owner::World && !self.obstacles.is_empty() {
+            // It is better inside a body than inside the world's blocks.
+            let bodies = std::mem::take(self.obstacles);
+            found = self.search(at, reach, aside)?;
+            *self.obstacles = bodies;
+        }
+        Ok(found)
     }
 
     fn search(&mut self, at: DVec3, reach: f64, aside: DVec3) -> Result<Option<DVec3>, NotLoaded> {
@@ -56,8 +65,10 @@ impl Space<'_> {
             let mut best = None::<DVec3>;
             for (direction, limit) in ways.into_iter().filter(|(_, limit)| *limit > ring(index)) {
                 let (mut inside, mut free) = (ring(index), ring(index + 1).min(limit));
-                let mut is_free =
-                    |far: f64| self.touch(at + snap3(direction * far)).map(|touch| touch.is_free());
+                let mut is_free = |far: f64| {
+                    self.touch(at + snap3(direction * far))
+                        .map(|touch| !touch.is_embedded && touch.deepest.is_none())
+                };
                 if !is_free(free)? {
                     continue;
                 }

@@ -2,27 +2,31 @@
 //!
 //! A step runs in one frame: the world's, or a carrier's. `space` answers what is where, `slide` and `escape` move
 //! through it, `walker` and `stances` hold the rules, and `ride` changes frames between steps.
+//! `stroll` is a short cut past them all.
 
 mod escape;
 mod frame;
+mod grid;
 mod obstacle;
 mod piece;
 mod ride;
 mod slide;
 mod space;
 mod stances;
+mod stroll;
 mod walker;
 
 use glam::DVec3;
 use worldd_schema::NodeId;
-use worldd_voxel::NotLoaded;
+use worldd_voxel::{BlockBox, NotLoaded};
 
 use self::escape::ESCAPE_REACH;
 pub(crate) use self::frame::Frame;
+use self::grid::Boxes;
 use self::obstacle::{CEILING, Owner};
 use self::piece::Size;
 pub(crate) use self::ride::leave;
-use self::space::Space;
+use self::space::{Obstacles, Space};
 use self::stances::BANK;
 use self::walker::{STEP_SECONDS, Walker};
 use crate::command::Axes;
@@ -57,21 +61,38 @@ pub fn step(
     state: &mut WalkState,
     command: WalkCommand,
     settings: &WalkSettings,
+    terrain: Terrain<'_>,
+    solids: &dyn Solids,
+) -> Result<Stepped, NotLoaded> {
+    let stepped = match stroll::stroll(state, &command, settings, terrain, solids) {
+        Some(()) => Stepped::default(),
+        None => step_in_full(state, command, settings, terrain, solids)?,
+    };
+    Ok(Stepped { fell_out: state.position().y < terrain.bounds.lowest, ..stepped })
+}
+
+#[inline(never)]
+fn step_in_full(
+    state: &mut WalkState,
+    command: WalkCommand,
+    settings: &WalkSettings,
     mut terrain: Terrain<'_>,
     solids: &dyn Solids,
 ) -> Result<Stepped, NotLoaded> {
     let (settings, mut next) = (&settings.clamped(), *state);
-    let size = Size { radius: snap(settings.width / 2.0), height: snap(next.height(settings)) };
-    terrain.bounds.border = snap(within(terrain.bounds.border, size.radius, Bounds::default().border));
+    let size = measure(&next, settings, &mut terrain.bounds);
     let flies = settings.mode != WalkMode::Walk || (command.fly && settings.may_fly);
     if flies {
         ride::leave(&mut next);
     }
     let carrier = if next.ride.is_some() { ride::carry(&mut next, size, terrain, solids)? } else { None };
     let carrier = carrier.as_ref();
-    let (wish, feet) = (aim(&mut next, &command), next.position());
+    let ((wish, look), feet) = (aim(&next, &command), next.position());
+    [next.yaw, next.pitch, next.turn] = look;
 
-    let mut space = Space::of_world(terrain, size);
+    let mut boxes = Boxes::new();
+    let mut obstacles = Obstacles::new();
+    let mut space = Space::of_world(terrain, size, &mut boxes, &mut obstacles);
     space.floor_normal = 1.0 / (1.0 + settings.max_slope * settings.max_slope).sqrt();
     if let Some((solid, frame)) = carrier {
         space.ride(terrain, solid, frame, feet);
@@ -123,11 +144,10 @@ pub fn step(
     if carried_by != next.carrier() {
         change_carrier(&mut next, carried_by.and_then(|id| solids.get(id)));
     }
-    next.jump_held = command.jump;
-    next.at_rest = wish == DVec3::ZERO && command.is_idle() && {
-        let WalkState { yaw, pitch, turn, at_rest, .. } = next;
-        next.agrees_with(&WalkState { yaw, pitch, turn, at_rest, ..*state })
-    };
+    (next.jump_held, next.at_rest) = (command.jump, false);
+    if wish == DVec3::ZERO && command.is_idle() {
+        note_rest(&mut next, state);
+    }
     *state = next;
 
     let pushed = wall.filter(|wall| wall.owner != space.owner && wall.lost > 0.0).and_then(|wall| {
@@ -139,7 +159,7 @@ pub fn step(
             velocity: frame.vector_to_world(velocity),
         }))
     });
-    Ok(Stepped { pushed, landed, fell_out: state.position().y < terrain.bounds.lowest })
+    Ok(Stepped { pushed, landed, fell_out: false })
 }
 
 /// How far beside its carrier a rider in the air may be and stay aboard, in blocks.
@@ -151,30 +171,42 @@ const MAX_TUMBLE: f64 = 1.5;
 /// How far a walker outside the border moves back in a step. One leap could end where nothing is loaded.
 const RETURN: f64 = 0.5;
 
-/// Turns the walker as a command says, and gives the direction in which it wants to go.
+/// Gives the walker's size, and brings the border to where it fits.
 #[inline]
-fn aim(state: &mut WalkState, command: &WalkCommand) -> DVec3 {
+fn measure(state: &WalkState, settings: &WalkSettings, bounds: &mut Bounds) -> Size {
+    const WORLD: f64 = BlockBox::WORLD.max().x as f64;
+    let size = Size { radius: snap(settings.width / 2.0), height: snap(state.height(settings)) };
+    bounds.border = snap(within(bounds.border, size.radius, WORLD));
+    size
+}
+
+/// The direction in which a command wants to go, and the state's new `yaw`, `pitch` and `turn`.
+#[inline]
+fn aim(state: &WalkState, command: &WalkCommand) -> (DVec3, [i16; 3]) {
     let Axes { right, forward, yaw, pitch } = Axes::new(command);
-    (state.yaw, state.pitch) = (yaw, pitch);
-    if command.absolute {
-        state.turn = state.ride.map_or(0, |ride| ride.seen.heading.wrapping_neg());
-    }
+    let heading = state.ride.as_ref().map_or(0, |ride| ride.seen.heading);
+    let turn = if command.absolute { heading.wrapping_neg() } else { state.turn };
     if right == 0 && forward == 0 {
-        return DVec3::ZERO;
+        return (DVec3::ZERO, [yaw, pitch, turn]);
     }
     let stick = DVec3::new(right.into(), 0.0, -f64::from(forward));
-    turned(stick * (1.0 / stick.length().max(127.0)), sin_cos(yaw.wrapping_add(state.turn)))
+    let scale = if stick.length_squared() > 127.0 * 127.0 { 1.0 / stick.length() } else { 1.0 / 127.0 };
+    (turned(stick * scale, sin_cos(yaw.wrapping_add(turn))), [yaw, pitch, turn])
+}
+
+/// After an idle command, a walker is at rest if it has done nothing but look.
+fn note_rest(state: &mut WalkState, before: &WalkState) {
+    let WalkState { yaw, pitch, turn, at_rest, .. } = *state;
+    state.at_rest = state.agrees_with(&WalkState { yaw, pitch, turn, at_rest, ..*before });
 }
 
 /// A box of the world that holds all that a step can touch or feel for.
 #[inline]
 fn reach(state: &WalkState, settings: &WalkSettings) -> Aabb {
-    let own = settings
-        .walk_speed
-        .max(settings.crouch_speed)
-        .max(settings.sprint_speed + settings.sprint_jump_boost);
-    let speed =
-        state.velocity.abs().element_sum() + own.max(settings.jump_speed).max(2.0 * settings.fly_speed);
+    let on_foot = settings.sprint_speed + settings.sprint_jump_boost;
+    let own = [settings.walk_speed, settings.crouch_speed, settings.jump_speed, 2.0 * settings.fly_speed];
+    let own = own.into_iter().fold(on_foot, |most, speed| if speed > most { speed } else { most });
+    let speed = state.velocity.abs().element_sum() + own;
     // A whole width, since it may be turned against the world's axes and may have to be freed.
     let (radius, height) = (settings.width * 1.25, settings.height * 2.0 + BANK);
     let margin = ESCAPE_REACH.max(settings.step_height) + speed * STEP_SECONDS;
@@ -188,7 +220,7 @@ fn way_inside(feet: DVec3, size: Size, bounds: Bounds) -> DVec3 {
     DVec3::new(within(feet.x, -side, side), feet.y.min(top), within(feet.z, -side, side)) - feet
 }
 
-fn pass_through(walker: &mut Walker<'_, '_>, bounds: Bounds) -> Result<(), NotLoaded> {
+fn pass_through(walker: &mut Walker<'_, '_, '_>, bounds: Bounds) -> Result<(), NotLoaded> {
     walker.state.crouching = false;
     let motion = walker.steer_flight();
     let back = way_inside(walker.at + motion, walker.space.size, bounds);

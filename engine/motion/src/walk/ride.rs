@@ -4,8 +4,9 @@ use glam::DVec3;
 use worldd_voxel::NotLoaded;
 
 use super::Frame;
+use super::grid::Boxes;
 use super::piece::{SKIN, Size};
-use super::space::Space;
+use super::space::{Obstacles, Space};
 use crate::exact::{round, sin_cos, turned};
 use crate::state::{Ride, kept_velocity};
 use crate::{Solid, Solids, Terrain, WalkState};
@@ -26,10 +27,18 @@ pub(super) fn carry<'a>(
         leave(state);
         return Ok(None);
     };
-    let mut world = Space::of_world(terrain, size);
+    let mut boxes = Boxes::new();
+    let mut obstacles = Obstacles::new();
+    let mut world = Space::of_world(terrain, size, &mut boxes, &mut obstacles);
     let (from, to) = (ride.seen.position, frame.to_world(frame.levelled(state.position)));
     let is_swept = from != to && (to - from).abs().max_element() <= MAX_CARRY;
-    let reached = if is_swept { world.slide(None, from, to - from)? } else { to };
+    let mut reached = to;
+    if is_swept {
+        // Rounding may have left it a hair inside a block, which would then not stop it.
+        let touch = world.touch(from)?;
+        let start = if touch.is_embedded { world.escape(from, touch)?.unwrap_or(from) } else { from };
+        reached = world.slide(None, start, to - start)?;
+    }
     if reached != to {
         state.position = frame.tilted(frame.point_from_world(reached));
     }

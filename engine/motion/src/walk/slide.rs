@@ -22,6 +22,8 @@ pub(super) struct Stride {
     pub wall: Option<Wall>,
     /// The least height that may clear one of the walls.
     lowest_top: f64,
+    /// How far a wall leans away for each block of height.
+    lean: DVec3,
 }
 
 #[derive(Clone, Copy)]
@@ -34,7 +36,7 @@ pub(super) struct Wall {
     pub lost: f64,
 }
 
-impl Space<'_> {
+impl Space<'_, '_> {
     /// Moves level, up slopes, and up steps of at most `step`.
     #[inline]
     pub fn stride(
@@ -127,13 +129,13 @@ impl Space<'_> {
                 break;
             }
             height = wanted;
-            // A leaning side turns the rise backwards, and that is made good once it is past the top.
             let mut raised = from;
             for _ in 0..2 {
                 raised = self.slide(None, raised, DVec3::new(0.0, height - raised.y, 0.0))?;
             }
-            let mut over =
-                self.slide_level(raised, motion + level(from - raised), velocity, from.y + step)?;
+            // The top of a leaning side lies farther off than its foot, or else it has turned the rise backwards.
+            let ahead = motion + level(from - raised) + snap3(flat.lean * (height - from.y));
+            let mut over = self.slide_level(raised, ahead, velocity, from.y + step)?;
             wanted = over.lowest_top;
             let floor = self.sweep(over.at, DVec3::new(0.0, from.y - over.at.y, 0.0))?;
             over.at = floor.map_or(over.at.with_y(from.y), |hit| hit.at);
@@ -154,7 +156,7 @@ impl Space<'_> {
         velocity: DVec3,
         reach: f64,
     ) -> Result<Stride, NotLoaded> {
-        let mut stride = Stride { at, velocity, wall: None, lowest_top: f64::INFINITY };
+        let mut stride = Stride { at, velocity, wall: None, lowest_top: f64::INFINITY, lean: DVec3::ZERO };
         let mut last_normal = DVec3::ZERO;
         for _ in 0..SLIDES {
             if rest.x == 0.0 && rest.z == 0.0 {
@@ -174,6 +176,9 @@ impl Space<'_> {
             // It keeps up with a body that gives way.
             let lost = (hit.velocity.dot(normal).min(0.0) - stride.velocity.dot(normal)).max(0.0);
             stride.velocity += normal * lost;
+            if hit.normal.y > 0.0 {
+                stride.lean = normal * (-hit.normal.y / level(hit.normal).length().max(0.5));
+            }
             stride.lowest_top =
                 stride.lowest_top.min(if hit.is_aligned { hit.top } else { hit.top.min(reach) });
             let can_be_pushed = |owner| owner != self.owner && matches!(owner, Owner::Body(_));

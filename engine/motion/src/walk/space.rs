@@ -6,24 +6,26 @@ use smallvec::SmallVec;
 use worldd_voxel::NotLoaded;
 
 use super::Frame;
-use super::obstacle::{Block, Content, Obstacle, Owner, block_is, boxes};
+use super::grid::{Boxes, Grid};
+use super::obstacle::{Block, Content, Obstacle, Owner, block_is};
 use super::piece::{GRAZE, Gap, SKIN, Size};
 use crate::exact::{level, snap, snap3};
 use crate::{Aabb, BlockShape, Cursor, Form, Shapes, Solid, Solids, Terrain};
 
-pub(super) struct Space<'a> {
+pub(super) struct Space<'a, 'b> {
     pub size: Size,
     /// The least upward part of the normal of a surface that it can stand on.
     pub floor_normal: f64,
     /// Whose frame it is.
     pub owner: Owner,
     /// The blocks that lie along the frame's axes: the world's, or an upright carrier's. They are met exactly.
-    grid: Option<Cursor<'a>>,
-    /// The world's, if those are its blocks.
-    border: Option<f64>,
+    grid: Option<Grid<'b>>,
     shapes: &'a Shapes,
-    obstacles: SmallVec<[Obstacle<'a>; 16]>,
+    pub obstacles: &'b mut Obstacles<'a>,
 }
+
+/// Room for the obstacles around one walker. More than these are rare, and go to the heap.
+pub(super) type Obstacles<'a> = SmallVec<[Obstacle<'a>; 16]>;
 
 /// Where a motion is stopped.
 #[derive(Clone, Copy)]
@@ -60,26 +62,33 @@ impl Touch {
     }
 }
 
-impl<'a> Space<'a> {
+impl<'a, 'b> Space<'a, 'b> {
     /// The world's blocks alone.
     #[inline]
-    pub fn of_world(terrain: Terrain<'a>, size: Size) -> Self {
+    pub fn of_world(
+        terrain: Terrain<'a>,
+        size: Size,
+        boxes: &'b mut Boxes,
+        obstacles: &'b mut Obstacles<'a>,
+    ) -> Self {
         Self {
             size,
             floor_normal: 1.0,
             owner: Owner::World,
-            grid: Some(Cursor::new(terrain)),
-            border: Some(terrain.bounds.border),
+            grid: Some(Grid::new(Cursor::new(terrain), Some(terrain.bounds.border), boxes)),
             shapes: terrain.shapes,
-            obstacles: SmallVec::new(),
+            obstacles,
         }
     }
 
     /// Moves from the world's frame to a carrier's, for a rider at a point of the world.
     pub fn ride(&mut self, terrain: Terrain<'a>, carrier: &'a Solid<'a>, frame: &Frame, rider: DVec3) {
-        (self.owner, self.grid, self.border) = (Owner::Body(carrier.id), None, None);
+        self.owner = Owner::Body(carrier.id);
+        let grid = self.grid.take();
         match (&carrier.form, frame.tilt) {
-            (Form::Blocks(chunks), None) => self.grid = Some(Cursor::new(Terrain::new(chunks, self.shapes))),
+            (Form::Blocks(chunks), None) => {
+                self.grid = grid.map(|grid| grid.of_carrier(Cursor::new(Terrain::new(chunks, self.shapes))))
+            }
             (form, tilt) => self.obstacles.push(Obstacle {
                 owner: self.owner,
                 pose: Pose::from_parts(DVec3::ZERO, tilt.unwrap_or(DQuat::IDENTITY)),
@@ -133,12 +142,21 @@ impl<'a> Space<'a> {
         self.shapes
     }
 
+    /// Prepares for questions about a walker that is about to make a motion, give or take what a step can change.
+    #[inline]
+    pub fn expect(&mut self, feet: DVec3, motion: DVec3) {
+        if let Some(grid) = &mut self.grid {
+            let area = self.size.at(feet).swept(motion).grown(1.0 / 32.0);
+            grid.gather(area.swept(DVec3::Y / 8.0));
+        }
+    }
+
     pub fn touch(&mut self, feet: DVec3) -> Result<Touch, NotLoaded> {
         let (area, mut touch) = (self.size.at(feet), Touch::default());
         if let Some(grid) = &mut self.grid {
-            touch.has_medium = boxes(grid, self.border, area, |_, _| touch.is_embedded = true)?;
+            touch.has_medium = grid.boxes(area, |_, _| touch.is_embedded = true)?;
         }
-        for obstacle in &self.obstacles {
+        for obstacle in self.obstacles.iter() {
             touch.has_medium = true;
             obstacle.pieces(self.shapes, (feet, area.moved(-feet)), &mut |piece, _| {
                 let gap = piece.gap(DVec3::ZERO, self.size);
@@ -178,7 +196,7 @@ impl<'a> Space<'a> {
             if is_drop {
                 area.max.y = feet.y;
             }
-            boxes(grid, self.border, area, |found, block| {
+            grid.boxes(area, |found, block| {
                 let Some((share, is_corner, normal)) = enter(body, motion, found) else { return };
                 let (centre, top) = (found.centre(), found.max.y);
                 let rank = (share, is_corner, preference(normal, centre - feet, top - feet.y));
@@ -223,7 +241,7 @@ impl<'a> Space<'a> {
             Size { radius: self.size.radius + margin, ..self.size }.at(feet).swept(DVec3::NEG_Y * 16.0);
         let mut is_over = false;
         if let Some(grid) = &mut self.grid {
-            boxes(grid, None, area, |_, _| is_over = true)?;
+            grid.boxes(area, |_, _| is_over = true)?;
         }
         for obstacle in self.obstacles.iter().filter(|obstacle| obstacle.owner == self.owner) {
             obstacle.pieces(self.shapes, (feet, area.moved(-feet)), &mut |_, _| is_over = true)?;
@@ -238,11 +256,11 @@ impl<'a> Space<'a> {
         test: fn(BlockShape<'_>, f64) -> bool,
     ) -> Result<Option<Owner>, NotLoaded> {
         if let Some(grid) = &mut self.grid
-            && block_is(grid, point, test)?
+            && block_is(&mut grid.cursor, point, test)?
         {
             return Ok(Some(self.owner));
         }
-        for obstacle in &self.obstacles {
+        for obstacle in self.obstacles.iter() {
             if obstacle.block_is(self.shapes, point, test)? {
                 return Ok(Some(obstacle.owner));
             }

@@ -23,7 +23,7 @@ const CLEARANCE: f64 = 0.25;
 /// How far into a wall the hands feel for a ledge.
 const HAND_REACH: f64 = 0.125;
 
-impl Walker<'_, '_> {
+impl Walker<'_, '_, '_> {
     /// Takes to a ladder or a liquid, if it is in one.
     pub fn enter_medium(&mut self) -> Result<(), NotLoaded> {
         // A wide walker's middle can't reach the ladder's cell.

@@ -8,7 +8,7 @@ use super::slide::{GROUND_PROBE, Wall};
 use super::space::{Hit, Space, Touch};
 use crate::exact::{level, round, snap, snap3};
 use crate::state::{Stance, kept_velocity};
-use crate::{COMMAND_RATE, Footing, ORDINARY_FRICTION, WalkCommand, WalkSettings, WalkState};
+use crate::{COMMAND_RATE, Footing, ORDINARY_FRICTION, Shapes, WalkCommand, WalkSettings, WalkState};
 
 /// The length of a step, in seconds.
 pub(super) const STEP_SECONDS: f64 = 1.0 / COMMAND_RATE as f64;
@@ -25,11 +25,11 @@ const LEAST_BOUNCE: f64 = 1.5;
 /// How far a walker that can't be freed rises in a step.
 const RISE: f64 = 1.0 / 8.0;
 
-pub(super) struct Walker<'a, 'b> {
+pub(super) struct Walker<'a, 'b, 'c> {
     /// Its `position` is stale during the step.
-    pub state: &'b mut WalkState,
-    pub space: &'b mut Space<'a>,
-    pub settings: &'b WalkSettings,
+    pub state: &'c mut WalkState,
+    pub space: &'c mut Space<'a, 'b>,
+    pub settings: &'c WalkSettings,
     /// Only the buttons are read.
     pub command: WalkCommand,
     /// The feet.
@@ -44,9 +44,10 @@ pub(super) struct Walker<'a, 'b> {
     pub landed: Option<f64>,
 }
 
-impl Walker<'_, '_> {
+impl Walker<'_, '_, '_> {
     pub fn advance(&mut self, flies: bool) -> Result<(), NotLoaded> {
         self.crouch(self.command.crouch && !flies)?;
+        self.space.expect(self.at, snap3(self.state.velocity * STEP_SECONDS));
         let mut touch = self.space.touch(self.at)?;
         if touch.is_embedded || touch.deepest.is_some() {
             if !self.get_out(touch)? {
@@ -132,31 +133,21 @@ impl Walker<'_, '_> {
         Ok(false)
     }
 
-    /// The speed that it wants on the ground.
-    fn pace(&self) -> f64 {
-        match (self.state.crouching, self.command.sprint) {
-            (true, _) => self.settings.crouch_speed,
-            (false, true) => self.settings.sprint_speed,
-            (false, false) => self.settings.walk_speed,
-        }
-    }
-
     /// Changes the level velocity.
     fn steer(&mut self) {
         let (settings, velocity) = (self.settings, level(self.state.velocity));
+        let pace = pace(settings, self.state.crouching, self.command.sprint);
         let steered = match (self.state.stance, self.state.footing) {
             (Stance::Swimming, _) => {
                 approach(velocity, self.wish * settings.swim_speed, settings.liquid_drag)
             }
-            (_, Some(footing)) => {
-                let friction = footing
-                    .cell
-                    .map_or(ORDINARY_FRICTION, |_| self.space.shapes().get(footing.state).friction);
-                let grip = (friction / ORDINARY_FRICTION).max(LEAST_GRIP);
-                approach(velocity, self.wish * self.pace(), settings.ground_drag * grip)
-            }
+            (_, Some(footing)) => approach(
+                velocity,
+                self.wish * pace,
+                settings.ground_drag * grip(footing, self.space.shapes()),
+            ),
             (Stance::Climbing, None) => {
-                approach(velocity, self.wish * self.pace().min(settings.climb_speed), settings.ground_drag)
+                approach(velocity, self.wish * pace.min(settings.climb_speed), settings.ground_drag)
             }
             _ if self.wish == DVec3::ZERO && settings.air_drag > 0.0 => {
                 approach(velocity, DVec3::ZERO, settings.air_drag)
@@ -165,7 +156,7 @@ impl Walker<'_, '_> {
                 let dragged = velocity * (1.0 - settings.air_drag * STEP_SECONDS);
                 let pushed = dragged + self.wish * (settings.air_acceleration * STEP_SECONDS);
                 // Steering turns a fast walker, but can't make it faster.
-                let (most, speed) = (dragged.length().max(self.pace() * self.wish.length()), pushed.length());
+                let (most, speed) = (dragged.length().max(pace * self.wish.length()), pushed.length());
                 if speed > most { pushed * (most / speed) } else { pushed }
             }
         };
@@ -266,12 +257,29 @@ impl Walker<'_, '_> {
 }
 
 /// A velocity after a step of drag towards another.
-#[inline]
+#[inline(always)]
 pub(super) fn approach(velocity: DVec3, wanted: DVec3, drag: f64) -> DVec3 {
     let left = (velocity - wanted) * (1.0 - drag * STEP_SECONDS).max(0.0);
-    snap3(wanted + left.map(|axis| if axis.abs() < SETTLE_SPEED { 0.0 } else { axis }))
+    snap3(wanted + DVec3::select(left.abs().cmplt(DVec3::splat(SETTLE_SPEED)), DVec3::ZERO, left))
 }
 
-fn steps(seconds: f64) -> u8 {
+/// The speed that a walker wants on the ground.
+#[inline]
+pub(super) fn pace(settings: &WalkSettings, crouches: bool, sprints: bool) -> f64 {
+    match (crouches, sprints) {
+        (true, _) => settings.crouch_speed,
+        (false, true) => settings.sprint_speed,
+        (false, false) => settings.walk_speed,
+    }
+}
+
+/// The share of the ordinary drag that the ground gives.
+#[inline]
+pub(super) fn grip(footing: Footing, shapes: &Shapes) -> f64 {
+    footing.cell.map_or(1.0, |_| (shapes.get(footing.state).friction / ORDINARY_FRICTION).max(LEAST_GRIP))
+}
+
+#[inline]
+pub(super) fn steps(seconds: f64) -> u8 {
     round(seconds * f64::from(COMMAND_RATE)) as u8
 }

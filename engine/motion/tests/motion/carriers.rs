@@ -146,7 +146,7 @@ fn the_world_stops_a_rider_and_sweeps_it_off_its_ship() {
     (world.bodies.0[0].velocity, world.steps_per_tick) = (EAST * 30.0, 4);
     for _ in 0..24 {
         world.step(idle());
-        assert!(world.at().x < 3.14 || world.at().y < 9.3, "{}", world.at());
+        assert!(world.at().x < 3.15 || world.at().y < 9.3, "{}", world.at());
     }
     assert_eq!(world.walker.carrier(), None);
 

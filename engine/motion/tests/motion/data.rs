@@ -15,7 +15,7 @@ const MANUAL: &str = include_str!("../../../../docs/walking.md");
 #[test]
 fn a_command_packs_as_the_manual_says_and_acts_as_its_packed_form() {
     let command = idle().looking(90f64.to_radians(), -9.0).moving(-7.0, 1.0).jump(true).fly(true);
-    assert_eq!(command.pack(), 0x09_7f_81_c000_4000);
+    assert_eq!(command.pack(), 0x0009_7f81_c000_4000);
     assert_eq!(idle().looking(f64::NAN, f64::INFINITY).moving(f64::NAN, f64::NAN).pack(), 0);
     let (mut exact, mut packed, random) = (World::flat(), World::flat(), &mut Pcg64::seed_from_u64(0));
     for _ in 0..1000 {

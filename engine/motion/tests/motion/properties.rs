@@ -39,10 +39,14 @@ pub fn room(seed: u64, origin: BlockPos) -> World {
     let (mut world, random) = (World::empty(), &mut Pcg64::seed_from_u64(seed));
     let at = |x, y, z| origin.offset(x, y, z).into();
     world.blocks.fill(at(-9, -1, -9), at(8, 10, 8), "stone").fill(at(-8, 0, -8), at(7, 9, 7), "air");
+    world.blocks.has_boulders = seed % 4 < 2;
     let (clutter, share) = (CLUTTER.map(id), random.random_range(0.03..0.3));
     let cells = BlockBox::new(at(-8, 0, -8).into(), at(7, 3, 7).into()).cells();
     world.blocks.set(cells.filter_map(|cell| {
-        random.random_bool(share).then(|| (cell, clutter[random.random_range(0..clutter.len())]))
+        if !random.random_bool(share) {
+            return None;
+        }
+        Some((cell, clutter[random.random_range(0..clutter.len())]))
     }));
     world.settings = world.settings.sized(random.random_range(0.2..1.5), random.random_range(0.5..2.5));
     (world.settings.ledge_grab, world.settings.may_fly) = (seed.is_multiple_of(2), seed.is_multiple_of(3));
@@ -97,6 +101,28 @@ fn it_never_enters_a_block_or_leaves_the_room_and_always_comes_to_rest() {
 }
 
 #[test]
+fn the_short_cut_equals_the_full_rules_on_patchy_ground() {
+    let ground =
+        ["stone", "grass", "ice", "slime", "stone", "air", "water", "oak_fence", "oak_slab[type=top]"]
+            .map(id);
+    for seed in 0..20 {
+        let (mut world, random) = (World::flat(), &mut Pcg64::seed_from_u64(seed));
+        let patches = BlockBox::new([-9, -1, -9].into(), [9, -1, 9].into()).cells();
+        world.blocks.set(patches.map(|cell| (cell, ground[random.random_range(0..4 + seed as usize % 6)])));
+        world.blocks.fill([-9, -2, -9], [9, -2, 9], "stone").fill([2, 0, -9], [2, 0, 9], "tall_grass");
+        world.bounds.border = 6.0;
+        for turn in 0..40 {
+            // Each step of the test's world is made both ways. Starting on a seam makes ties.
+            world.put(vector(random, 5.0).round().with_y(0.0));
+            let command = WalkCommand::unpack(random.random()).jump(false).crouch(false).fly(false);
+            world.run(40, if turn % 2 == 0 { command } else { go(EAST) });
+            world.rest();
+            assert!(world.walker.on_ground(), "seed {seed}");
+        }
+    }
+}
+
+#[test]
 fn one_put_anywhere_in_the_clutter_gets_out_and_never_ends_below_the_floor() {
     for seed in 0..30 {
         let (mut world, random) = (room(seed, BlockPos::default()), &mut Pcg64::seed_from_u64(seed));
@@ -129,7 +155,8 @@ fn add_bodies(world: &mut World, seed: u64, origin: DVec3, is_moving: bool) {
 #[test]
 fn no_body_gets_it_into_a_block_or_out_of_the_room() {
     let mut ridden = 0;
-    for seed in 0..60 {
+    // With the last seed, a carrier presses its rider against a wall.
+    for seed in (0..60).chain([261]) {
         let mut world = room(seed, BlockPos::default());
         add_bodies(&mut world, seed, DVec3::ZERO, seed % 4 != 0);
         world.steps_per_tick = 1 + (seed % 5) as u32;
@@ -188,7 +215,8 @@ fn any_settings_bounds_and_bytes_are_safe() {
     for seed in 0..60 {
         let (mut world, random) = (room(seed, BlockPos::default()), &mut Pcg64::seed_from_u64(seed));
         let mut pick = || odd[random.random_range(0..odd.len())];
-        for field in (0..WalkSettings::schema().fields.len()).filter(|field| (seed + *field as u64) % 3 != 0)
+        for field in
+            (0..WalkSettings::schema().fields.len()).filter(|field| !(seed + *field as u64).is_multiple_of(3))
         {
             // The flags and the mode refuse a number, and all fields refuse one that is not finite.
             let _ = world.settings.set(field, &Value::Float(pick()));
@@ -224,6 +252,8 @@ fn a_step_allocates_nothing_among_blocks_boxes_and_structures() {
         let mut world = room(seed, BlockPos::default());
         add_bodies(&mut world, seed, DVec3::ZERO, true);
         world.bodies.0.drain(1..6);
+        // The first step builds the tests' tables.
+        world.step(idle());
         let before = ALLOCATIONS.get();
         wander(&mut world, seed, 1000, |_| {});
         assert_eq!(ALLOCATIONS.get(), before, "seed {seed}");

@@ -17,13 +17,25 @@ pub const SOUTH: DVec3 = DVec3::Z;
 
 static BLOCKS: LazyLock<(Catalog, Shapes)> = LazyLock::new(|| {
     let mut registry = Registry::builtin();
+    registry.declare(BlockDef::new("rubber").bounce(1.0).friction(0.0)).unwrap();
     let wide = [Cuboid::new([-0.7, -0.3, 0.2], [1.4, 0.6, 1.9])];
     registry.declare(BlockDef::new("boulder").collision(wide).selection(wide)).unwrap();
-    registry.declare(BlockDef::new("rubber").bounce(1.0).friction(0.0)).unwrap();
     let catalog = Catalog::new(Arc::new(registry), BlockTable::default()).unwrap();
     let mut shapes = Shapes::default();
     (0..catalog.table().keys().len()).for_each(|id| shapes.push(&catalog.describe(StateId(id as u32))));
     (catalog, shapes)
+});
+
+static PLAIN_SHAPES: LazyLock<Shapes> = LazyLock::new(|| {
+    let states: Vec<_> = (0..id("boulder").0).map(|id| BLOCKS.0.describe(StateId(id))).collect();
+    states.iter().map(|state| &**state).collect()
+});
+
+/// A structure without blocks that is always near, so that a step takes no short cut.
+static PHANTOM: LazyLock<Bodies> = LazyLock::new(|| {
+    let mut world = World::empty();
+    world.add([0.0; 3], Kind::Blocks(Blocks::default()));
+    world.bodies
 });
 
 pub fn id(text: &str) -> StateId {
@@ -47,6 +59,8 @@ pub fn assert_near(value: f64, expected: f64, tolerance: f64) {
 pub struct Blocks {
     pub chunks: BTreeMap<ChunkPos, Arc<Snapshot>>,
     pub missing: Vec<ChunkPos>,
+    /// Whether the table has a block that reaches beyond its cell on every side. Otherwise a boulder is a cube.
+    pub has_boulders: bool,
 }
 
 impl Blocks {
@@ -66,7 +80,7 @@ impl Blocks {
     }
 
     pub fn terrain(&self) -> Terrain<'_> {
-        Terrain::new(self, &BLOCKS.1)
+        Terrain::new(self, if self.has_boulders { &BLOCKS.1 } else { &PLAIN_SHAPES })
     }
 }
 
@@ -174,7 +188,13 @@ impl World {
         }
         self.steps += 1;
         let terrain = Terrain { bounds: self.bounds, ..self.blocks.terrain() };
-        step(&mut self.walker, command, &self.settings, terrain, &self.bodies)
+        let mut twin = self.walker;
+        let stepped = step(&mut self.walker, command, &self.settings, terrain, &self.bodies);
+        if self.bodies.0.is_empty() && twin.carrier().is_none() {
+            assert_eq!(step(&mut twin, command, &self.settings, terrain, &*PHANTOM), stepped);
+            assert_eq!(twin, self.walker, "the short cut differs from the full rules");
+        }
+        stepped
     }
 
     pub fn step(&mut self, command: WalkCommand) -> Stepped {
