@@ -5,11 +5,12 @@ use worldd::prelude::*;
 struct Doorman;
 
 impl Game for Doorman {
-    fn block_changed(&mut self, event: &BlockEvent<'_>) {
+    fn block_changed(&mut self, _: &mut Stage, event: &BlockEvent) -> HookResult {
         println!("{:?} at {} by {:?}: {}", event.kind, event.at, event.player, event.after);
+        Ok(())
     }
 
-    fn allow_use(&mut self, event: &UseEvent<'_>) -> bool {
+    fn allow_use(&mut self, _: &mut Stage, event: &UseEvent) -> bool {
         event.held.name() == "bell"
     }
 }

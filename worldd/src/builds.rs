@@ -9,7 +9,7 @@ use worldd_voxel::{BlockBox, Volume};
 
 use crate::{Error, ErrorKind, Op};
 
-/// The blocks of a `.schem`, `.vox` or `.scene` file.
+/// The blocks of a `.schem`, `.vox` or `.scene` file, and the nodes of a `.scene`.
 ///
 /// ```no_run
 /// # fn paste(world: worldd::World) -> Result<(), worldd::Error> {
@@ -22,20 +22,26 @@ pub struct Build {
     pub(crate) volume: Arc<Volume>,
     left_out: BTreeMap<String, u64>,
     has_air: bool,
+    nodes: u64,
 }
 
 impl Build {
     /// Reads a file, whose format is told by its content.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let contents = worldd_formats::read_file(path.as_ref());
-        let Contents { volume, left_out, has_air, .. } =
-            contents.map_err(|error| Error::new(ErrorKind::Invalid, error))?;
-        Ok(Self { volume: Arc::new(volume), left_out, has_air })
+        let invalid = |error| Error::new(ErrorKind::Invalid, error);
+        let Contents { volume, left_out, has_air, .. } = worldd_formats::read_file(path.as_ref()).map_err(invalid)?;
+        let nodes = worldd_formats::count_nodes(&volume).map_err(invalid)?;
+        Ok(Self { volume: Arc::new(volume), left_out, has_air, nodes })
     }
 
     /// Its box, in the file's own coordinates.
     pub fn bounds(&self) -> BlockBox {
         self.volume.bounds
+    }
+
+    /// How many nodes it has.
+    pub fn node_count(&self) -> u64 {
+        self.nodes
     }
 
     /// How many things of each kind the file holds that were not read, such as `entities`.

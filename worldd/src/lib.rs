@@ -28,11 +28,32 @@ pub use worldd_blocks::{
 pub use worldd_chunk_store::{Damage, Verified, WorldSettings};
 pub use worldd_edit::{Axis, Op};
 pub use worldd_host::{
-    AdminError as Error, BlockEvent, BlockEventKind, CellHistory, ErrorKind, Exported, Game, JobInfo,
-    JobState, Rollback, SettingsChange, UseEvent, UseTarget, WorldInfo,
+    AdminError as Error, CellHistory, ErrorKind, Exported, JobInfo, JobState, Rollback, SettingsChange, WorldInfo,
 };
 pub use worldd_light::Light;
+pub use worldd_motion::{Footing, Part as ShapePart, Primitive, Shape, WalkCommand, WalkMode, WalkSettings, WalkState};
+pub use worldd_navigation::{
+    Area, AreaId, Link, LinkId, NavigationError, Navigator, Outcome, Path, PathRequest, Progress, Travel, Waypoint,
+};
+pub use worldd_physics::{
+    Body, BodyKind, CastFilter, Contact, Hit, Joint, JointKind, Motor, Phase, PhysicsError, Ray, Space, Spring,
+    Touched, Velocity,
+};
 pub use worldd_protocol::{Ack, Endpoint};
+pub use worldd_scene::{
+    Filter, OnAncestor, OnParent, Query, Random, Scene, SceneError, Select, Span, Spawn, Structure, Timer,
+    Visibility, Without,
+};
+#[doc(hidden)]
+pub use worldd_schema as __schema;
+pub use worldd_schema::{
+    Audience, Authority, Bytes, Command, CommandSchema, DQuat, DVec2, DVec3, Data, Delivery, Field, Kind, Misfit,
+    Name, NodeId, Schema, Sender, Trait, Transform, Value,
+};
+pub use worldd_sim::{
+    BlockEvent, BlockEventKind, CommandEvent, Game, Held, HookResult, Player, Stage, StageError, To, UseEvent,
+    UseTarget, WriteEvent,
+};
 pub use worldd_voxel::{
     BlockBox, BlockKey, BlockPos, Census, Chunk, ChunkEditor, ChunkPos, ColumnPos, ContentHash, Editor, Face,
     KeyError, LocalPos, NotLoaded, ParsePosError, PlayerId, RawCells, Slot, SlotOutOfRange, StateId,
@@ -42,8 +63,10 @@ pub use worldd_worldgen::Generator;
 /// All that a program needs to embed a server.
 pub mod prelude {
     pub use crate::{
-        BlockBox, BlockDef, BlockEvent, BlockEventKind, BlockPos, Chunk, ChunkPos, ColumnPos, Config, Game,
-        Generator, LocalPos, Op, Preset, Property, Server, StateId, Style, Texture, UseEvent, UseTarget,
-        World,
+        BlockBox, BlockDef, BlockEvent, BlockEventKind, BlockPos, Body, BodyKind, CastFilter, Chunk, ChunkPos,
+        ColumnPos, Command, CommandEvent, Config, Contact, DQuat, DVec3, Data, Filter, Game, Generator, HookResult,
+        Joint, LocalPos, NodeId, Op, PathRequest, Phase, Player, Preset, Progress, Property, Query, Ray, Server, Shape,
+        Spawn, Stage, StateId, Structure, Style, Texture, Timer, To, Touched, Trait, Transform, UseEvent, UseTarget,
+        Velocity, Visibility, WalkCommand, WalkSettings, World, WriteEvent,
     };
 }

@@ -13,6 +13,8 @@ use worldd_blocks::Registry;
 use worldd_chunk_store::RocksDatabase;
 use worldd_host::{Depot, GameFactory, Generators, Host, HostSettings, Policy};
 use worldd_protocol::CertHash;
+use worldd_scene::{Registry as Traits, SceneError};
+use worldd_schema::{Command, Trait};
 
 use crate::config::address;
 use crate::data_dir::DataDir;
@@ -28,6 +30,7 @@ pub struct ServerBuilder {
     config: Config,
     generators: Result<Generators, Error>,
     blocks: Vec<BlockDef>,
+    traits: Result<Traits, SceneError>,
     game: Option<GameFactory>,
     stop_on_signals: bool,
 }
@@ -67,6 +70,18 @@ impl ServerBuilder {
     /// the server starts.
     pub fn block(mut self, block: BlockDef) -> Self {
         self.blocks.push(block);
+        self
+    }
+
+    /// Declares a trait that nodes may have. It is checked when the server starts.
+    pub fn with_trait<T: Trait>(mut self) -> Self {
+        self.traits = self.traits.and_then(|mut traits| traits.add_trait::<T>().map(|()| traits));
+        self
+    }
+
+    /// Declares a command that the game or clients may send. It is checked when the server starts.
+    pub fn with_command<C: Command>(mut self) -> Self {
+        self.traits = self.traits.and_then(|mut traits| traits.add_command::<C>().map(|()| traits));
         self
     }
 
@@ -156,13 +171,15 @@ impl ServerBuilder {
         policy: Policy,
         certificate: CertHash,
     ) -> Result<Server, Error> {
-        let Self { config, generators, game, .. } = self;
+        let Self { config, generators, traits, game, .. } = self;
+        let mut room = config.room();
+        room.traits = Arc::new(traits.map_err(|error| Error::new(ErrorKind::Invalid, error))?);
         let database = Arc::new(database);
         let depot = Depot::new(database.clone(), registry, generators?);
         let (max_players, cache_bytes) =
             (config.players.max as usize, config.cache_megabytes as usize * 1_000_000);
         let host = Host::new(
-            HostSettings { room: config.room(), policy, certificate, max_players, cache_bytes },
+            HostSettings { room, policy, certificate, max_players, cache_bytes },
             game,
         );
         let opened = depot.open_all()?;
@@ -183,6 +200,7 @@ impl Server {
             config,
             generators: Ok(Generators::default()),
             blocks: Vec::new(),
+            traits: Ok(worldd_sim::builtin_traits()),
             game: None,
             stop_on_signals: false,
         }

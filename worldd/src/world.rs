@@ -6,12 +6,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use worldd_formats::Format;
-use worldd_host::{AdminReply, AdminRequest, Change, NewWorld, Program};
+use worldd_host::{AdminReply, AdminRequest, Change, NewWorld, Program, StageProgram};
 use worldd_voxel::{BlockBox, BlockKey, BlockPos, Census, Editor, StateId};
 
 use crate::runtime::{Handle, block_on};
 use crate::{
-    Ack, CellHistory, Error, ErrorKind, Exported, JobInfo, Light, Op, Rollback, SettingsChange, Verified,
+    Ack, CellHistory, Error, ErrorKind, Exported, JobInfo, Light, Op, Rollback, SettingsChange, Stage, Verified,
     WorldInfo,
 };
 
@@ -170,6 +170,18 @@ impl World {
         program: impl FnOnce(&mut Editor<'_>, &[StateId]) -> T + Send + 'static,
     ) -> Result<T, Error> {
         self.run(area, blocks, true, program)
+    }
+
+    /// Runs `program` on the world's stage, as a hook would be, and returns what it does once all that it changed
+    /// is durable. It runs within a tick, so it must be quick and must not call this world. A panic in it stops the
+    /// server.
+    pub fn with_stage<T: Send + 'static>(
+        &self,
+        program: impl FnOnce(&mut Stage) -> T + Send + 'static,
+    ) -> Result<T, Error> {
+        let (finished, outcome) = std::sync::mpsc::channel();
+        let program = StageProgram(Box::new(move |stage| _ = finished.send(program(stage))));
+        ask!(self, AdminRequest::Stage(program), AdminReply::Ran => outcome.try_recv().expect("it has run"))
     }
 
     /// Counts the blocks of a box, or with no box all that are stored.

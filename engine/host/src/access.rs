@@ -5,7 +5,8 @@ use subtle::ConstantTimeEq;
 use worldd_protocol::{Refusal, RefusalCode, Rules};
 use worldd_voxel::{BlockBox, BlockPos};
 
-const EYE_HEIGHT: f64 = 1.62;
+/// From the feet.
+pub(crate) const EYES: DVec3 = DVec3::new(0.0, 1.62, 0.0);
 
 /// The most cells in one edit from a player who has the admin token. It fits a frame.
 const OPERATOR_EDIT_CELLS: u32 = 4096;
@@ -68,7 +69,7 @@ impl Policy {
             (Actor::Guest, Action::Teleport) => denied("guests may not teleport on this server"),
             (Actor::Guest, Action::Build { feet, rules }) => {
                 let reaches = |cell| {
-                    feet.iter().any(|feet| distance(feet + DVec3::Y * EYE_HEIGHT, cell) <= rules.reach)
+                    feet.iter().any(|feet| distance(feet + EYES, cell) <= rules.reach)
                 };
                 match place.filter(|place| !reaches(place.min())) {
                     Some(place) => Err(Refusal::new(

@@ -3,14 +3,16 @@
 use std::time::Duration;
 
 use worldd_blocks::Click;
-use worldd_protocol::{Action as Asked, Refusal, RefusalCode};
+use worldd_protocol::{Action as Asked, Refusal, RefusalCode, WORLD_GRID};
+use worldd_schema::NodeId;
 use worldd_sim::ViewerId;
 use worldd_voxel::{BlockKey, BlockPos, PlayerId, StateId};
 
-use crate::access::{Action, Actor};
+use crate::access::{Action, Actor, EYES};
 use crate::error::bad_block;
 use crate::jobs::Order;
-use crate::requests::{Asker, Plan, Request, RequestId, Waiter};
+use crate::requests::{Asker, Handiwork, Plan, Request, RequestId, Waiter};
+use crate::structures::no_structure;
 use crate::world::World;
 use crate::{OpList, Output, Policy};
 
@@ -49,11 +51,11 @@ impl World {
 
         // The rate is checked first, so that refused edits can't take up the tick either.
         let cost = match &asked {
-            Asked::Edit(cells) => cells.len().max(1) as u32,
-            Asked::Place { .. } | Asked::UseBlock(_) | Asked::UseNode(_) => 1,
+            Asked::Edit { cells, .. } => cells.len().max(1) as u32,
+            Asked::Place { .. } | Asked::UseBlock { .. } | Asked::UseNode(_) => 1,
             _ => CELLS_PER_JOB.min(rules.cells_per_second),
         };
-        let plan = if matches!(asked, Asked::Edit(_)) && cost > rules.max_edit_cells {
+        let plan = if matches!(asked, Asked::Edit { .. }) && cost > rules.max_edit_cells {
             Err(Refusal::new(
                 RefusalCode::TooLarge,
                 format!("an edit may have up to {} cells", rules.max_edit_cells),
@@ -83,32 +85,49 @@ impl World {
 
     fn check(&self, Caller { id, viewer, policy, now }: Caller<'_>, asked: Asked) -> Result<Plan, Refusal> {
         let (actor, rules) = (self.players[&id].actor, self.players[&id].rules);
-        let feet = self.room.recent_positions(viewer, now);
+        let mut feet = self.room.recent_positions(viewer, now);
+        let structure = match asked {
+            Asked::Edit { grid, .. } | Asked::Place { grid, .. } | Asked::UseBlock { grid, .. } => {
+                (grid != WORLD_GRID).then_some(NodeId(grid))
+            }
+            _ => None,
+        };
+        let mut heading = 0.0;
+        if let Some(node) = structure {
+            // Reach and facing are judged in the structure's own frame.
+            let frame = self.room.seen_transform(viewer, node).ok_or_else(|| no_structure(node))?;
+            feet.iter_mut().for_each(|feet| *feet = frame.local_point(*feet + EYES) - EYES);
+            heading = frame.yaw();
+        }
+        let by_hand = |work| match structure {
+            Some(node) => Plan::Structure(node, work),
+            None => Plan::Hand(work),
+        };
         let reach =
             |at: BlockPos| policy.authorize(actor, Action::Build { feet: &feet, rules }, Some(at.into()));
         let held = || self.room.catalog().table().keys()[self.room.held(viewer).index()].clone();
         let in_hand = || (self.room.held(viewer) != StateId::AIR).then(held);
         match asked {
-            Asked::Edit(cells) => {
+            Asked::Edit { cells, .. } => {
                 let cell = |(at, text): (BlockPos, String)| {
                     reach(at).and_then(|()| Ok((at, self.usable_key(actor, &text)?)))
                 };
-                cells.into_iter().map(cell).collect::<Result<_, _>>().map(Plan::Cells)
+                cells.into_iter().map(cell).collect::<Result<_, _>>().map(Handiwork::Cells).map(by_hand)
             }
-            Asked::Place { against, face, upper_half, yaw, block } => {
+            Asked::Place { against, face, upper_half, yaw, block, .. } => {
                 reach(against)?;
                 let key = match block.trim() {
                     "" => in_hand().ok_or_else(|| Refusal::new(RefusalCode::Nothing, "no block is held"))?,
                     text => self.usable_key(actor, text)?,
                 };
-                Ok(Plan::Place(Click { against, face, upper_half, yaw }, key))
+                Ok(by_hand(Handiwork::Place(Click { against, face, upper_half, yaw: yaw - heading }, key)))
             }
-            Asked::UseBlock(at) => reach(at).map(|()| Plan::UseBlock(at, held())),
+            Asked::UseBlock { at, .. } => reach(at).map(|()| by_hand(Handiwork::Use(at, held()))),
             Asked::UseNode(node) => {
                 // The same for a node that is far away, so that this does not tell where others are.
                 let absent =
                     || Refusal::new(RefusalCode::Reach, format!("there is no node {node} within reach"));
-                let at = BlockPos::containing(self.room.node_position(node).ok_or_else(absent)?);
+                let at = BlockPos::containing(self.room.seen_transform(viewer, node).ok_or_else(absent)?.position);
                 reach(at).map(|()| Plan::UseNode(node, held())).map_err(|_| absent())
             }
             Asked::Bulk(json) => {

@@ -10,6 +10,7 @@ use worldd_edit::Op;
 use worldd_formats::Format;
 use worldd_light::Light;
 use worldd_protocol::Ack;
+use worldd_sim::Stage;
 use worldd_voxel::{BlockBox, BlockKey, BlockPos, Census, ChunkPos, ContentHash, Editor, StateId};
 
 use crate::{AdminError, CellHistory, ErrorKind, Exported, JobInfo, Rollback};
@@ -37,6 +38,8 @@ pub enum AdminRequest {
         /// What to do.
         change: Change,
     },
+    /// Runs an embedder's code on the room's stage.
+    Stage(StageProgram),
     /// Lists the jobs.
     Jobs,
     /// Cancels a job.
@@ -104,6 +107,15 @@ impl fmt::Debug for Program {
     }
 }
 
+/// Code that sees and changes a room during a tick.
+pub struct StageProgram(pub Box<dyn FnOnce(&mut Stage) + Send>);
+
+impl fmt::Debug for StageProgram {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("StageProgram")
+    }
+}
+
 /// The settings of a world to be made. One that is given must also match a world that exists.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -142,21 +154,28 @@ pub struct SettingsChange {
     pub ambient: Option<u8>,
     /// For how many days an edit is remembered, up to 3,650. With 0, history is off and what there is goes.
     pub history_days: Option<u16>,
+    /// How far walkers and bodies may go from 0 along X and along Z, from 1 to 30,000,000.
+    pub border: Option<u32>,
+    /// The height, from -2048 to 2047, below which they have fallen out of the world.
+    pub lowest: Option<i32>,
 }
 
 impl SettingsChange {
     /// Refuses values that are out of range.
     #[doc(hidden)]
     pub fn check(self) -> Result<(), AdminError> {
+        let (low, high) = (BlockBox::WORLD.min(), BlockBox::WORLD.max());
         let limits = [
-            ("ambient", self.ambient.map(u16::from), 15),
-            ("history_days", self.history_days, MAX_HISTORY_DAYS),
+            ("ambient", self.ambient.map(i64::from), 0, 15),
+            ("history_days", self.history_days.map(i64::from), 0, MAX_HISTORY_DAYS.into()),
+            ("border", self.border.map(i64::from), 1, -i64::from(low.x)),
+            ("lowest", self.lowest.map(i64::from), low.y.into(), high.y.into()),
         ];
-        limits.into_iter().try_for_each(|(name, value, most)| match value.filter(|value| *value > most) {
-            Some(value) => {
-                Err(AdminError::new(ErrorKind::Invalid, format!("{name} is {value}; use 0 to {most}")))
+        limits.into_iter().try_for_each(|(name, value, least, most)| match value {
+            Some(value) if !(least..=most).contains(&value) => {
+                Err(AdminError::new(ErrorKind::Invalid, format!("{name} is {value}; use {least} to {most}")))
             }
-            None => Ok(()),
+            _ => Ok(()),
         })
     }
 
@@ -164,6 +183,8 @@ impl SettingsChange {
         settings.light = self.light.unwrap_or(settings.light);
         settings.ambient = self.ambient.unwrap_or(settings.ambient);
         settings.history_days = self.history_days.unwrap_or(settings.history_days);
+        settings.border = self.border.unwrap_or(settings.border);
+        settings.lowest = self.lowest.unwrap_or(settings.lowest);
         settings
     }
 }
@@ -187,6 +208,8 @@ pub enum AdminReply {
     Table(Vec<(BlockKey, Arc<BlockState>)>),
     /// To `Edit`, once it is durable.
     Edited(Ack),
+    /// To `Stage`, once what it changed is durable.
+    Ran,
     /// To `Pregen`, once it is durable.
     Pregenerated {
         /// The chunks that were not stored before.

@@ -3,15 +3,15 @@
 use std::collections::BTreeSet;
 
 use worldd_blocks::Catalog;
-use worldd_chunk_store::{Before, EditKind, EditRecord};
+use worldd_chunk_store::{Author, Before, EditKind, EditRecord};
 use worldd_edit::Edit;
 use worldd_protocol::{Ack, Refusal, RefusalCode};
-use worldd_sim::{Room, UseEvent, UseTarget, report_changes};
-use worldd_voxel::{BlockBox, BlockKey, BlockPos, CellSet, Chunk, ChunkPos, Face, StateId};
+use worldd_sim::{Room, UseEvent, UseTarget};
+use worldd_voxel::{BlockBox, BlockKey, BlockPos, CellSet, ChangeSet, Chunk, ChunkPos, Face, StateId};
 
 use crate::Output;
 use crate::error::{bad_block, unreadable};
-use crate::requests::{Asker, Plan};
+use crate::requests::{Asker, Handiwork, Plan};
 use crate::residency::Slab;
 use crate::world::World;
 
@@ -29,6 +29,9 @@ impl World {
         areas: &[BlockBox],
         out: &mut Output,
     ) -> Result<Option<Ack>, Refusal> {
+        if let Plan::Structure(node, work) = plan {
+            return self.edit_structure(asker, node, work);
+        }
         if !self.residency.failures.is_empty() {
             let mut chunks = areas.iter().flat_map(|area| area.chunks());
             chunks
@@ -46,58 +49,78 @@ impl World {
         if let Some(hull) = areas.iter().copied().reduce(BlockBox::union).filter(|_| settles) {
             settle(&mut self.room, hull.grown(1));
         }
-        Ok(Some(self.record(asker, bulk, out)))
-    }
-
-    /// Returns whether it was an edit.
-    fn write(&mut self, asker: &Asker, plan: Plan, bulk: bool) -> Result<bool, Refusal> {
-        let room = &mut self.room;
-        let cells = match plan {
-            Plan::Cells(cells) => {
-                let states = intern(room, cells.iter().map(|(_, key)| key))?;
-                cells.iter().map(|(at, _)| *at).zip(states).collect()
-            }
-            Plan::Place(click, key) => {
-                let held = room.intern(&key).map_err(bad_block)?;
-                let placed = room.catalog().place(held, click, |at| state_at(room, at));
-                placed.map_err(|error| Refusal::new(RefusalCode::Occupied, error))?
-            }
-            Plan::UseBlock(at, held) => {
-                let key = room.catalog().table().keys()[state_at(room, at).expect(PINNED).index()].clone();
-                self.ask_game(asker, UseTarget::Block(at, &key), &held)?;
-                let cells = self.room.catalog().use_block(at, |at| state_at(&self.room, at));
-                if cells.is_empty() {
-                    return Ok(false);
+        let changes = self.room.flush();
+        if !bulk && self.room.has_game() {
+            for change in changes.chunks.iter().filter(|change| change.touched.is_some()) {
+                for at in change.cells().iter() {
+                    let states = [change.before.get(at), change.after.get(at)];
+                    self.room.report_block(None, change.pos.block(at), states, asker.author().player());
                 }
-                cells
             }
-            Plan::UseNode(node, held) => {
-                return self.ask_game(asker, UseTarget::Node(node), &held).map(|()| false);
-            }
-            Plan::Ops { edit, .. } => return write_ops(room, &edit, bulk).map(|()| true),
-            Plan::Run { area, blocks, program, .. } => {
-                let states = intern(room, &blocks)?;
-                program.0(&mut room.edit().within(area), &states);
-                Vec::new()
-            }
-            Plan::Job(_) => unreachable!("a job does not run within a tick"),
-        };
-        let mut editor = self.room.edit();
-        cells.into_iter().for_each(|(at, state)| editor.set_block(at, state).expect(PINNED));
-        Ok(true)
+        }
+        Ok(Some(self.record(asker.author(), &changes, out)))
     }
 
-    fn ask_game(&mut self, asker: &Asker, target: UseTarget<'_>, held: &BlockKey) -> Result<(), Refusal> {
-        let (Some(game), Some((player, _))) = (&mut self.game, asker.player) else { return Ok(()) };
-        match game.0.allow_use(&UseEvent::new(player, target, held)) {
+    /// The cells that a player's work writes in the grid that `read` reads, or `None` for a use that does nothing.
+    pub fn cells_of(
+        &mut self,
+        work: Handiwork,
+        read: impl Fn(&Room, BlockPos) -> Option<StateId>,
+    ) -> Result<Option<Vec<(BlockPos, StateId)>>, Refusal> {
+        let room = &mut self.room;
+        Ok(match work {
+            Handiwork::Cells(cells) => {
+                let states = intern(room, cells.iter().map(|(_, key)| key))?;
+                Some(cells.iter().map(|(at, _)| *at).zip(states).collect())
+            }
+            Handiwork::Place(click, key) => {
+                let held = room.intern(&key).map_err(bad_block)?;
+                let placed = room.catalog().place(held, click, |at| read(room, at));
+                Some(placed.map_err(|error| Refusal::new(RefusalCode::Occupied, error))?)
+            }
+            Handiwork::Use(at, _) => {
+                Some(room.catalog().use_block(at, |at| read(room, at))).filter(|cells| !cells.is_empty())
+            }
+        })
+    }
+
+    pub fn key(&self, state: StateId) -> BlockKey {
+        self.room.catalog().effective_key(state).clone()
+    }
+
+    pub fn ask_game(&mut self, asker: &Asker, target: UseTarget, held: &BlockKey) -> Result<(), Refusal> {
+        match asker.player.is_none_or(|(player, _)| self.room.allows_use(&UseEvent::new(player, target, held.clone()))) {
             true => Ok(()),
             false => Err(Refusal::new(RefusalCode::Vetoed, "the game does not allow that")),
         }
     }
 
-    /// Publishes the writes, and puts them in the next commit with their history.
-    fn record(&mut self, asker: &Asker, bulk: bool, out: &mut Output) -> Ack {
-        let (changes, (edit, time)) = (self.room.flush(), self.number_edit());
+    /// Returns whether it was an edit.
+    fn write(&mut self, asker: &Asker, plan: Plan, bulk: bool) -> Result<bool, Refusal> {
+        match plan {
+            Plan::Hand(work) => {
+                if let Handiwork::Use(at, held) = &work {
+                    let key = self.key(state_at(&self.room, *at).expect(PINNED));
+                    self.ask_game(asker, UseTarget::Block(*at, key), held)?;
+                }
+                let Some(cells) = self.cells_of(work, state_at)? else { return Ok(false) };
+                let mut editor = self.room.edit();
+                cells.into_iter().for_each(|(at, state)| editor.set_block(at, state).expect(PINNED));
+            }
+            Plan::UseNode(node, held) => return self.ask_game(asker, UseTarget::Node(node), &held).map(|()| false),
+            Plan::Ops { edit, .. } => write_ops(&mut self.room, &edit, bulk)?,
+            Plan::Run { area, blocks, program, .. } => {
+                let states = intern(&mut self.room, &blocks)?;
+                program.0(&mut self.room.edit().within(area), &states);
+            }
+            Plan::Structure(..) | Plan::Job(_) => unreachable!("these do not write the room's chunks"),
+        }
+        Ok(true)
+    }
+
+    /// Puts an edit's changes in the next commit, with their history.
+    pub fn record(&mut self, author: Author, changes: &ChangeSet, out: &mut Output) -> Ack {
+        let (edit, time) = self.number_edit();
         let (mut changed, mut all_cells, mut chunks) = (0, 0, Vec::new());
         for change in &changes.chunks {
             // Only an embedder's code can do this, and storing it would damage the chunk.
@@ -119,11 +142,8 @@ impl World {
         }
         if self.keeps_history() {
             let record =
-                EditRecord { author: asker.author(), time, kind: EditKind::Edit, cells: all_cells, chunks };
+                EditRecord { author, time, kind: EditKind::Edit, cells: all_cells, chunks };
             self.ledger.next().edits.push((edit, record));
-        }
-        if let Some(game) = self.game.as_mut().filter(|_| !bulk) {
-            report_changes(&mut *game.0, &changes, self.room.catalog().table(), asker.author().player());
         }
         Ack::new(edit, changed)
     }
@@ -170,7 +190,7 @@ fn write_ops(room: &mut Room, edit: &Edit, bulk: bool) -> Result<(), Refusal> {
 }
 
 /// Lets the cells in `area` react to the writes since the last flush.
-fn settle(room: &mut Room, area: BlockBox) {
+pub fn settle(room: &mut Room, area: BlockBox) {
     let chunks: BTreeSet<_> = room.edit().opened().into_iter().flat_map(with_neighbours).collect();
     let (catalog, grid) = (room.catalog(), room.grid());
     let in_chunk = |pos: ChunkPos| {

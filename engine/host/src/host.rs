@@ -12,7 +12,7 @@ use worldd_voxel::PlayerId;
 
 use crate::io::{Done, Opened, Read, Task, URGENT};
 use crate::login::{FIRST_EPOCH, Login, Rejection};
-use crate::world::{Hooks, World};
+use crate::world::World;
 use crate::{
     AdminError, AdminRequest, CallId, ErrorKind, Input, NewWorld, Output, Policy, WorldId, world_name,
 };
@@ -128,7 +128,8 @@ impl Host {
 
     /// When the next tick is due.
     pub fn pace(&self) -> Pace {
-        if !self.logins.is_empty() || !self.playing.is_empty() {
+        let is_running = || self.worlds.values().any(|world| world.room.is_running());
+        if !self.logins.is_empty() || !self.playing.is_empty() || is_running() {
             Pace::Steady
         } else if self.next_eviction().is_some() || self.worlds.values().any(World::has_backlog) {
             Pace::Hurried
@@ -314,9 +315,9 @@ impl Host {
             self.names.insert(name.clone(), (id, state.as_ref().err().cloned()));
             match state {
                 Ok(state) => {
-                    let mut world = World::new(id, name.clone(), state, self.settings.room);
-                    (world.game, world.clock) =
-                        (self.game.as_ref().map(|make| Hooks(make(&name))), self.clock);
+                    let game = self.game.as_ref().map(|make| make(&name));
+                    let mut world = World::new(id, name.clone(), state, self.settings.room.clone(), game);
+                    world.clock = self.clock;
                     self.worlds.insert(id, world);
                 }
                 Err(error) => tracing::error!(world = name, "the world can't be opened: {error}"),
@@ -351,7 +352,11 @@ impl Host {
 
     /// Players stay until their edits are answered. Their places are saved as they go, and then the host stops.
     fn wind_down(&mut self, now: Duration) {
-        self.worlds.values_mut().for_each(|world| world.cancel_long_jobs(&mut self.out));
+        for world in self.worlds.values_mut() {
+            world.cancel_long_jobs(&mut self.out);
+            world.room.stop();
+            world.save_all_nodes();
+        }
         if self.worlds.values().all(World::is_settled) {
             self.close_all(&stopping());
             self.tick_worlds(now);

@@ -12,11 +12,13 @@ mod census;
 mod depot;
 mod error;
 mod extract;
+mod game;
 mod generators;
 mod history;
 mod host;
 mod io;
 mod jobs;
+mod keeper;
 mod ledger;
 mod light;
 mod login;
@@ -25,11 +27,12 @@ mod players;
 mod requests;
 mod residency;
 mod source;
+mod structures;
 mod world;
 
 pub use access::{Policy, check_in_world};
 pub use admin::{
-    AdminReply, AdminRequest, Change, NewWorld, OpList, Program, SettingsChange, WorldInfo, world_name,
+    AdminReply, AdminRequest, Change, NewWorld, OpList, Program, SettingsChange, StageProgram, WorldInfo, world_name,
 };
 pub use depot::Depot;
 pub use error::{AdminError, ErrorKind};
@@ -40,6 +43,4 @@ pub use host::{GameFactory, Host, HostSettings, HostStats, Pace};
 pub use io::{CallId, Input, Lane, Outcome, Output, Ticket, Work, WorldId};
 pub use jobs::{JobInfo, JobState};
 pub use login::LOGIN_TIMEOUT;
-pub use worldd_sim::{
-    Allowance, BlockEvent, BlockEventKind, ConnectionId, Game, Outgoing, RoomSettings, UseEvent, UseTarget,
-};
+pub use worldd_sim::{Allowance, ConnectionId, Game, Outgoing, RoomSettings};

@@ -48,7 +48,7 @@ impl Login {
                 let actor = admit(&hello, settings)?;
                 self.hello = Some((hello, actor));
                 let challenge = ServerMessage::Challenge { nonce: self.nonce }.encode(0);
-                out.sends.push(Outgoing { connection, frames: vec![(Channel::Control, challenge)] });
+                out.sends.push(Outgoing { connection, frames: [(Channel::Control, challenge)].into_iter().collect() });
             }
             (ClientMessage::Proof { signature }, Some((hello, _))) if !self.proof_sent => {
                 self.proof_sent = true;
@@ -88,6 +88,8 @@ impl Login {
             transform: Transform::default(),
             view_radius: hello.view_radius,
             rules: actor.rules(settings.room.rules),
+            may_fly: *actor == Actor::Operator,
+            saved: None,
         };
         Some((&hello.world, entrant, *actor))
     }

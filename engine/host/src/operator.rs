@@ -1,7 +1,8 @@
 //! What the operator asks of one world.
 
+use worldd_chunk_store::WorldSettings;
 use worldd_protocol::Refusal;
-use worldd_voxel::BlockBox;
+use worldd_voxel::{BlockBox, BlockPos};
 
 use crate::access::{Action, Actor};
 use crate::error::check_chunks;
@@ -41,7 +42,9 @@ impl World {
             AdminRequest::Info => out.replies.push((call, Ok(self.info()))),
             AdminRequest::SetSpawn(spawn) => {
                 allow(Some(spawn.into()))?;
+                check_spawn(spawn, self.meta.settings)?;
                 self.meta.spawn = spawn;
+                self.share_places();
                 self.answer_when_durable(call, self.info());
             }
             AdminRequest::Configure(change) => {
@@ -64,6 +67,7 @@ impl World {
                 self.requests.check_room(&request)?;
                 self.submit(request, Waiter::Call(call), out);
             }
+            AdminRequest::Stage(program) => self.run_on_stage(call, program),
             AdminRequest::Jobs => out.replies.push((call, Ok(AdminReply::Jobs(self.jobs.list())))),
             AdminRequest::Cancel(job) => {
                 self.cancel_job(job, out)?;
@@ -90,7 +94,10 @@ impl World {
                     format!("the limit is {limit}; use 1 to {MAX_HISTORY_ENTRIES}"),
                 ));
             }
-            AdminRequest::Export(area, format) => read(Some(area), Read::Export(area, format))?,
+            AdminRequest::Export(area, format) => {
+                allow(Some(area))?;
+                self.export_box(call, area, format);
+            }
             AdminRequest::Map(area, scale) => read(Some(area), Read::Map(area, scale))?,
             AdminRequest::Table => read(None, Read::Table)?,
             AdminRequest::Verify => read(None, Read::Verify)?,
@@ -127,6 +134,7 @@ impl World {
     fn configure(&mut self, change: SettingsChange) -> Result<(), AdminError> {
         change.check()?;
         let (old, new) = (self.meta.settings, change.applied_to(self.meta.settings));
+        check_spawn(self.meta.spawn, new)?;
         if (old.light, old.ambient) != (new.light, new.ambient) {
             // Clients hear of both in their welcome.
             if self.players.values().any(|player| player.viewer().is_some())
@@ -139,8 +147,18 @@ impl World {
             self.room.set_light(new.light.then_some(new.ambient));
         }
         self.meta.settings = new;
+        self.share_places();
         self.void_history_if_off();
         self.sweeper.hurry();
         Ok(())
     }
+}
+
+/// Those who fall out return to the spawn, so it must be a place where they can stay.
+fn check_spawn(spawn: BlockPos, WorldSettings { border, lowest, .. }: WorldSettings) -> Result<(), AdminError> {
+    if spawn.y >= lowest && spawn.x.unsigned_abs().max(spawn.z.unsigned_abs()) <= border {
+        return Ok(());
+    }
+    let message = format!("the spawn {spawn} must lie within the border of {border}, and not below {lowest}");
+    Err(AdminError::new(ErrorKind::Conflict, message))
 }

@@ -1,16 +1,18 @@
 //! A world's players: their records, their entry and exit, and what they send.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use worldd_chunk_store::{PlayerRecord, StoreError};
 use worldd_protocol::{ClientMessage, CloseCode, ProtocolError, Rules};
+use worldd_scene::NodeData;
 use worldd_schema::Transform;
 use worldd_sim::{Allowance, Entrant, ViewerId};
 use worldd_voxel::{BlockPos, PlayerId};
 
 use crate::access::{Action, Actor};
 use crate::actions::Caller;
-use crate::io::{URGENT, WorldTask};
+use crate::io::{StoredPlayer, URGENT, WorldTask};
 use crate::requests::RequestId;
 use crate::world::World;
 use crate::{Output, Policy};
@@ -23,6 +25,8 @@ const SAVED_EDITING: Duration = Duration::from_secs(2);
 pub struct Player {
     /// `None` while it is being read.
     pub record: Option<PlayerRecord>,
+    /// Their node's traits, as they were last saved.
+    pub saved: Option<Arc<NodeData>>,
     presence: Presence,
     /// The name that they logged in under, until an edit of theirs has stored it.
     unsaved_name: Option<String>,
@@ -55,6 +59,7 @@ impl World {
             out.ask_in(self.id, URGENT, WorldTask::FindPlayer(id));
             Player {
                 record: None,
+                saved: None,
                 presence: Presence::Away,
                 unsaved_name: None,
                 actor,
@@ -68,21 +73,22 @@ impl World {
         }
         player.unsaved_name = Some(entrant.name.clone());
         player.presence = Presence::Arriving(Box::new(entrant));
-        self.enter_room(id);
+        self.enter_room(id, out);
     }
 
     pub fn found_player(
         &mut self,
         id: PlayerId,
-        found: Result<Option<PlayerRecord>, StoreError>,
+        found: Result<StoredPlayer, StoreError>,
         out: &mut Output,
     ) {
         let spawn = self.meta.spawn;
         let position = [f64::from(spawn.x) + 0.5, spawn.y.into(), f64::from(spawn.z) + 0.5];
         match (found, self.players.get_mut(&id)) {
-            (Ok(record), Some(player)) => {
+            (Ok(StoredPlayer { record, node }), Some(player)) => {
+                player.saved = node;
                 player.record = Some(record.unwrap_or(PlayerRecord { position, ..PlayerRecord::default() }));
-                self.enter_room(id);
+                self.enter_room(id, out);
                 self.forget_if_saved(id);
             }
             (Err(error), _) => {
@@ -101,7 +107,10 @@ impl World {
 
     /// Takes a player out. Their edits that are under way still finish.
     pub fn depart(&mut self, id: PlayerId) {
-        self.save_player(id, 0);
+        if let Some(viewer) = self.players.get(&id).and_then(Player::viewer) {
+            self.room.prepare_to_leave(viewer);
+            self.release_player(id, self.room.player_node(viewer));
+        }
         let Some(player) = self.players.get_mut(&id) else { return };
         if let Presence::Here(viewer) = std::mem::replace(&mut player.presence, Presence::Away) {
             self.room.leave(viewer);
@@ -113,14 +122,13 @@ impl World {
     pub fn save_player(&mut self, id: PlayerId, request: u64) {
         let Some(player) = self.players.get_mut(&id) else { return };
         let (viewer, Some(record)) = (player.viewer(), &mut player.record) else { return };
-        let before = *record;
-        record.highest_request = record.highest_request.max(request);
-        if let Some(Transform { position, yaw, pitch, .. }) = viewer.map(|viewer| self.room.transform(viewer))
-        {
-            (record.position, record.facing) = (position.into(), [yaw, pitch]);
-        }
-        if *record != before {
+        if request > record.highest_request {
+            record.highest_request = request;
             self.ledger.open.players.insert(id, *record);
+            self.ledger.next();
+        }
+        if let Some(viewer) = viewer {
+            self.note_player(id, self.room.player_node(viewer));
         }
     }
 
@@ -151,6 +159,11 @@ impl World {
         let (viewer, actor) =
             player.and_then(|p| Some((p.viewer()?, p.actor))).ok_or("wait for the Welcome")?;
         match message {
+            ClientMessage::Steps { first, commands } => self.room.steps(viewer, first, &commands),
+            ClientMessage::Write { node, trait_index, field, value } => {
+                self.room.write(viewer, node, (trait_index, field), &value, now)
+            }
+            ClientMessage::Command { index, data, seen_tick } => self.room.command(viewer, index, &data, seen_tick, now),
             ClientMessage::Move { sequence, teleport, transform } => {
                 self.room.walk(viewer, sequence, teleport, transform, now)
             }
@@ -173,11 +186,18 @@ impl World {
         Ok(())
     }
 
-    fn enter_room(&mut self, id: PlayerId) {
-        let Some(Player { record: Some(record), presence, .. }) = self.players.get_mut(&id) else { return };
+    fn enter_room(&mut self, id: PlayerId, out: &mut Output) {
+        let Some(Player { record: Some(record), saved, presence, .. }) = self.players.get_mut(&id) else { return };
         if let Presence::Arriving(entrant) = presence {
             entrant.transform = Transform::at(record.position).looking(record.facing[0], record.facing[1]);
-            *presence = Presence::Here(self.room.enter(entrant));
+            entrant.saved = saved.as_deref().cloned();
+            match self.room.enter(entrant) {
+                Ok(viewer) => {
+                    *presence = Presence::Here(viewer);
+                    self.keep_player(id, self.room.player_node(viewer));
+                }
+                Err(error) => out.closes.push((entrant.connection, CloseCode::Full, error.to_string())),
+            }
         }
     }
 }

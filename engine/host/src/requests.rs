@@ -7,6 +7,7 @@ use worldd_blocks::Click;
 use worldd_chunk_store::{Author, RequestKey};
 use worldd_edit::{Context, Edit, Op};
 use worldd_protocol::Refusal;
+use worldd_schema::NodeId;
 use worldd_voxel::{BlockBox, BlockKey, BlockPos, PlayerId};
 
 use crate::error::{bad_block, bad_edit, check_chunks};
@@ -82,11 +83,10 @@ pub struct Request {
 /// An edit whose keys have been checked, but are not in the table until it is applied.
 #[derive(Debug)]
 pub enum Plan {
-    Cells(Vec<(BlockPos, BlockKey)>),
-    Place(Click, BlockKey),
+    Hand(Handiwork),
+    Structure(NodeId, Handiwork),
     /// With the block that the player holds.
-    UseBlock(BlockPos, BlockKey),
-    UseNode(u64, BlockKey),
+    UseNode(NodeId, BlockKey),
     Ops {
         edit: Edit,
         bulk: bool,
@@ -98,6 +98,15 @@ pub enum Plan {
         program: Program,
     },
     Job(Order),
+}
+
+/// What a player does to the cells of the world or of a structure.
+#[derive(Debug)]
+pub enum Handiwork {
+    Cells(Vec<(BlockPos, BlockKey)>),
+    Place(Click, BlockKey),
+    /// With the block that the player holds.
+    Use(BlockPos, BlockKey),
 }
 
 #[derive(Debug, Default)]
@@ -196,14 +205,14 @@ impl Plan {
 
     fn areas(&self) -> Vec<BlockBox> {
         match self {
-            Self::Cells(cells) => cells.iter().map(|(at, _)| BlockBox::from(*at)).collect(),
-            Self::Place(click, _) => vec![BlockBox::from(click.against).grown(2)],
-            Self::UseBlock(at, _) => vec![BlockBox::from(*at).grown(1)],
+            Self::Hand(Handiwork::Cells(cells)) => cells.iter().map(|(at, _)| BlockBox::from(*at)).collect(),
+            Self::Hand(Handiwork::Place(click, _)) => vec![BlockBox::from(click.against).grown(2)],
+            Self::Hand(Handiwork::Use(at, _)) => vec![BlockBox::from(*at).grown(1)],
             Self::Ops { edit, .. } => [edit.writes(), edit.reads()].concat(),
             Self::Run { area, .. } => {
                 vec![area.min().chunk().bounds().union(area.max().chunk().bounds()).grown(0)]
             }
-            Self::UseNode(..) | Self::Job(_) => Vec::new(),
+            Self::Structure(..) | Self::UseNode(..) | Self::Job(_) => Vec::new(),
         }
     }
 }

@@ -1,6 +1,5 @@
 //! One world in a host: its room, and the path of a request from its arrival to its durable answer.
 
-use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,19 +8,21 @@ use worldd_blocks::Catalog;
 use worldd_chunk_store::{Receipt, RequestKey, StoreError, WorldMeta};
 use worldd_light::Lighting;
 use worldd_protocol::{Ack, Refusal, RefusalCode};
-use worldd_sim::{Demand, Game, Room, RoomSettings};
+use worldd_sim::{Demand, Game, Room, RoomSettings, RoomWorld};
 use worldd_voxel::{ChunkPos, PlayerId};
 
 use crate::error::unreadable;
+use crate::game::Dealings;
 use crate::history::Sweeper;
 use crate::io::{BULK, Found, Loaded, URGENT, WorldTask};
 use crate::jobs::Jobs;
+use crate::keeper::Keeper;
 use crate::ledger::Ledger;
 use crate::light::{CellRead, Pregenerated};
 use crate::players::Player;
 use crate::requests::{Asker, Plan, Request, RequestId, Requests, Waiter};
 use crate::residency::{Residency, Slab};
-use crate::{AdminError, AdminReply, CallId, HostStats, Output, Ticket, WorldId};
+use crate::{AdminError, AdminReply, CallId, HostStats, Output, WorldId};
 
 #[derive(Debug)]
 pub struct World {
@@ -29,9 +30,10 @@ pub struct World {
     pub name: String,
     pub meta: WorldMeta,
     pub room: Room,
-    pub game: Option<Hooks>,
+    pub dealings: Dealings,
     pub residency: Residency,
     pub ledger: Ledger,
+    pub keeper: Keeper,
     pub requests: Requests,
     pub jobs: Jobs,
     pub sweeper: Sweeper,
@@ -45,22 +47,20 @@ pub struct World {
     applied: u64,
 }
 
-pub struct Hooks(pub Box<dyn Game>);
-
-impl fmt::Debug for Hooks {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("Hooks")
-    }
-}
-
 impl World {
-    pub fn new(id: WorldId, name: String, (meta, catalog): (WorldMeta, Catalog), room: RoomSettings) -> Self {
+    pub fn new(id: WorldId, name: String, (meta, catalog): (WorldMeta, Catalog), room: RoomSettings, game: Option<Box<dyn Game>>) -> Self {
+        let mut stored = RoomWorld::new(Arc::new(catalog), meta.settings.light.then_some(meta.settings.ambient));
+        // A game that is started again does not roll the same numbers again.
+        (stored.seed, stored.next_node) = (meta.seed ^ meta.revision.rotate_left(32), meta.next_node);
+        (stored.spawn, stored.bounds) = (meta.spawn, crate::game::bounds(meta.settings));
+        let mut room = Room::new(room, &stored, game);
         Self {
             id,
             name,
-            room: Room::new(room, Arc::new(catalog), meta.settings.light.then_some(meta.settings.ambient)),
+            keeper: Keeper::new(room.scene_mut()),
+            room,
             meta,
-            game: None,
+            dealings: Dealings::default(),
             residency: Residency::new(id),
             ledger: Ledger::default(),
             requests: Requests::default(),
@@ -87,7 +87,12 @@ impl World {
 
     pub fn found(&mut self, found: Found, stats: &mut HostStats, out: &mut Output) {
         match found {
-            Found::Slab(slab, ticket, chunks) => self.found_slab(slab, ticket, chunks, stats, out),
+            Found::Slab(slab, ticket, chunks, trees) => {
+                if self.residency.accept(slab, ticket) {
+                    self.found_slab(slab, chunks, stats, out);
+                    self.nodes_found(slab, trees, out);
+                }
+            }
             Found::Player(id, record) => self.found_player(id, record, out),
             Found::Receipt(key, receipt) => self.found_receipt(key, receipt, out),
             Found::Pregenerated(call, Ok(Pregenerated { chunks, light, non_empty })) => {
@@ -98,7 +103,12 @@ impl World {
             }
             Found::Pregenerated(call, Err(error)) => out.fail(call, error),
             Found::Light(news) => self.found_light(news),
-            Found::Job(job, news) => self.job_news(job, news, out),
+            Found::Job(job, news) => {
+                // What the game wrote while the chunks were free is made before they are reserved.
+                self.apply_game_writes(out);
+                self.job_news(job, news, out);
+                self.room.reserve(self.jobs.reservation());
+            }
             Found::Swept(swept) => self.swept(swept),
             Found::Postponed(call, read) => self.jobs.postponed.push((call, read)),
         }
@@ -106,6 +116,7 @@ impl World {
 
     pub fn committed(&mut self, out: &mut Output) {
         let release = self.ledger.committed();
+        self.nodes_committed();
         release.pins.into_iter().for_each(|slab| self.residency.unpin(slab, out));
         release.answers.into_iter().for_each(|(id, reply)| self.answer(id, Ok(reply), out));
         release.players.into_iter().for_each(|id| self.forget_if_saved(id));
@@ -115,11 +126,15 @@ impl World {
     pub fn tick(&mut self, now: Duration, stats: &mut HostStats, out: &mut Output) {
         self.residency.tick = stats.ticks;
         for request in self.requests.take_ready(&self.residency, &self.jobs) {
+            self.apply_game_writes(out);
             self.run(request, out);
         }
         self.advance_jobs(out);
+        self.room.reserve(self.jobs.reservation());
+        self.play(now, out);
         self.sweep(out);
         stats.edits += std::mem::take(&mut self.applied);
+        self.save_nodes(now, out);
         if let Some(commit) = self.ledger.close(&mut self.meta, self.room.catalog().table()) {
             out.commits.push((self.id, commit));
         }
@@ -143,7 +158,9 @@ impl World {
     }
 
     pub fn evict_one(&mut self) {
-        self.residency.evict().into_iter().flat_map(Slab::chunks).for_each(|pos| self.room.unload(pos));
+        let Some(slab) = self.residency.evict() else { return };
+        self.unload_nodes(slab);
+        slab.chunks().for_each(|pos| self.room.unload(pos));
     }
 
     /// The memory that its chunks and their light take.
@@ -155,12 +172,12 @@ impl World {
     pub fn is_settled(&self) -> bool {
         let is_answered =
             self.requests.waiters.is_empty() && self.reads.is_empty() && self.jobs.postponed.is_empty();
-        is_answered && self.ledger.is_settled()
+        is_answered && !self.has_game_writes() && self.ledger.is_settled()
     }
 
     /// Whether another tick would get something done with no new input.
     pub fn has_backlog(&self) -> bool {
-        self.requests.has_backlog || self.room.lighting().is_some_and(Lighting::is_busy)
+        self.requests.has_backlog || self.ledger.is_due() || self.room.lighting().is_some_and(Lighting::is_busy)
     }
 
     pub fn keeps_history(&self) -> bool {
@@ -265,14 +282,10 @@ impl World {
     fn found_slab(
         &mut self,
         slab: Slab,
-        ticket: Ticket,
         chunks: Vec<Result<Loaded, AdminError>>,
         stats: &mut HostStats,
         out: &mut Output,
     ) {
-        if !self.residency.accept(slab, ticket) {
-            return;
-        }
         for (pos, loaded) in slab.chunks().zip(chunks) {
             stats.chunks_loaded += 1;
             match loaded {

@@ -3,12 +3,12 @@
 use foldhash::HashMap;
 use worldd_protocol::records::{ChunkRecord, PositionList};
 use worldd_protocol::{Channel, ServerMessage, View, WORLD_GRID};
+use worldd_replica::Outbox;
 use worldd_voxel::ChunkPos;
 
 use crate::chunk_frame::{CHUNK_FRAME_BYTES, ChunkFrame};
 use crate::light_feed::LightFeed;
-use crate::outbox::Outbox;
-use crate::viewer::Scene;
+use crate::viewer::Outlook;
 
 /// The most chunks that one client waits for at a time, which bounds the loading that it can cause.
 const MAX_OWED: usize = 1024;
@@ -43,6 +43,7 @@ pub struct ChunkFeed {
     deltas: Vec<u8>,
     /// The frames of the chunk stream that `deltas` depend on.
     deltas_need: u64,
+    key_frames: u64,
     /// The last frame that replaced a stale chunk, until a `Deltas` frame has waited for it.
     replaced_in: Option<u64>,
     /// Boxed, so that a client without light pays one word for it.
@@ -60,6 +61,7 @@ impl ChunkFeed {
             unload: Vec::new(),
             deltas: Vec::new(),
             deltas_need: 0,
+            key_frames: 0,
             replaced_in: None,
             light: light.then(Box::default),
         }
@@ -132,11 +134,16 @@ impl ChunkFeed {
 
     /// Makes later deltas wait for this many frames of the chunk stream, which hold keys that they may use.
     pub fn keys_came_in(&mut self, frames: u64) {
-        self.deltas_need = frames;
+        (self.deltas_need, self.key_frames) = (frames, frames);
+    }
+
+    /// How many frames of the chunk stream hold all keys so far.
+    pub fn key_frames(&self) -> u64 {
+        self.key_frames
     }
 
     /// Sends the view if it moved, the nearest owed chunks that are ready, then owed light, for about `budget` bytes.
-    pub fn send_chunks(&mut self, scene: &Scene<'_>, budget: u64, outbox: &mut Outbox) {
+    pub fn send_chunks(&mut self, outlook: &Outlook<'_>, budget: u64, outbox: &mut Outbox) {
         if std::mem::take(&mut self.view_changed) {
             let (mut positions, mut unload) = (PositionList::default(), Vec::new());
             std::mem::take(&mut self.unload).into_iter().for_each(|pos| positions.put(pos, &mut unload));
@@ -146,15 +153,15 @@ impl ChunkFeed {
         let stop_at = outbox.queued_bytes + budget;
         // Without a share of its own, light would stay old for as long as a client outran its view.
         let owes_light = self.light.as_ref().is_some_and(|light| light.is_owed());
-        self.send_blocks(scene, if owes_light { budget - budget / 4 } else { budget }, outbox);
-        if let (Some(light), Some(lighting)) = (&mut self.light, scene.lighting) {
+        self.send_blocks(outlook, if owes_light { budget - budget / 4 } else { budget }, outbox);
+        if let (Some(light), Some(lighting)) = (&mut self.light, outlook.lighting) {
             light.send_owed(lighting, self.view, stop_at, outbox);
         }
     }
 
-    fn send_blocks(&mut self, scene: &Scene<'_>, budget: u64, outbox: &mut Outbox) {
+    fn send_blocks(&mut self, outlook: &Outlook<'_>, budget: u64, outbox: &mut Outbox) {
         let (stop_at, mut frame) = (outbox.queued_bytes + budget, ChunkFrame::default());
-        for record in self.ready(scene, budget) {
+        for record in self.ready(outlook, budget) {
             if outbox.queued_bytes + frame.len() as u64 >= stop_at {
                 break;
             }
@@ -163,7 +170,7 @@ impl ChunkFeed {
             if self.holdings.insert(record.pos, Holding::Current { frame: number }) == Some(Holding::Stale) {
                 self.replaced_in = Some(number);
             }
-            if let (Some(light), Some(lighting)) = (&mut self.light, scene.lighting)
+            if let (Some(light), Some(lighting)) = (&mut self.light, outlook.lighting)
                 && !record.chunk.is_empty()
             {
                 light.accompany(record.pos, lighting, &mut frame, number);
@@ -180,9 +187,9 @@ impl ChunkFeed {
     ///
     /// A chunk's bytes lie three cache misses away. Each step is taken for all chunks before the next, so that
     /// the misses overlap.
-    fn ready<'a>(&mut self, scene: &Scene<'a>, budget: u64) -> Vec<ChunkRecord<'a>> {
-        let Scene { grid, unreadable, .. } = *scene;
-        let lighting = self.light.as_ref().and(scene.lighting);
+    fn ready<'a>(&mut self, outlook: &Outlook<'a>, budget: u64) -> Vec<ChunkRecord<'a>> {
+        let Outlook { grid, unreadable, .. } = *outlook;
+        let lighting = self.light.as_ref().and(outlook.lighting);
         // Only a first copy waits, so that a client never shows a chunk without light.
         let lacks_light = |holdings: &HashMap<_, _>, pos| {
             lighting.is_some_and(|lighting| lighting.light(pos).is_none() && holdings[&pos] == Holding::Owed)

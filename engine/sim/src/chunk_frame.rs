@@ -3,9 +3,8 @@
 use worldd_light::ChunkLight;
 use worldd_protocol::records::{ChunkRecord, PositionList};
 use worldd_protocol::{Channel, ServerMessage, WORLD_GRID};
+use worldd_replica::Outbox;
 use worldd_voxel::ChunkPos;
-
-use crate::outbox::Outbox;
 
 /// A frame is closed at this size, so that a client can use the nearest chunks before the rest arrive.
 pub const CHUNK_FRAME_BYTES: usize = 16 << 10;

@@ -1,95 +1,100 @@
-//! What a game's code hears of a room.
+//! A game's hooks.
 
-use worldd_voxel::{BlockKey, BlockPos, BlockTable, ChangeSet, PlayerId, StateId};
+use worldd_physics::Contact;
+use worldd_scene::{Query, Timer};
+use worldd_schema::NodeId;
 
-/// A game's hooks for one world. They run within its tick, so they must be quick and must not call the world.
-/// A panic in one stops the server.
+use crate::{BlockEvent, CommandEvent, Stage, UseEvent, WriteEvent};
+
+/// What a hook returns. An error is logged, and the tick goes on.
+pub type HookResult = Result<(), Box<dyn std::error::Error>>;
+
+/// A game's hooks for one world. `docs/embedding.md` gives their order within a tick.
+///
+/// They run within the tick, so they must be quick and must not call the world by its handle. What one causes is
+/// reported after it has returned. A panic in one stops the server.
+#[allow(unused_variables)]
 pub trait Game: Send + 'static {
-    /// A cell has changed, by a player's hand or by a single write. Bulk edits and undos are not reported.
-    ///
-    /// The edit is not durable yet. Its events come together, after its neighbours have settled, and include theirs.
-    fn block_changed(&mut self, _event: &BlockEvent<'_>) {}
+    /// The world has been opened. None of its chunks or persistent nodes have loaded yet.
+    fn start(&mut self, stage: &mut Stage) -> HookResult {
+        Ok(())
+    }
+
+    /// The server stops. No hook runs after this one, and what it changes is still saved.
+    fn stop(&mut self, stage: &mut Stage) -> HookResult {
+        Ok(())
+    }
+
+    /// A player has entered, with their saved traits.
+    fn player_joined(&mut self, stage: &mut Stage, player: NodeId) -> HookResult {
+        Ok(())
+    }
+
+    /// A player is about to be saved and to go.
+    fn player_leaving(&mut self, stage: &mut Stage, player: NodeId) -> HookResult {
+        Ok(())
+    }
 
     /// A player uses a block or a node. Returning false vetoes that, and the door stays shut.
-    fn allow_use(&mut self, _event: &UseEvent<'_>) -> bool {
+    fn allow_use(&mut self, stage: &mut Stage, event: &UseEvent) -> bool {
         true
     }
-}
 
-/// A change to one cell.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct BlockEvent<'a> {
-    /// What kind of change it is.
-    pub kind: BlockEventKind,
-    /// The cell.
-    pub at: BlockPos,
-    /// What it held.
-    pub before: &'a BlockKey,
-    /// What it holds.
-    pub after: &'a BlockKey,
-    /// Who did it, or `None` for the operator.
-    pub player: Option<PlayerId>,
-}
-
-/// The kinds of change to a cell.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum BlockEventKind {
-    /// It holds another block, which is not air.
-    Built,
-    /// It is now air.
-    Broken,
-    /// It holds the same block with other properties.
-    StateChanged,
-}
-
-/// A player's use of something.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct UseEvent<'a> {
-    /// Who uses it.
-    pub player: PlayerId,
-    /// What they use.
-    pub target: UseTarget<'a>,
-    /// The block that they hold.
-    pub held: &'a BlockKey,
-}
-
-/// What a player uses.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum UseTarget<'a> {
-    /// The block in a cell.
-    Block(BlockPos, &'a BlockKey),
-    /// A node, by its id.
-    Node(u64),
-}
-
-impl<'a> UseEvent<'a> {
-    #[doc(hidden)]
-    pub fn new(player: PlayerId, target: UseTarget<'a>, held: &'a BlockKey) -> Self {
-        Self { player, target, held }
+    /// A player writes a field that is theirs to write, with a value that fits it. Returning false refuses that.
+    fn allow_write(&mut self, stage: &mut Stage, event: &WriteEvent) -> bool {
+        true
     }
-}
 
-/// Tells a game of the single writes of an edit.
-pub fn report_changes(
-    game: &mut dyn Game,
-    changes: &ChangeSet,
-    table: &BlockTable,
-    player: Option<PlayerId>,
-) {
-    for change in changes.chunks.iter().filter(|change| change.touched.is_some()) {
-        for at in change.cells().iter() {
-            let states = [change.before.get(at), change.after.get(at)];
-            let [before, after] = states.map(|state| &table.keys()[state.index()]);
-            let kind = match states {
-                [_, StateId::AIR] => BlockEventKind::Broken,
-                _ if before.name() == after.name() => BlockEventKind::StateChanged,
-                _ => BlockEventKind::Built,
-            };
-            game.block_changed(&BlockEvent { kind, at: change.pos.block(at), before, after, player });
-        }
+    /// A player has sent a command.
+    fn command(&mut self, stage: &mut Stage, event: &CommandEvent) -> HookResult {
+        Ok(())
+    }
+
+    /// A cell has changed, by a player's hand or by a single write. Bulk edits and undos are not reported.
+    ///
+    /// The edit may not be durable yet. Its events come together, and include those of neighbours that joined up.
+    fn block_changed(&mut self, stage: &mut Stage, event: &BlockEvent) -> HookResult {
+        Ok(())
+    }
+
+    /// A timer is due.
+    fn timer(&mut self, stage: &mut Stage, timer: &Timer) -> HookResult {
+        Ok(())
+    }
+
+    /// A node has come to match a query.
+    fn entered(&mut self, stage: &mut Stage, query: Query, node: NodeId) -> HookResult {
+        Ok(())
+    }
+
+    /// A node that entered a query no longer matches it, or is about to go. There is one of these for each entry.
+    fn exited(&mut self, stage: &mut Stage, query: Query, node: NodeId) -> HookResult {
+        Ok(())
+    }
+
+    /// Once a tick, before anything moves.
+    fn tick(&mut self, stage: &mut Stage) -> HookResult {
+        Ok(())
+    }
+
+    /// A body that reports its contacts, or a sensor, has begun to touch something, still does, or has ceased to.
+    fn contact(&mut self, stage: &mut Stage, contact: &Contact) -> HookResult {
+        Ok(())
+    }
+
+    /// A walker has come down on the ground, at a speed in blocks a second.
+    fn landed(&mut self, stage: &mut Stage, walker: NodeId, speed: f64) -> HookResult {
+        Ok(())
+    }
+
+    /// A walker or a body is below the world's lowest height. Unless the hook moves or destroys it, a walker then
+    /// returns to the spawn, a persistent body becomes static, and any other body is destroyed.
+    fn fell_out(&mut self, stage: &mut Stage, node: NodeId) -> HookResult {
+        Ok(())
+    }
+
+    /// Once a tick, after all has moved.
+    fn after_physics(&mut self, stage: &mut Stage) -> HookResult {
+        Ok(())
     }
 }

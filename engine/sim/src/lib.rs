@@ -1,25 +1,25 @@
-//! A room as a state machine: its chunks and nodes, and what each client is owed of them.
+//! A room as a state machine: its chunks and nodes, its game, and what each client is owed.
 //! This crate never knows sockets, disks, clocks or async.
 
-mod allowance;
-mod avatar;
 mod chunk_feed;
 mod chunk_frame;
+mod events;
+mod footprints;
 mod game;
-mod interest;
 mod light_feed;
-mod node_feed;
-mod outbox;
 mod room;
 mod settings;
+mod stage;
 mod table_feed;
 mod tile_feed;
 mod viewer;
+mod walkers;
 mod watchers;
 
-pub use allowance::Allowance;
-pub use game::{BlockEvent, BlockEventKind, Game, UseEvent, UseTarget, report_changes};
-pub use outbox::{ConnectionId, Outgoing};
+pub use events::{BlockEvent, BlockEventKind, CommandEvent, Held, Player, UseEvent, UseTarget, WriteEvent};
+pub use game::{Game, HookResult};
 pub use room::{Room, ViewerId};
-pub use settings::{Entrant, RoomSettings};
+pub use settings::{Entrant, RoomSettings, RoomWorld};
+pub use stage::{ChunkWrites, Reservation, Stage, StageError, To, builtin_traits};
 pub use watchers::Demand;
+pub use worldd_replica::{Allowance, ConnectionId, Outgoing};

@@ -3,11 +3,11 @@
 use foldhash::HashMap;
 use worldd_light::{LightChange, Lighting};
 use worldd_protocol::{Channel, View};
+use worldd_replica::Outbox;
 use worldd_voxel::ChunkPos;
 
 use crate::chunk_feed::MAX_DELTA_BYTES;
 use crate::chunk_frame::{CHUNK_FRAME_BYTES, ChunkFrame};
-use crate::outbox::Outbox;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Holding {

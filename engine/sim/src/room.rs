@@ -1,27 +1,29 @@
 //! One running world and the clients in it.
 
+mod intents;
+mod nodes;
 mod players;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 use worldd_blocks::Catalog;
 use worldd_light::{Blocks, Lighting};
 use worldd_protocol::records::DeltaRecord;
-use worldd_protocol::{Channel, LIGHT, ServerMessage, Welcome};
+use worldd_replica::{Arena, Outgoing, Replica, ReplicaSettings};
+use worldd_schema::NodeId;
 use worldd_voxel::{
     BlockKey, CellSet, ChangeSet, ChunkChange, ChunkPos, Editor, Grid, KeyError, Snapshot, StateId,
     encode_delta,
 };
 
-use crate::interest::{Interest, trait_schemas};
-use crate::outbox::Outgoing;
+use crate::stage::Director;
 use crate::table_feed::Definitions;
-use crate::viewer::{Scene, Viewer};
+use crate::viewer::{Outlook, Viewer};
 use crate::watchers::{Demand, Watchers};
-use crate::{Entrant, RoomSettings};
+use crate::{Game, RoomSettings, RoomWorld, Stage};
 
 /// The fewest clients that are worth handing to another thread.
 const VIEWERS_PER_TASK: usize = 128;
@@ -30,53 +32,62 @@ const VIEWERS_PER_TASK: usize = 128;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ViewerId(u32);
 
-/// One running world. It is changed by calls. [`Room::flush`] ends each edit, and [`Room::settle_light`] and
-/// [`Room::send`] end each tick.
+/// One running world. It is changed by calls, and [`Room::flush`] ends each edit. A tick is its inputs, then
+/// [`Room::begin_tick`], [`Room::simulate`], [`Room::end_tick`], [`Room::settle_light`] and [`Room::send`].
 #[derive(Debug)]
 pub struct Room {
     settings: RoomSettings,
-    catalog: Arc<Catalog>,
+    stage: Stage,
+    director: Director,
+    had_game: bool,
+    has_stopped: bool,
     definitions: Definitions,
     /// Both are `None` while light is off.
     ambient: Option<u8>,
     lighting: Option<Lighting>,
-    grid: Grid,
     unreadable: HashSet<ChunkPos>,
-    interest: Interest,
+    replica: Replica,
     viewers: Vec<Option<Viewer>>,
+    by_node: HashMap<NodeId, ViewerId>,
     watchers: Watchers,
-    tick: u64,
+    /// One for each thread that serves clients.
+    lanes: Vec<(Arena, Vec<Outgoing>)>,
+    /// The time of the last send.
+    now: Duration,
 }
 
 impl Room {
-    /// A room with no chunks and no clients. Without an `ambient` level, its light is off.
-    pub fn new(settings: RoomSettings, catalog: Arc<Catalog>, ambient: Option<u8>) -> Self {
+    /// A room with no chunks, nodes or clients.
+    pub fn new(settings: RoomSettings, world: &RoomWorld, game: Option<Box<dyn Game>>) -> Self {
+        let mut stage = Stage::new(&settings, world);
+        let (tick_rate, send_rate) = (settings.rules.tick_rate, settings.rules.send_rate);
         Self {
+            replica: Replica::new(&mut stage.scene, ReplicaSettings { tick_rate, send_rate }),
             settings,
-            catalog,
+            stage,
+            had_game: game.is_some(),
+            director: Director::new(game),
+            has_stopped: false,
             definitions: Definitions::default(),
-            ambient,
-            lighting: ambient.map(|_| Lighting::default()),
-            grid: Grid::default(),
+            ambient: world.ambient,
+            lighting: world.ambient.map(|_| Lighting::default()),
             unreadable: HashSet::default(),
-            interest: Interest::default(),
             viewers: Vec::new(),
+            by_node: HashMap::default(),
             watchers: Watchers::default(),
-            tick: 0,
+            lanes: Vec::new(),
+            now: Duration::ZERO,
         }
     }
 
     /// What the chunks' ids stand for.
     pub fn catalog(&self) -> &Arc<Catalog> {
-        &self.catalog
+        &self.stage.catalog
     }
 
-    /// The id of a key. Only a new key copies a catalog that others share.
+    /// The id of a key.
     pub fn intern(&mut self, key: &BlockKey) -> Result<StateId, KeyError> {
-        match self.catalog.table().id(key.as_str()) {
-            Some(state) => Ok(state),
-            None => Arc::make_mut(&mut self.catalog).intern(key),
-        }
+        self.stage.intern(key)
     }
 
     /// Sets the ambient level, or turns light off, while the room has no clients.
@@ -102,80 +113,43 @@ impl Room {
 
     /// The loaded chunks.
     pub fn grid(&self) -> &Grid {
-        &self.grid
+        &self.stage.grid
     }
 
     /// Opens the loaded chunks for writes.
     pub fn edit(&mut self) -> Editor<'_> {
-        self.grid.edit()
+        self.stage.grid.edit()
     }
 
     /// Hands the room a chunk, or `None` for one that can't be read.
     pub fn load(&mut self, pos: ChunkPos, chunk: Option<Arc<Snapshot>>) {
         match chunk {
-            Some(chunk) => self.grid.insert(pos, chunk),
+            Some(chunk) => self.stage.load(pos, chunk),
             None => _ = self.unreadable.insert(pos),
         }
     }
 
     /// Takes away a chunk that nobody watches.
     pub fn unload(&mut self, pos: ChunkPos) {
-        self.grid.remove(pos);
+        self.stage.unload(pos);
         self.unreadable.remove(&pos);
     }
 
     /// What the room has come to need or not to need, in order.
     pub fn take_demands(&mut self) -> Vec<Demand> {
+        self.watchers.demands.append(&mut self.stage.demands);
         std::mem::take(&mut self.watchers.demands)
-    }
-
-    /// Adds a player and welcomes them.
-    pub fn enter(&mut self, entrant: &Entrant) -> ViewerId {
-        let Entrant { version, player, transform, rules, .. } = *entrant;
-        let ambient = self.ambient;
-        let capabilities = entrant.capabilities & if ambient.is_some() { !0 } else { !LIGHT };
-        let node = self.interest.add_player(player, &entrant.name, transform);
-        let mut viewer = Viewer::new(entrant, capabilities, node, &self.settings);
-        let welcome = Welcome {
-            version,
-            capabilities,
-            player,
-            node,
-            transform,
-            traits: trait_schemas(),
-            rules,
-            ambient,
-        };
-        viewer.outbox.push(Channel::Control, &ServerMessage::Welcome(Box::new(welcome)));
-        self.definitions.readers += usize::from(viewer.table.takes_definitions());
-
-        let index = self.viewers.iter().position(Option::is_none).unwrap_or(self.viewers.len());
-        self.viewers.resize_with(self.viewers.len().max(index + 1), || None);
-        self.viewers[index] = Some(viewer);
-        ViewerId(index as u32)
-    }
-
-    /// Removes a player.
-    pub fn leave(&mut self, id: ViewerId) {
-        let viewer = self.viewers[id.0 as usize].take().expect(PRESENT);
-        self.interest.remove(viewer.node);
-        self.definitions.readers -= usize::from(viewer.table.takes_definitions());
-        let watched = viewer.chunks.watched();
-        self.watchers.remove(&watched, id);
-        if let (Some(lighting), Some(_)) = (&mut self.lighting, viewer.chunks.light) {
-            watched.into_iter().for_each(|pos| lighting.release(pos));
-        }
     }
 
     /// Publishes an edit's writes, queues them for the clients that watch them, and returns them.
     pub fn flush(&mut self) -> ChangeSet {
-        let changes = self.grid.flush();
+        let changes = self.stage.grid.flush();
         self.announce(changes)
     }
 
     /// As [`Room::flush`], for whole chunks that were made elsewhere.
     pub fn replace(&mut self, chunks: Vec<(ChunkPos, Arc<Snapshot>)>) -> ChangeSet {
-        let changes = self.grid.replace(chunks);
+        let changes = self.stage.grid.replace(chunks);
         self.announce(changes)
     }
 
@@ -190,15 +164,19 @@ impl Room {
             let delta = if is_wanted { delta_record(change, &mut cells, &mut record) } else { None };
             watchers.iter().for_each(|id| viewer(&mut self.viewers, *id).chunks.changed(change.pos, delta));
         }
-        if let Self { lighting: Some(lighting), grid, unreadable, catalog, .. } = self {
+        if let Self { lighting: Some(lighting), stage: Stage { grid, catalog, .. }, unreadable, .. } = self {
             lighting.changed(&changes, &Blocks { grid, unreadable, optics: catalog.optics() });
         }
+        self.stage.blocks_changed(&changes);
         changes
     }
 
     /// Lets light catch up with the tick's edits, and queues what changed for the clients that take it.
     pub fn settle_light(&mut self) {
-        let Self { lighting: Some(lighting), grid, unreadable, catalog, .. } = self else { return };
+        let Self { lighting: Some(lighting), stage: Stage { grid, catalog, .. }, unreadable, .. } = self
+        else {
+            return;
+        };
         lighting.settle(&Blocks { grid, unreadable, optics: catalog.optics() });
         let mut record = Vec::new();
         for change in lighting.take_changes() {
@@ -217,32 +195,57 @@ impl Room {
 
     /// Ends the tick, and adds its frames to `sends`.
     pub fn send(&mut self, now: Duration, sends: &mut Vec<Outgoing>) {
-        // Long enough that a client which reports five times a second still counts as moving.
-        let rest_ticks = u64::from(self.settings.rules.tick_rate) / 3;
-        self.interest.settle(self.tick.saturating_sub(rest_ticks));
+        self.now = now;
+        self.tell_placed(None);
+        self.post_commands();
+        match self.by_node.is_empty() {
+            true => self.replica.pause(&mut self.stage.scene),
+            false => self.replica.update(&mut self.stage.scene),
+        }
         self.follow_players();
 
-        let Self { settings, grid, unreadable, catalog, definitions, interest, .. } = self;
+        let Self { settings, stage, unreadable, definitions, replica, viewers, lanes, .. } = self;
+        let Stage { grid, catalog, scene, walkers, .. } = &*stage;
         definitions.extend(catalog);
-        let (lighting, tick) = (self.lighting.as_ref(), self.tick);
-        let scene = Scene { settings, grid, unreadable, catalog, definitions, lighting, interest, tick, now };
-        let send = |viewer: &mut Option<Viewer>| viewer.as_mut()?.send(&scene);
-        if settings.parallel && self.viewers.len() > VIEWERS_PER_TASK {
-            sends.par_extend(self.viewers.par_iter_mut().with_min_len(VIEWERS_PER_TASK).filter_map(send));
-        } else {
-            sends.extend(self.viewers.iter_mut().filter_map(send));
+        let lighting = self.lighting.as_ref();
+        let outlook = Outlook {
+            settings,
+            grid,
+            unreadable,
+            catalog,
+            definitions,
+            lighting,
+            scene,
+            walkers,
+            replica,
+            now,
+        };
+        let serve = |(viewers, (arena, sends)): (&mut [Option<Viewer>], &mut (Arena, Vec<Outgoing>))| {
+            arena.begin_tick();
+            sends.extend(viewers.iter_mut().flatten().filter_map(|viewer| viewer.send(&outlook, arena)));
+        };
+        let threads = if settings.parallel { rayon::current_num_threads() } else { 1 };
+        let share = viewers.len().div_ceil(threads).max(VIEWERS_PER_TASK);
+        lanes.resize_with(threads, Default::default);
+        match viewers.len() > share {
+            true => viewers.par_chunks_mut(share).zip(&mut *lanes).for_each(serve),
+            false => viewers.chunks_mut(share).zip(&mut *lanes).for_each(serve),
         }
-        self.tick += 1;
+        sends.reserve(lanes.iter().map(|(_, sends)| sends.len()).sum());
+        lanes.iter_mut().for_each(|(_, made)| sends.append(made));
     }
 
     /// Views move only on a client's turn, which bounds the work that one client's teleports can cause.
     fn follow_players(&mut self) {
+        let scene = &self.stage.scene;
         for (index, viewer) in self.viewers.iter_mut().enumerate() {
-            let Some(viewer) = viewer.as_mut().filter(|v| v.has_turn(self.tick, &self.settings)) else {
+            let Some(viewer) = viewer.as_mut().filter(|v| v.has_turn(scene.tick(), &self.settings)) else {
                 continue;
             };
             let id = ViewerId(index as u32);
-            let left = viewer.new_view().map(|view| viewer.chunks.look(view)).unwrap_or_default();
+            let position = scene.transform_at(viewer.slot).expect(players::PINNED).position;
+            viewer.footprints.add(position, self.now);
+            let left = viewer.new_view(position).map(|view| viewer.chunks.look(view)).unwrap_or_default();
             let came = viewer.chunks.widen();
             self.watchers.remove(&left, id);
             self.watchers.add(&came, id, viewer.chunks.view);

@@ -1,16 +1,25 @@
 //! What a room is told when it starts, and when a player enters.
 
-use worldd_protocol::Rules;
-use worldd_schema::Transform;
-use worldd_voxel::PlayerId;
+use std::sync::Arc;
 
-use crate::ConnectionId;
+use worldd_blocks::Catalog;
+use worldd_motion::{Bounds, WalkSettings};
+use worldd_protocol::Rules;
+use worldd_scene::{NodeData, Registry};
+use worldd_schema::Transform;
+use worldd_voxel::{BlockPos, PlayerId};
+
+use crate::{ConnectionId, builtin_traits};
 
 /// How a room serves its clients.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct RoomSettings {
     /// The rates and limits for a guest.
     pub rules: Rules,
+    /// The traits and commands: [`builtin_traits`], and the game's.
+    pub traits: Arc<Registry>,
+    /// What players walk with.
+    pub walking: WalkSettings,
     /// What one client is sent on streams.
     pub send_budget_bytes_per_second: u32,
     /// What one client is sent of other nodes' movement.
@@ -23,10 +32,12 @@ impl Default for RoomSettings {
     fn default() -> Self {
         Self {
             rules: Rules::default(),
+            traits: Arc::new(builtin_traits()),
+            walking: WalkSettings::default(),
             // The default view, 2,553 chunks at about 400 bytes, in half a second.
             send_budget_bytes_per_second: 2_000_000,
-            // Three datagrams in each of 20 sends: about 230 nodes at the full rate.
-            movement_budget_bytes_per_second: 60_000,
+            // Two datagrams in each of 20 sends: about 180 nodes at the full rate.
+            movement_budget_bytes_per_second: 40_000,
             parallel: false,
         }
     }
@@ -35,6 +46,37 @@ impl Default for RoomSettings {
 impl RoomSettings {
     pub(crate) fn view_radius(&self, asked: u8) -> u8 {
         if asked == 0 { self.rules.max_view_radius } else { asked.min(self.rules.max_view_radius) }
+    }
+}
+
+/// What a room takes from its stored world.
+#[derive(Clone, Debug)]
+pub struct RoomWorld {
+    /// What the chunks' ids stand for.
+    pub catalog: Arc<Catalog>,
+    /// The level of the darkest shade, or `None` if light is off.
+    pub ambient: Option<u8>,
+    /// Seeds the game's random source.
+    pub seed: u64,
+    /// The lowest id that no node has had.
+    pub next_node: u64,
+    /// The cell in which new players stand.
+    pub spawn: BlockPos,
+    /// The border and the lowest height.
+    pub bounds: Bounds,
+}
+
+impl RoomWorld {
+    /// A new world with these blocks.
+    pub fn new(catalog: Arc<Catalog>, ambient: Option<u8>) -> Self {
+        Self {
+            catalog,
+            ambient,
+            seed: 0,
+            next_node: 1,
+            spawn: BlockPos::default(),
+            bounds: Bounds::default(),
+        }
     }
 }
 
@@ -59,4 +101,8 @@ pub struct Entrant {
     pub view_radius: u8,
     /// The limits that apply to them.
     pub rules: Rules,
+    /// Whether they may fly, even if other players may not.
+    pub may_fly: bool,
+    /// Their node as it was saved, for its traits.
+    pub saved: Option<NodeData>,
 }

@@ -2,10 +2,10 @@
 
 use worldd_blocks::Catalog;
 use worldd_protocol::{Channel, DefinitionsFrame, ServerMessage};
+use worldd_replica::Outbox;
 use worldd_voxel::StateId;
 
-use crate::outbox::Outbox;
-use crate::viewer::Scene;
+use crate::viewer::Outlook;
 
 const KEYS_PER_FRAME: usize = 512;
 
@@ -50,12 +50,12 @@ impl TableFeed {
     }
 
     /// Sends states that the client lacks, until about `stop_at` bytes have been queued. Returns whether it sent any.
-    pub fn send(&mut self, scene: &Scene<'_>, stop_at: u64, outbox: &mut Outbox) -> bool {
+    pub fn send(&mut self, outlook: &Outlook<'_>, stop_at: u64, outbox: &mut Outbox) -> bool {
         let before = self.sent;
-        while !self.is_complete(scene.catalog) && outbox.queued_bytes < stop_at {
+        while !self.is_complete(outlook.catalog) && outbox.queued_bytes < stop_at {
             let first = self.sent as usize;
             if self.definitions {
-                let frames = &scene.definitions.frames;
+                let frames = &outlook.definitions.frames;
                 let Some(frame) = frames.get(frames.partition_point(|frame| frame.end <= first)) else {
                     break;
                 };
@@ -63,7 +63,7 @@ impl TableFeed {
                 self.sent = frame.end as u32;
             } else {
                 let keys: Vec<_> =
-                    scene.catalog.table().keys()[first..].iter().take(KEYS_PER_FRAME).cloned().collect();
+                    outlook.catalog.table().keys()[first..].iter().take(KEYS_PER_FRAME).cloned().collect();
                 self.sent += keys.len() as u32;
                 let blocks = ServerMessage::Blocks { first: first as u32, keys, definitions: Vec::new() };
                 outbox.push(Channel::Chunks, &blocks);

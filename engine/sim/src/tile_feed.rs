@@ -7,7 +7,7 @@ use worldd_blocks::{Registry, TileHash};
 use worldd_protocol::{Channel, MAX_PENDING_TILES, ServerMessage};
 
 use crate::chunk_frame::CHUNK_FRAME_BYTES;
-use crate::outbox::Outbox;
+use worldd_replica::Outbox;
 
 /// What a tile takes in a frame besides its pixels.
 const TILE_FRAMING_BYTES: usize = 32;

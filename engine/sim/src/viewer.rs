@@ -3,19 +3,23 @@
 use std::time::Duration;
 
 use foldhash::HashSet;
+use glam::DVec3;
 use worldd_blocks::Catalog;
 use worldd_light::Lighting;
+use worldd_protocol::records::OwnState;
 use worldd_protocol::{Ack, Channel, DATAGRAMS, DEFINITIONS, LIGHT, Refusal, ServerMessage, View};
-use worldd_voxel::{ChunkPos, Grid, StateId};
+use worldd_replica::{Allowance, Arena, Feed, Gate, Outbox, Outgoing, Replica, Turn};
+use worldd_scene::{Scene, Slot};
+use worldd_schema::NodeId;
+use worldd_voxel::{ChunkPos, Grid, PlayerId, StateId};
 
-use crate::avatar::Avatar;
 use crate::chunk_feed::ChunkFeed;
-use crate::interest::Interest;
-use crate::node_feed::{NodeFeed, visible_cells};
-use crate::outbox::{Outbox, Outgoing};
+use crate::footprints::{Footprints, SpeedCheck};
+use crate::stage::Letter;
 use crate::table_feed::{Definitions, TableFeed};
 use crate::tile_feed::TileFeed;
-use crate::{Allowance, Entrant, RoomSettings};
+use crate::walkers::Walkers;
+use crate::{Entrant, RoomSettings};
 
 /// With this much not yet taken by the transport, a client is sent nothing but answers until it catches up.
 /// It is several sends' worth at the default budget, since the news of room to send comes a tick late.
@@ -25,22 +29,27 @@ const MAX_BACKLOG_BYTES: u64 = 512 << 10;
 const SAVED_SENDING: Duration = Duration::from_millis(125);
 
 /// All that a send reads of its room. Viewers share it, so they can be served in parallel.
-pub struct Scene<'a> {
+pub struct Outlook<'a> {
     pub settings: &'a RoomSettings,
     pub grid: &'a Grid,
     pub unreadable: &'a HashSet<ChunkPos>,
     pub catalog: &'a Catalog,
     pub definitions: &'a Definitions,
     pub lighting: Option<&'a Lighting>,
-    pub interest: &'a Interest,
-    pub tick: u64,
+    pub scene: &'a Scene,
+    pub walkers: &'a Walkers,
+    pub replica: &'a Replica,
     pub now: Duration,
 }
 
 #[derive(Debug)]
 pub struct Viewer {
-    pub node: u64,
-    pub avatar: Avatar,
+    pub node: NodeId,
+    pub slot: Slot,
+    pub player: PlayerId,
+    pub footprints: Footprints,
+    pub speed: SpeedCheck,
+    pub gate: Gate,
     pub radius: u8,
     pub held: StateId,
     pub table: TableFeed,
@@ -49,17 +58,28 @@ pub struct Viewer {
     pub tiles: Option<Box<TileFeed>>,
     pub outbox: Outbox,
     pub answers: Vec<(u64, Result<Ack, Refusal>)>,
-    nodes: NodeFeed,
-    datagrams: bool,
+    /// The last that the player edited, whose blocks an answer must not overtake.
+    pub edited_structure: Option<NodeId>,
+    pub feed: Feed,
+    has_lost_commands: bool,
     budget: Allowance,
 }
 
 impl Viewer {
-    pub fn new(entrant: &Entrant, capabilities: u32, node: u64, settings: &RoomSettings) -> Self {
+    pub fn new(
+        entrant: &Entrant,
+        capabilities: u32,
+        (node, slot): (NodeId, Slot),
+        settings: &RoomSettings,
+    ) -> Self {
         let radius = settings.view_radius(entrant.view_radius);
         Self {
             node,
-            avatar: Avatar::new(entrant.transform, entrant.rules.max_speed),
+            slot,
+            player: entrant.player,
+            footprints: Footprints::new(),
+            speed: SpeedCheck::new(entrant.rules.max_speed),
+            gate: Gate::new(node),
             radius,
             held: StateId::AIR,
             table: TableFeed::new(capabilities & DEFINITIONS != 0),
@@ -70,8 +90,9 @@ impl Viewer {
             tiles: None,
             outbox: Outbox::new(entrant.connection, entrant.epoch),
             answers: Vec::new(),
-            nodes: NodeFeed::default(),
-            datagrams: capabilities & DATAGRAMS != 0,
+            edited_structure: None,
+            feed: Feed::new(node, entrant.player, capabilities & DATAGRAMS != 0),
+            has_lost_commands: false,
             budget: Allowance::new(
                 settings.send_budget_bytes_per_second.into(),
                 SAVED_SENDING.max(Duration::from_secs(1) / u32::from(settings.rules.send_rate)),
@@ -83,7 +104,7 @@ impl Viewer {
     pub fn has_turn(&self, tick: u64, settings: &RoomSettings) -> bool {
         let (send_rate, tick_rate) =
             (u64::from(settings.rules.send_rate), u64::from(settings.rules.tick_rate));
-        (tick + self.node) * send_rate % tick_rate < send_rate
+        (tick + u64::from(self.slot.0)) * send_rate % tick_rate < send_rate
     }
 
     /// Whether an answer waits, which goes out at once.
@@ -97,25 +118,37 @@ impl Viewer {
     }
 
     /// The view that the player should have, if it is not the present one.
-    pub fn new_view(&self) -> Option<View> {
-        let (view, position) = (self.chunks.view, self.avatar.transform.position);
+    pub fn new_view(&self, position: DVec3) -> Option<View> {
+        let view = self.chunks.view;
         (view.radius != self.radius || !view.suits(position)).then(|| View::around(position, self.radius))
     }
 
-    pub fn send(&mut self, scene: &Scene<'_>) -> Option<Outgoing> {
-        let has_turn = self.has_turn(scene.tick, scene.settings);
+    /// Queues one of the game's commands.
+    pub fn post(&mut self, letter: &Letter, scene: &Scene) {
+        let data = letter.data_for(scene, |value| self.feed.conceal(scene, value));
+        if !self.feed.command(letter.index, data) && !std::mem::replace(&mut self.has_lost_commands, true) {
+            tracing::warn!(player = %self.player, "a client is so far behind that commands to it are dropped");
+        }
+    }
+
+    pub fn send(&mut self, outlook: &Outlook<'_>, arena: &mut Arena) -> Option<Outgoing> {
+        let has_turn = self.has_turn(outlook.scene.tick(), outlook.settings);
         if !has_turn && !self.has_answers() {
             return None;
         }
         let before = self.outbox.queued_bytes;
-        let budget = self.space().min(self.budget.left(scene.now) as u64);
+        let budget = self.space().min(self.budget.left(outlook.now) as u64);
         if budget > 0 {
-            self.send_world(scene, before + budget);
+            self.send_world(outlook, before + budget);
+        }
+        let is_owed =
+            |structure| !self.answers.is_empty() && self.feed.owes_blocks(outlook.replica, structure);
+        if has_turn || self.edited_structure.is_some_and(is_owed) {
+            // A quarter is kept for nodes, or a client that outruns its view would hear of none.
+            let left = (before + budget).saturating_sub(self.outbox.queued_bytes).max(budget.div_ceil(4));
+            self.send_nodes(outlook, if self.chunks.has_deltas() { 0 } else { left }, arena);
         }
         let updates_before = self.outbox.count(Channel::Updates) + u64::from(self.chunks.has_deltas());
-        if has_turn {
-            self.send_nodes(scene, budget > 0 && !self.chunks.has_deltas());
-        }
         self.budget.spend((self.outbox.queued_bytes - before) as f64);
 
         for (request, outcome) in self.answers.drain(..) {
@@ -126,39 +159,41 @@ impl Viewer {
     }
 
     /// Sends block keys, tiles, chunks and deltas, until about `stop_at` bytes have been queued.
-    fn send_world(&mut self, scene: &Scene<'_>, stop_at: u64) {
+    fn send_world(&mut self, outlook: &Outlook<'_>, stop_at: u64) {
         let Self { table, chunks, tiles, outbox, .. } = self;
-        if table.send(scene, stop_at, outbox) {
+        if table.send(outlook, stop_at, outbox) {
             chunks.keys_came_in(outbox.count(Channel::Chunks));
         }
-        if !table.is_complete(scene.catalog) {
+        if !table.is_complete(outlook.catalog) {
             return;
         }
         if let Some(feed) = tiles {
             // Half, so that chunks keep coming meanwhile.
             feed.send(
-                scene.catalog.registry(),
+                outlook.catalog.registry(),
                 stop_at.saturating_sub(outbox.queued_bytes).div_ceil(2),
                 outbox,
             );
             tiles.take_if(|feed| feed.is_empty());
         }
-        chunks.send_chunks(scene, stop_at.saturating_sub(outbox.queued_bytes), outbox);
+        chunks.send_chunks(outlook, stop_at.saturating_sub(outbox.queued_bytes), outbox);
         chunks.send_deltas(!self.answers.is_empty(), outbox);
     }
 
-    fn send_nodes(&mut self, scene: &Scene<'_>, may_stream: bool) {
-        let Scene { settings, interest, tick, .. } = *scene;
-        let cells = visible_cells(interest, self.chunks.view);
-        if may_stream {
-            self.nodes.send_changes(interest, &cells, tick, &mut self.outbox);
-        }
-        if self.datagrams || may_stream {
-            let channel = if self.datagrams { Channel::Datagram } else { Channel::Updates };
-            let budget = settings.movement_budget_bytes_per_second / u32::from(settings.rules.send_rate);
-            for data in self.nodes.movement(interest, &cells, self.chunks.view, budget as usize) {
-                self.outbox.push(channel, &ServerMessage::Movement { tick, data: data.into() });
-            }
-        }
+    fn send_nodes(&mut self, outlook: &Outlook<'_>, stream_bytes: u64, arena: &mut Arena) {
+        let Outlook { settings, scene, walkers, replica, catalog, .. } = *outlook;
+        let own = walkers.get(self.slot).and_then(|walker| {
+            let pilot = walker.pilot()?;
+            Some(OwnState {
+                executed: pilot.pacer.as_ref()?.executed,
+                teleports: pilot.teleports,
+                state: walker.state,
+            })
+        });
+        let movement_bytes =
+            (settings.movement_budget_bytes_per_second / u32::from(settings.rules.send_rate)) as usize;
+        let key_frames = self.table.is_complete(catalog).then(|| self.chunks.key_frames());
+        let turn = Turn { view: self.chunks.view, stream_bytes, movement_bytes, key_frames, own };
+        self.feed.send(replica, scene, turn, arena, &mut self.outbox);
     }
 }

@@ -105,6 +105,12 @@ pub enum Command {
         /// For how long an edit can be undone; 0 turns history off, and drops what there is
         #[arg(long, value_name = "DAYS")]
         history_days: Option<u16>,
+        /// How far walkers and bodies may go from 0, along X and along Z
+        #[arg(long, value_name = "BLOCKS")]
+        border: Option<u32>,
+        /// The height below which they have fallen out of the world
+        #[arg(long, value_name = "Y", allow_negative_numbers = true)]
+        lowest: Option<i32>,
         #[command(flatten)]
         new: NewWorldArgs,
     },

@@ -110,17 +110,18 @@ fn run(cli: &Cli) -> Result<Option<Report>, Error> {
                 .cancel(*job)
                 .map(|()| Report::new(format!("job {job} is cancelled"), json!({"cancelled": job})))
         }),
-        Command::Settings { light, ambient, history_days, new } => {
+        Command::Settings { light, ambient, history_days, border, lowest, new } => {
             let mut change = SettingsChange::default();
             (change.light, change.ambient, change.history_days) = (*light, *ambient, *history_days);
+            (change.border, change.lowest) = (*border, *lowest);
             change.check()?;
             with_world(cli, None, Missing::fail_unless(new), |world| {
                 let info =
                     if change == SettingsChange::default() { world.info() } else { world.configure(change) }?;
-                let WorldSettings { light, ambient, history_days, .. } = info.settings;
+                let WorldSettings { light, ambient, history_days, border, lowest, .. } = info.settings;
                 let light = if light { "on" } else { "off" };
                 Ok(Report::new(
-                    format!("light {light}, ambient {ambient}, history for {history_days} days"),
+                    format!("light {light}, ambient {ambient}, history for {history_days} days, border {border}, lowest {lowest}"),
                     json!(info),
                 ))
             })
@@ -192,10 +193,10 @@ fn jobs_report(jobs: Vec<JobInfo>) -> Report {
 }
 
 fn verify_report(verified: Verified) -> Report {
-    let Verified { chunks, damaged, places, .. } = &verified;
+    let Verified { chunks, nodes, damaged, places, .. } = &verified;
     let places: String = places.iter().map(|damage| format!("{damage}\n")).collect();
     let report =
-        Report::new(format!("{places}{chunks} chunks checked, {damaged} records damaged"), json!(verified));
+        Report::new(format!("{places}{chunks} chunks and {nodes} nodes checked, {damaged} records damaged"), json!(verified));
     let first = verified.places.first().map(|first| format!("{damaged} damaged; first, {first}"));
     Report {
         failure: first

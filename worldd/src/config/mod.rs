@@ -12,7 +12,7 @@ use worldd_blocks::Registry;
 use worldd_host::{Policy, RoomSettings};
 use worldd_protocol::{MAX_VIEW_RADIUS, Rules};
 
-use crate::{Error, ErrorKind, SettingsChange};
+use crate::{Error, ErrorKind, SettingsChange, WalkSettings};
 
 /// A daemon's settings. Start from [`Config::default`] or [`Config::read`], and set fields.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -41,6 +41,8 @@ pub struct Config {
     pub players: PlayerConfig,
     /// What players without the admin token may do.
     pub guests: GuestConfig,
+    /// How players walk.
+    pub walking: WalkSettings,
     /// The numbers of threads.
     pub threads: ThreadConfig,
 }
@@ -56,12 +58,16 @@ pub struct WorldConfig {
     pub generator: Option<String>,
     /// Its seed; by default 0. A negative one stands for the unsigned number with the same bits.
     pub seed: Option<i64>,
-    /// Whether it has light. This and the next two are stored in the world, and stay as they are unless given.
+    /// Whether it has light. This and all below are stored in the world, and stay as they are unless given.
     pub light: Option<bool>,
     /// The level, from 0 to 15, below which clients show no shade.
     pub ambient: Option<u8>,
     /// For how many days an edit can be undone. With 0, history is off.
     pub history_days: Option<u16>,
+    /// How far walkers and bodies may go from 0, along X and along Z.
+    pub border: Option<u32>,
+    /// The height below which they have fallen out of the world.
+    pub lowest: Option<i32>,
 }
 
 /// The limits on players.
@@ -71,7 +77,9 @@ pub struct WorldConfig {
 pub struct PlayerConfig {
     /// The most at once.
     pub max: u32,
-    /// In blocks per second.
+    /// Whether clients say where their players are, instead of sending commands that the server runs.
+    pub trusted_moves: bool,
+    /// The highest speed of such moves, in blocks per second.
     pub max_speed: f64,
     /// What each is sent of chunks, deltas and node events.
     pub send_budget_bytes_per_second: u32,
@@ -126,6 +134,7 @@ impl Default for Config {
             world: WorldConfig::default(),
             players: PlayerConfig::default(),
             guests: GuestConfig::default(),
+            walking: WalkSettings::default(),
             threads: ThreadConfig::default(),
         }
     }
@@ -140,6 +149,8 @@ impl Default for WorldConfig {
             light: None,
             ambient: None,
             history_days: None,
+            border: None,
+            lowest: None,
         }
     }
 }
@@ -149,6 +160,7 @@ impl Default for PlayerConfig {
         let room = RoomSettings::default();
         Self {
             max: 10_000,
+            trusted_moves: room.rules.trusted_moves,
             max_speed: room.rules.max_speed,
             send_budget_bytes_per_second: room.send_budget_bytes_per_second,
             movement_budget_bytes_per_second: room.movement_budget_bytes_per_second,
@@ -210,6 +222,7 @@ impl Config {
         ] {
             within(key, count.unwrap_or(1), 1..=1024)?;
         }
+        self.walking.check().map_err(|error| invalid(format!("walking.{error}")))?;
         self.world.settings().check().map_err(|error| invalid(format!("world.{error}")))?;
         worldd_host::world_name(&self.world.name).map(drop)
     }
@@ -229,10 +242,12 @@ impl Config {
         rules.send_rate = self.send_rate.unwrap_or(rules.send_rate.min(self.tick_rate));
         (rules.tick_rate, rules.max_view_radius) = (self.tick_rate, self.view_radius);
         (rules.max_speed, rules.reach) = (self.players.max_speed, self.guests.reach);
+        rules.trusted_moves = self.players.trusted_moves;
         rules.cells_per_second = self.guests.cells_per_second;
         (rules.bulk_edits, rules.undo) = (self.guests.bulk_edits, self.guests.undo);
         room.send_budget_bytes_per_second = self.players.send_budget_bytes_per_second;
         room.movement_budget_bytes_per_second = self.players.movement_budget_bytes_per_second;
+        room.walking = self.walking;
         room.parallel = self.threads.for_tick() > 1;
         room
     }
@@ -242,6 +257,7 @@ impl WorldConfig {
     pub(crate) fn settings(&self) -> SettingsChange {
         let mut change = SettingsChange::default();
         (change.light, change.ambient, change.history_days) = (self.light, self.ambient, self.history_days);
+        (change.border, change.lowest) = (self.border, self.lowest);
         change
     }
 }
@@ -348,11 +364,14 @@ mod tests {
 
     #[test]
     fn the_reference_has_every_key_and_default() {
-        let reference =
-            std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/configuration.md"))
-                .unwrap();
+        let page = |name| std::fs::read_to_string(format!("{}/../docs/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+        let (reference, walking) = (page("configuration.md"), page("walking.md"));
         let defaults = serde_json::to_value(Config::default()).unwrap();
         for key in file::known_keys() {
+            if let Some(name) = key.strip_prefix("walking.") {
+                assert!(walking.contains(&format!("`{name}`")), "docs/walking.md lacks {name}");
+                continue;
+            }
             let default = defaults.pointer(&format!("/{}", key.replace('.', "/"))).unwrap();
             let row =
                 if default.is_null() { format!("| `{key}` |") } else { format!("| `{key}` | `{default}` |") };

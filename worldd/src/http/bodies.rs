@@ -88,6 +88,7 @@ pub fn to_json(reply: AdminReply) -> Value {
         AdminReply::Pregenerated { generated, non_empty } => {
             json!(PregenAnswer { generated, non_empty_chunks: non_empty })
         }
+        AdminReply::Ran => json!({}),
         AdminReply::Census(census) => json!(census),
         AdminReply::Hashes(hashes) => json!(HashesAnswer { hashes }),
         AdminReply::Verified(verified) => json!(verified),

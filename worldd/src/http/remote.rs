@@ -77,6 +77,7 @@ impl Backend for Remote {
     fn call(&self, world: &str, request: AdminRequest) -> Result<AdminReply, Error> {
         let url = format!("{}/v1/worlds/{}", self.endpoint.http, world_name(world)?);
         let at = |route: &str| format!("{url}/{route}");
+        let no_code = || Error::new(ErrorKind::Invalid, "code can't be sent to another process");
         Ok(match request {
             AdminRequest::Create(new) => AdminReply::Info(self.send(Method::PUT, &url, &new)?),
             AdminRequest::Info => AdminReply::Info(self.get(&url)?),
@@ -98,9 +99,7 @@ impl Backend for Remote {
                     Change::Undo(None) => ("undo".into(), Vec::new()),
                     Change::Redo => ("redo".into(), Vec::new()),
                     Change::Rollback(rollback) => ("rollback".into(), json(&rollback)),
-                    Change::Run { .. } => {
-                        return Err(Error::new(ErrorKind::Invalid, "code can't be sent to another process"));
-                    }
+                    Change::Run { .. } => return Err(no_code()),
                 };
                 let request = key
                     .into_iter()
@@ -108,6 +107,7 @@ impl Backend for Remote {
                 let EditAnswer { edit, changed, skipped } = self.run(request, body)?;
                 AdminReply::Edited(Ack::new(edit, changed).skipping(skipped))
             }
+            AdminRequest::Stage(_) => return Err(no_code()),
             AdminRequest::Jobs => AdminReply::Jobs(self.get::<JobsAnswer>(&at("jobs"))?.jobs),
             AdminRequest::Cancel(job) => AdminReply::Jobs(
                 self.run::<JobsAnswer>(Request::delete(at(&format!("jobs/{job}"))), ())?.jobs,

@@ -107,7 +107,7 @@ impl Inflow {
         loop {
             let datagram = connection.read_datagram().await.map_err(gone)?;
             if pace.take(1.0, self.start.elapsed()) {
-                self.pass_on(&datagram, |message| matches!(message, ClientMessage::Move { .. })).await?;
+                self.pass_on(&datagram, |message| matches!(message, ClientMessage::Steps { .. } | ClientMessage::Move { .. })).await?;
             }
         }
     }
@@ -119,7 +119,7 @@ impl Inflow {
     ) -> Result<(), Ending> {
         let frame = ClientMessage::decode(frame).map_err(broken)?;
         if !fits_channel(&frame.message) {
-            return Err(broken("only a Move may go in a datagram".into()));
+            return Err(broken("only Steps or a Move may go in a datagram".into()));
         }
         if *self.clogged.borrow() {
             _ = self.clogged.wait_for(|clogged| !clogged).await;

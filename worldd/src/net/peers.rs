@@ -8,6 +8,7 @@ use quinn::Connection;
 use tokio::sync::mpsc;
 use worldd_host::{ConnectionId, Outgoing};
 use worldd_protocol::{Channel, CloseCode};
+use worldd_replica::Arena;
 
 use crate::runtime::Dispatch;
 
@@ -63,7 +64,7 @@ impl Peers {
             let Some((connection, task)) = peers.get(&connection) else { continue };
             let size: u64 = frames.iter().map(|(_, frame)| frame.len() as u64).sum();
             if frames.iter().any(|(channel, _)| *channel != Channel::Datagram) {
-                _ = task.send(ToPeer::Frames(frames));
+                _ = task.send(ToPeer::Frames(frames.into_iter().map(unshared).collect()));
             } else if is_behind {
                 continue;
             } else {
@@ -79,4 +80,11 @@ impl Peers {
     pub fn clear(&self) {
         self.0.lock().clear();
     }
+}
+
+/// A small frame may be cut from a buffer that a whole tick shares, and a stream can keep it for as long as its
+/// client does not read.
+fn unshared((channel, frame): (Channel, Bytes)) -> (Channel, Bytes) {
+    let is_shared = channel == Channel::Updates && frame.len() <= Arena::MAX_FRAME_BYTES && !frame.is_unique();
+    (channel, if is_shared { Bytes::copy_from_slice(&frame) } else { frame })
 }

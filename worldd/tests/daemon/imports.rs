@@ -51,11 +51,12 @@ fn samples_import_to_their_figures_and_can_be_walked() {
         let daemon = folder.serve("");
         block_on(async {
             let mut client = daemon.join().await;
+            client.run_until(|client| client.body().on_ground()).await.unwrap();
             let feet = BlockPos::containing(client.position());
             assert_eq!(client.world().block(feet).unwrap(), "air");
             assert!(client.world().block(feet.offset(0, -1, 0)).unwrap().name().starts_with("minecraft:"));
             for _ in 0..4 {
-                client.move_to(client.position() + DVec3::Z * 12.0);
+                client.teleport(client.position() + DVec3::Z * 12.0).await.unwrap();
                 client.wait_for_view().await.unwrap();
             }
             assert!(daemon.api.agrees_with(&client));

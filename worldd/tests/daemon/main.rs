@@ -6,5 +6,6 @@ mod crashes;
 mod embedding;
 mod http;
 mod imports;
+mod nodes;
 mod quic;
 mod support;

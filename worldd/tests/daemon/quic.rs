@@ -5,7 +5,7 @@ use std::time::Duration;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 use serde_json::json;
-use worldd_client::{BlockPos, CertHash, Client, CloseCode, DVec3, Error, Event, Options, RefusalCode};
+use worldd_client::{BlockPos, CertHash, Client, CloseCode, DVec3, Error, Event, Options, RefusalCode, WalkCommand};
 use worldd_protocol::ClientMessage;
 
 use crate::support::{Folder, block_on};
@@ -24,13 +24,15 @@ fn two_players_walk_through_terrain_and_see_each_others_work() {
         assert!(matches!(refused, Err(Error::Refused(refusal)) if refusal.code == RefusalCode::Reach));
 
         let home = watcher.position();
-        for _ in 0..8 {
-            watcher.move_to(watcher.position() + DVec3::new(-3.0, 0.0, 2.0));
-            watcher.wait_for_view().await.unwrap();
-        }
+        watcher.walk(WalkCommand::toward(DVec3::new(-3.0, 0.0, 2.0)).jump(true)).unwrap();
+        watcher.run_for(Duration::from_secs(2)).await.unwrap();
+        watcher.walk(WalkCommand::default()).unwrap();
+        watcher.run_until(Client::is_at_rest).await.unwrap();
         let rest = watcher.position();
-        let sees_rest =
-            |client: &Client| client.world().nodes().any(|(_, node)| node.transform().position == rest);
+        assert!(rest.distance(home) > 2.0, "{rest}");
+        let sees_rest = |client: &Client| {
+            client.world().nodes().any(|(_, node)| node.transform().position.distance(rest) < 0.01)
+        };
         tokio::select! {
             seen = walker.run_until(sees_rest) => seen.unwrap(),
             ended = watcher.run_until(|_| false) => panic!("{ended:?}"),
@@ -58,12 +60,13 @@ fn another_certificate_is_not_accepted() {
 #[test]
 fn one_connection_sends_100_000_messages() {
     let folder = Folder::new();
-    let daemon = folder.serve("--generator void");
+    std::fs::write(folder.0.path().join("trusting.toml"), "players.trusted_moves = true").unwrap();
+    let daemon = folder.serve("--generator void --config trusting.toml");
     block_on(async {
         let options = daemon.options().admin_token(&daemon.api.endpoint.admin_token).datagrams(false);
         let mut client = Client::connect(options).await.unwrap();
         for number in 0..20_000 {
-            (0..4).for_each(|step| client.move_to([f64::from(step) / 256.0, 64.0, 0.0]));
+            (0..4).for_each(|step| client.move_to([f64::from(step) / 256.0, 64.0, 0.0]).unwrap());
             client.send_edit([(BlockPos::new(number % 200, 0, number / 200), "stone")]).await.unwrap();
         }
         client.run_until(|client| client.pending_edits() == 0).await.unwrap();

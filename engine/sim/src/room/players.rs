@@ -3,63 +3,100 @@
 use std::time::Duration;
 
 use worldd_blocks::TileHash;
-use worldd_protocol::{Ack, Channel, Refusal, ServerMessage};
-use worldd_schema::{DVec3, Transform};
+use worldd_protocol::{Ack, Channel, LIGHT, Refusal, ServerMessage, Welcome};
+use worldd_scene::{SceneError, Spawn};
+use worldd_schema::{DVec3, NodeId, Transform};
 use worldd_voxel::StateId;
 
 use super::{PRESENT, Room, ViewerId, viewer};
-use crate::avatar::Verdict;
 use crate::viewer::Viewer;
+use crate::walkers::{Driver, Pacer, Pilot};
+use crate::{Entrant, Held, Player};
 
 impl Room {
-    /// Where a player is.
-    pub fn transform(&self, id: ViewerId) -> Transform {
-        self.viewers[id.0 as usize].as_ref().expect(PRESENT).avatar.transform
+    /// Adds a player and welcomes them, unless the scene is full.
+    pub fn enter(&mut self, entrant: &Entrant) -> Result<ViewerId, SceneError> {
+        let Entrant { version, player, transform, rules, .. } = *entrant;
+        // The game starts before its first player is there.
+        self.director.start(&mut self.stage);
+        let node = self.spawn_player(entrant)?;
+        let ambient = self.ambient;
+        let capabilities = entrant.capabilities & if ambient.is_some() { !0 } else { !LIGHT };
+        let slot = self.scene().slot(node).expect(PINNED);
+        let mut viewer = Viewer::new(entrant, capabilities, (node, slot), &self.settings);
+        let schemas = self.scene().registry().schemas().clone();
+        let welcome = Welcome { version, capabilities, player, node, transform, schemas, rules, ambient };
+        viewer.outbox.push(Channel::Control, &ServerMessage::Welcome(Box::new(welcome)));
+        viewer.outbox.push(Channel::Control, &ServerMessage::Bounds(self.stage.bounds));
+        self.definitions.readers += usize::from(viewer.table.takes_definitions());
+
+        let index = self.viewers.iter().position(Option::is_none).unwrap_or(self.viewers.len());
+        self.viewers.resize_with(self.viewers.len().max(index + 1), || None);
+        self.viewers[index] = Some(viewer);
+        self.by_node.insert(node, ViewerId(index as u32));
+        self.stage.players.insert(player, node);
+        self.director.call(&mut self.stage, "player_joined", |game, stage| game.player_joined(stage, node));
+        Ok(ViewerId(index as u32))
     }
 
-    /// Where a node is, if there is one of that id.
-    pub fn node_position(&self, node: u64) -> Option<DVec3> {
-        self.interest.position(node)
+    /// Tells the game that a player is about to go, so that what it makes of that can still be saved.
+    pub fn prepare_to_leave(&mut self, id: ViewerId) {
+        let node = self.player_node(id);
+        // Their last commands come first.
+        self.director.report_notices(&mut self.stage);
+        self.director.call(&mut self.stage, "player_leaving", |game, stage| game.player_leaving(stage, node));
+    }
+
+    /// Removes a player.
+    pub fn leave(&mut self, id: ViewerId) {
+        let viewer = self.viewers[id.0 as usize].take().expect(PRESENT);
+        self.by_node.remove(&viewer.node);
+        self.stage.players.remove(&viewer.player);
+        self.stage.scene.pin(viewer.node, false);
+        self.stage.scene.destroy(viewer.node);
+        self.definitions.readers -= usize::from(viewer.table.takes_definitions());
+        let watched = viewer.chunks.watched();
+        self.watchers.remove(&watched, id);
+        if let (Some(lighting), Some(_)) = (&mut self.lighting, viewer.chunks.light) {
+            watched.into_iter().for_each(|pos| lighting.release(pos));
+        }
+    }
+
+    /// A player's node.
+    pub fn player_node(&self, id: ViewerId) -> NodeId {
+        self.present(id).node
+    }
+
+    /// Where a player is.
+    pub fn transform(&self, id: ViewerId) -> Transform {
+        self.scene().transform_at(self.present(id).slot).expect(PINNED)
+    }
+
+    /// Where a node is, if a player's client has been told of it.
+    pub fn seen_transform(&self, id: ViewerId, node: NodeId) -> Option<Transform> {
+        self.scene().transform(node).filter(|_| self.present(id).feed.knows(self.scene(), node))
     }
 
     /// Puts a block in a player's hand, for others to see. Air empties it.
     pub fn hold(&mut self, id: ViewerId, state: StateId) {
-        let Some(key) = self.catalog.table().key(state) else { return };
         let Viewer { held, node, .. } = viewer(&mut self.viewers, id);
-        *held = state;
-        self.interest.hold(*node, (state != StateId::AIR).then(|| key.clone()));
+        if std::mem::replace(held, state) == state {
+        } else if state == StateId::AIR {
+            self.stage.scene.remove::<Held>(*node);
+        } else {
+            let block = self.stage.key(state).to_string();
+            self.stage.scene.insert(*node, Held { block }).expect(PINNED);
+        }
     }
 
     /// The block in a player's hand, which is air at first.
     pub fn held(&self, id: ViewerId) -> StateId {
-        self.viewers[id.0 as usize].as_ref().expect(PRESENT).held
+        self.present(id).held
     }
 
     /// Where a player may have stood when they sent an edit, which later moves can overtake.
     pub fn recent_positions(&self, id: ViewerId, now: Duration) -> Vec<DVec3> {
-        self.viewers[id.0 as usize].as_ref().expect(PRESENT).avatar.recent_positions(now)
-    }
-
-    /// Moves a player where their client says, or puts them back if they can't have got there.
-    pub fn walk(&mut self, id: ViewerId, sequence: u64, teleport: u32, to: Transform, now: Duration) {
-        let Viewer { avatar, node, .. } = viewer(&mut self.viewers, id);
-        match avatar.try_move(sequence, teleport, to, now) {
-            Verdict::Moved => self.interest.move_to(*node, to, self.tick),
-            Verdict::Impossible => self.place(id, self.transform(id), false),
-            Verdict::Outdated => {}
-        }
-    }
-
-    /// Answers a player's request to teleport.
-    pub fn teleport(&mut self, id: ViewerId, outcome: Result<Transform, Refusal>) {
-        match outcome {
-            Ok(to) => self.place(id, to, true),
-            Err(refusal) => {
-                viewer(&mut self.viewers, id)
-                    .outbox
-                    .push(Channel::Control, &ServerMessage::TeleportRefused(refusal));
-            }
-        }
+        self.present(id).footprints.recent(now).chain([self.transform(id).position]).collect()
     }
 
     /// Changes a player's view radius, up to the room's.
@@ -70,6 +107,11 @@ impl Room {
     /// Answers a player's request in this tick.
     pub fn answer(&mut self, id: ViewerId, request: u64, outcome: Result<Ack, Refusal>) {
         viewer(&mut self.viewers, id).answers.push((request, outcome));
+    }
+
+    /// Has a player's next answer follow the blocks of a structure that they have edited.
+    pub fn edited_structure(&mut self, id: ViewerId, structure: NodeId) {
+        viewer(&mut self.viewers, id).edited_structure = Some(structure);
     }
 
     /// Tells a player how far a long request has come, unless their client is behind with reading.
@@ -90,11 +132,26 @@ impl Room {
         viewer(&mut self.viewers, id).outbox.drained_bytes += bytes;
     }
 
-    fn place(&mut self, id: ViewerId, transform: Transform, requested: bool) {
-        let Viewer { avatar, outbox, node, .. } = viewer(&mut self.viewers, id);
-        avatar.place(transform);
-        outbox
-            .push(Channel::Control, &ServerMessage::Teleport { id: avatar.teleports, requested, transform });
-        self.interest.move_to(*node, transform, self.tick);
+    pub(super) fn present(&self, id: ViewerId) -> &Viewer {
+        self.viewers[id.0 as usize].as_ref().expect(PRESENT)
+    }
+
+    fn spawn_player(&mut self, entrant: &Entrant) -> Result<NodeId, SceneError> {
+        let (scene, mut walking) = (&mut self.stage.scene, self.stage.walking);
+        let player = Player { id: entrant.player.to_string(), name: entrant.name.clone() };
+        let node = scene.spawn(Spawn::at(entrant.transform).owner(entrant.player).with(player))?;
+        scene.pin(node, true);
+        if let Some(saved) = &entrant.saved {
+            scene.load_traits(node, saved);
+        }
+        // Not what was saved: the configuration or the player's rights may have changed since.
+        walking.may_fly |= entrant.may_fly;
+        scene.insert(node, walking).expect(PINNED);
+        let pacer = (!entrant.rules.trusted_moves).then(|| Pacer::new(self.now));
+        self.stage.walker_mut(node).expect(PINNED).driver =
+            Driver::Player(Pilot { pacer, teleports: 0, lag_ticks: 0.0 });
+        Ok(node)
     }
 }
+
+pub(super) const PINNED: &str = "a player's node stays, and walks, until they leave";

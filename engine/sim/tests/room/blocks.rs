@@ -115,5 +115,4 @@ fn others_see_the_held_block() {
             harness.room.catalog().table().id(block)
         );
     }
-    assert_eq!([1, 3].map(|node| harness.room.node_position(node)), [Some([8.0, 1.0, 8.0].into()), None]);
 }

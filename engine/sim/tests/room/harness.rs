@@ -12,7 +12,7 @@ use worldd_client::{CertHash, Event, Options};
 use worldd_light::{Need, Source, recompute};
 use worldd_protocol::{Channel, ClientMessage, ServerMessage};
 use worldd_schema::Transform;
-use worldd_sim::{ConnectionId, Demand, Entrant, Room, RoomSettings, ViewerId};
+use worldd_sim::{ConnectionId, Demand, Entrant, Room, RoomSettings, RoomWorld, ViewerId};
 use worldd_voxel::{
     BlockBox, BlockPos, BlockTable, Chunk, ChunkPos, ColumnPos, LocalPos, PlayerId, Snapshot, StateId,
 };
@@ -58,7 +58,7 @@ impl Harness {
         let states = [StateId::AIR, catalog.table().id("stone").unwrap()];
         let air_and_stone = states.map(|state| Arc::new(Snapshot::new(Chunk::filled(state))));
         Self {
-            room: Room::new(settings, Arc::new(catalog), ambient),
+            room: Room::new(settings, &RoomWorld::new(Arc::new(catalog), ambient), None),
             players: Vec::new(),
             store: Store { unreadable: BTreeSet::new(), chunks: BTreeMap::new(), air_and_stone },
             holds: BTreeMap::new(),
@@ -73,6 +73,8 @@ impl Harness {
         session.start();
         let hello = ClientMessage::decode(&session.next_frame().unwrap().1).unwrap().message;
         let ClientMessage::Hello(hello) = hello else { panic!("{hello:?} came first") };
+        let mut rules = RoomSettings::default().rules;
+        rules.trusted_moves = true;
         let viewer = self.room.enter(&Entrant {
             connection: ConnectionId(index as u64),
             epoch: 1 + index as u32,
@@ -82,8 +84,11 @@ impl Harness {
             name: hello.name,
             transform: Transform::at([8.0, 1.0, 8.0]),
             view_radius: hello.view_radius,
-            rules: RoomSettings::default().rules,
+            rules,
+            may_fly: false,
+            saved: None,
         });
+        let viewer = viewer.unwrap();
         let (stalled, messages, events, streams) = Default::default();
         self.players.push(Player { session, viewer, stalled, messages, events, streams });
     }
@@ -158,6 +163,7 @@ impl Harness {
         if !self.workers_stalled {
             std::mem::take(&mut self.work).into_iter().for_each(|need| self.serve(need));
         }
+        self.room.end_tick();
         self.room.settle_light();
         let mut sends = Vec::new();
         self.now += Duration::from_secs(1) / 60;

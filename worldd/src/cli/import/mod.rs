@@ -57,11 +57,13 @@ pub fn run(cli: &Cli, args: &ImportArgs) -> Result<Report, Error> {
         Ok((ack, spawns.best().map(|spawn| world.set_spawn(spawn)).transpose()?.map(|info| info.spawn)))
     })?;
     let (non_air, edit, changed) = (build.volume.non_air(), ack.edit, ack.changed);
-    let mut text = format!("imported {non_air} blocks as edit {edit}, which changed {changed} cells");
+    let nodes = build.node_count();
+    let and_nodes = if nodes > 0 { format!(" and {nodes} nodes") } else { String::new() };
+    let mut text = format!("imported {non_air} blocks{and_nodes} as edit {edit}, which changed {changed} cells");
     text.extend(spawn.map(|spawn| format!("; the spawn is now {spawn}")));
     Ok(Report::new(
         text + &left_out(build.left_out()),
-        json!({"non_air": non_air, "edit": edit, "changed": changed, "left_out": build.left_out(), "spawn": spawn}),
+        json!({"non_air": non_air, "nodes": nodes, "edit": edit, "changed": changed, "left_out": build.left_out(), "spawn": spawn}),
     ))
 }
 

@@ -1,0 +1,168 @@
+//! What a host does with a room's nodes and its game.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use worldd_motion::Bounds;
+use worldd_protocol::{Channel, ServerMessage};
+use worldd_scene::{NodeData, Scene, SceneError};
+use worldd_schema::NodeId;
+use worldd_voxel::{BlockPos, ChunkPos, PlayerId, StateId};
+
+use super::Room;
+use crate::stage::Notice;
+use crate::{BlockEvent, BlockEventKind, ChunkWrites, Reservation, Stage, To, UseEvent};
+
+impl Room {
+    /// The nodes.
+    pub fn scene(&self) -> &Scene {
+        &self.stage.scene
+    }
+
+    /// The same, to change them.
+    pub fn scene_mut(&mut self) -> &mut Scene {
+        &mut self.stage.scene
+    }
+
+    /// Runs an embedder's code, after the game has started.
+    pub fn with_stage(&mut self, run: impl FnOnce(&mut Stage)) {
+        self.director.start(&mut self.stage);
+        run(&mut self.stage);
+    }
+
+    /// Adds stored trees.
+    pub fn load_nodes(&mut self, nodes: &[NodeData]) -> Result<(), SceneError> {
+        self.stage.scene.load(nodes)
+    }
+
+    /// Takes trees away, once they have left the game's queries, and returns them as they are then. One that has
+    /// been destroyed is returned empty.
+    pub fn unload_nodes(&mut self, roots: &[NodeId]) -> Vec<Vec<NodeData>> {
+        roots.iter().for_each(|root| self.stage.scene.retire(*root));
+        self.director.report_transitions(&mut self.stage);
+        let export = |root: &NodeId| {
+            let mut tree = Vec::new();
+            if !self.stage.scene.is_destroyed(*root) {
+                self.stage.scene.export(*root, &mut tree);
+            }
+            tree
+        };
+        let trees = roots.iter().map(export).collect();
+        self.stage.scene.remove_retired();
+        trees
+    }
+
+    /// Moves the spawn and the bounds.
+    pub fn set_places(&mut self, spawn: BlockPos, bounds: Bounds) {
+        self.stage.spawn = spawn;
+        if std::mem::replace(&mut self.stage.bounds, bounds) != bounds {
+            self.stage.walkers.wake_near(glam::DVec3::splat(-1e9), glam::DVec3::splat(1e9));
+            let viewers = self.viewers.iter_mut().flatten();
+            viewers.for_each(|viewer| viewer.outbox.push(Channel::Control, &ServerMessage::Bounds(bounds)));
+        }
+    }
+
+    /// Whether time passes in it: it has a game, a player or a place that is kept loaded, and has not stopped.
+    pub fn is_running(&self) -> bool {
+        let Self { stage, director, .. } = self;
+        !self.has_stopped && (director.has_game() || !stage.players.is_empty() || stage.keeps_a_place())
+    }
+
+    /// The first part of a tick, after its inputs: the game hears what has happened, and has its turn.
+    pub fn begin_tick(&mut self) {
+        self.director.begin_tick(&mut self.stage);
+    }
+
+    /// The second part: things move.
+    pub fn simulate(&mut self, now: Duration) {
+        if self.is_running() {
+            self.director.simulate(&mut self.stage, self.settings.rules.tick_rate, now);
+        }
+        self.director.report_transitions(&mut self.stage);
+    }
+
+    /// The last part: destroyed nodes go.
+    pub fn end_tick(&mut self) {
+        self.stage.scene.end_tick();
+    }
+
+    /// Ends the game. Nothing moves from now on.
+    pub fn stop(&mut self) {
+        if !std::mem::replace(&mut self.has_stopped, true) {
+            self.director.stop(&mut self.stage);
+        }
+    }
+
+    /// Asks the game.
+    pub fn allows_use(&mut self, event: &UseEvent) -> bool {
+        // A game that has ended can't be asked, and might have refused.
+        let has_ended = self.had_game && !self.director.has_game();
+        !has_ended && self.director.allows(&mut self.stage, |game, stage| game.allow_use(stage, event))
+    }
+
+    /// Whether a game would hear of [`Room::report_block`].
+    pub fn has_game(&self) -> bool {
+        self.director.has_game()
+    }
+
+    /// Has the game hear of a change to a cell of the world or of a structure, at the start of its next tick.
+    pub fn report_block(
+        &mut self,
+        structure: Option<NodeId>,
+        at: BlockPos,
+        states: [StateId; 2],
+        by: Option<PlayerId>,
+    ) {
+        if self.has_game() && states[0] != states[1] {
+            let [before, after] = states.map(|state| self.stage.key(state).clone());
+            let kind = BlockEventKind::of(&before, &after);
+            self.stage.notices.push_back(Notice::Block(BlockEvent {
+                kind,
+                structure,
+                at,
+                before,
+                after,
+                player: by,
+            }));
+        }
+    }
+
+    /// Tells the game's writes which chunks a job has reserved.
+    pub fn reserve(&mut self, reserved: Option<Arc<dyn Reservation>>) {
+        self.stage.reserve(reserved);
+    }
+
+    /// Takes those of the game's writes that can be made now. Those to a chunk that can't be read are among them.
+    pub fn take_writes(&mut self) -> Vec<(ChunkPos, ChunkWrites)> {
+        self.stage
+            .take_writes(|stage, pos| stage.grid.snapshot(pos).is_some() || self.unreadable.contains(&pos))
+    }
+
+    /// A mark for the game's writes so far, and the highest mark all of whose writes have been taken.
+    pub fn write_marks(&self) -> (u64, u64) {
+        self.stage.write_marks()
+    }
+
+    /// Hands the game's commands to the feeds of those that they are for.
+    pub(super) fn post_commands(&mut self) {
+        let Self { stage, viewers, by_node, .. } = self;
+        for (to, letter) in stage.outgoing.drain(..) {
+            let post = |viewer: &mut crate::viewer::Viewer| viewer.post(&letter, &stage.scene);
+            let listed = match &to {
+                To::Player(node) => std::slice::from_ref(node),
+                To::Players(nodes) => &nodes[..],
+                To::All | To::Team(_) => {
+                    let is_meant = |node| {
+                        if let To::Team(team) = to { stage.scene.team(node) == Some(team) } else { true }
+                    };
+                    viewers.iter_mut().flatten().filter(|viewer| is_meant(viewer.node)).for_each(post);
+                    continue;
+                }
+            };
+            listed
+                .iter()
+                .filter_map(|node| by_node.get(node))
+                .for_each(|id| post(super::viewer(viewers, *id)));
+        }
+    }
+}

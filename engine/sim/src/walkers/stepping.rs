@@ -1,0 +1,160 @@
+//! A tick of walking.
+
+use std::time::Duration;
+
+use glam::DVec3;
+use worldd_motion::{Form, Solid, Solids, Terrain, WalkCommand, step};
+use worldd_navigation::{Navigator, Progress};
+use worldd_physics::Physics;
+use worldd_scene::{Scene, Slot};
+use worldd_schema::{NodeId, Transform};
+use worldd_voxel::NotLoaded;
+
+use super::pacer::Next;
+use super::{Driver, News, Pilot, Walker, Walkers};
+
+/// All that walkers walk in.
+pub struct Surroundings<'a> {
+    pub scene: &'a mut Scene,
+    pub terrain: Terrain<'a>,
+    pub physics: &'a mut Physics,
+    pub navigator: &'a mut Navigator,
+}
+
+/// Bodies, and for a walker that they block, the other characters too.
+struct Obstacles<'a, S>(S, Option<&'a Walkers>);
+
+impl Walkers {
+    /// Runs a tick's `commands` for each that is awake.
+    pub fn step(&mut self, around: &mut Surroundings<'_>, commands: u32, now: Duration) {
+        let mut slots = std::mem::take(&mut self.awake.slots);
+        slots.retain(|&slot| {
+            // Out of its row, it is not in its own way.
+            let stays_awake = self.rows[slot as usize].take().is_some_and(|mut walker| {
+                let stays_awake = self.drive(&mut walker, around, commands, now);
+                self.follow(&mut walker, Slot(slot), around.scene, around.physics);
+                if walker.position().y < around.terrain.bounds.lowest && !walker.is_seated {
+                    self.news.push((walker.id, News::FellOut));
+                }
+                self.rows[slot as usize] = Some(walker);
+                stays_awake
+            });
+            self.awake.is_listed[slot as usize] = stays_awake;
+            stays_awake
+        });
+        self.awake.slots = slots;
+    }
+
+    /// Takes riders along with the carriers that physics has just moved.
+    pub fn carry(&mut self, scene: &mut Scene, physics: &Physics) {
+        for index in 0..self.awake.slots.len() {
+            let slot = self.awake.slots[index];
+            if let Some(mut rider) =
+                self.rows[slot as usize].take_if(|walker| walker.state.carrier().is_some())
+            {
+                self.follow(&mut rider, Slot(slot), scene, physics);
+                self.rows[slot as usize] = Some(rider);
+            }
+        }
+    }
+
+    /// Returns whether it has more to do.
+    fn drive(
+        &mut self,
+        walker: &mut Walker,
+        around: &mut Surroundings<'_>,
+        commands: u32,
+        now: Duration,
+    ) -> bool {
+        let mut is_moving = true;
+        for count in 0.. {
+            let is_due = count < commands;
+            let command = match &mut walker.driver {
+                Driver::Player(Pilot { pacer: None, .. }) => return false,
+                Driver::Player(Pilot { pacer: Some(pacer), .. }) => match pacer.next(is_due, now) {
+                    Next::Run(command) => command,
+                    Next::Idle => {
+                        walker.state.idle().crouch(walker.command.crouch && !walker.state.is_flying())
+                    }
+                    // It must not fall asleep before it has been idle.
+                    Next::Wait => return true,
+                },
+                _ if walker.is_seated => return false,
+                _ if !is_due => break,
+                Driver::Held => walker.command,
+                Driver::Following(follower) => {
+                    follower.command(&walker.state, &walker.settings, around.terrain, around.navigator)
+                }
+            };
+            let ran = self.run(walker, command, around);
+            is_moving = ran.unwrap_or(true);
+            match (&mut walker.driver, ran) {
+                (Driver::Player(Pilot { pacer: Some(pacer), .. }), Ok(_)) => {
+                    let was_idle = pacer.is_empty();
+                    pacer.ran(now);
+                    if was_idle && !is_moving {
+                        return false;
+                    }
+                }
+                (Driver::Player(Pilot { pacer: Some(pacer), .. }), Err(_)) => {
+                    pacer.excuse(now);
+                    break;
+                }
+                (Driver::Following(follower), _) => is_moving |= follower.progress() != Progress::Arrived,
+                _ => {}
+            }
+        }
+        is_moving
+    }
+
+    /// Returns whether the command did anything. If not, it would do nothing again.
+    fn run(
+        &mut self,
+        walker: &mut Walker,
+        command: WalkCommand,
+        around: &mut Surroundings<'_>,
+    ) -> Result<bool, NotLoaded> {
+        walker.command = command;
+        if walker.is_seated {
+            return Ok(false);
+        }
+        let before = walker.state;
+        let stepped = {
+            let others = walker.settings.blocks_characters.then_some(&*self);
+            let obstacles = Obstacles(around.physics.solids(around.scene), others);
+            step(&mut walker.state, command, &walker.settings, around.terrain, &obstacles)?
+        };
+        self.news.extend(stepped.landed.map(|speed| (walker.id, News::Landed(speed))));
+        let pushes = stepped.pushed.map(|push| around.physics.push(push, walker.settings.mass)).is_some();
+        // Another character that is in the way may step aside, and wakes nobody by that.
+        let waits = walker.settings.blocks_characters && (command.forward, command.right) != (0.0, 0.0);
+        Ok(pushes || waits || walker.state != before)
+    }
+
+    fn follow(&mut self, walker: &mut Walker, slot: Slot, scene: &mut Scene, physics: &Physics) {
+        if !walker.is_seated && walker.pilot().is_none_or(|pilot| pilot.pacer.is_some()) {
+            let to = walker.state.transform(&physics.solids(scene));
+            walker.show(to, slot, scene, &mut self.lattice);
+        }
+    }
+}
+
+impl<S: Solids> Solids for Obstacles<'_, S> {
+    fn near(&self, min: DVec3, max: DVec3, visit: &mut dyn FnMut(Solid<'_>)) {
+        self.0.near(min, max, visit);
+        let Some(walkers) = self.1 else { return };
+        walkers.lattice.near(min - walkers.widest, max + walkers.widest, |slot| {
+            let blocks =
+                |other: &&Walker| other.settings.blocks_characters && other.meets(other.position(), min, max);
+            if let Some(other) = walkers.get(Slot(slot)).filter(blocks) {
+                let form = Form::Character { width: other.settings.width, height: other.height() };
+                let (transform, velocity) = (Transform::at(other.position()), other.state.velocity());
+                visit(Solid { id: other.id, transform, velocity, spin: DVec3::ZERO, form });
+            }
+        });
+    }
+
+    fn get(&self, id: NodeId) -> Option<Solid<'_>> {
+        self.0.get(id)
+    }
+}
