@@ -146,6 +146,11 @@ pub(crate) fn fixed<const N: usize>(field: &str, bytes: Vector<'_, u8>) -> Resul
     bytes.bytes().try_into().map_err(|_| ProtocolError(format!("{field} must have {N} bytes")))
 }
 
+/// Copies bytes in one go, where `create_vector` takes them one by one. The zero that it puts after them is only padding.
+pub(crate) fn put_bytes<'a>(builder: &mut FlatBufferBuilder<'a>, bytes: &[u8]) -> WIPOffset<Vector<'a, u8>> {
+    WIPOffset::new(builder.create_byte_string(bytes).value())
+}
+
 pub(crate) fn put_transform<'a>(
     builder: &mut FlatBufferBuilder<'a>,
     transform: &Transform,

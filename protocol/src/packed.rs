@@ -2,7 +2,7 @@
 
 use flatbuffers::{FlatBufferBuilder, UnionWIPOffset, WIPOffset};
 
-use crate::frame::{lend_frame, table};
+use crate::frame::{lend_frame, put_bytes, table};
 use crate::wire;
 
 /// The [`crate::ServerMessage`] of the same name, with borrowed bytes.
@@ -16,7 +16,7 @@ pub enum Packed<'a> {
 
 impl Packed<'_> {
     /// The most that a frame takes besides its `data` and `own`.
-    pub const FRAMING_BYTES: usize = 96;
+    pub const FRAMING_BYTES: usize = 100;
 
     /// Makes the frame and lends it to `keep`, which must not make another.
     pub fn encode<R>(self, epoch: u32, keep: impl FnOnce(&[u8]) -> R) -> R {
@@ -33,17 +33,16 @@ impl Packed<'_> {
     ) -> (wire::ServerMessage, WIPOffset<UnionWIPOffset>) {
         match self {
             Self::Nodes { tick, data } => {
-                let message = table!(b, Nodes(NodesArgs) { tick, data: Some(b.create_vector(data)) });
+                let message = table!(b, Nodes(NodesArgs) { tick, data: Some(put_bytes(b, data)) });
                 (wire::ServerMessage::Nodes, message.as_union_value())
             }
             Self::Movement { tick, data, own } => {
-                let (data, own) =
-                    (Some(b.create_vector(data)), (!own.is_empty()).then(|| b.create_vector(own)));
+                let (data, own) = (Some(put_bytes(b, data)), (!own.is_empty()).then(|| put_bytes(b, own)));
                 let message = table!(b, Movement(MovementArgs) { tick, data, own });
                 (wire::ServerMessage::Movement, message.as_union_value())
             }
             Self::Command { index, data } => {
-                let data = Some(b.create_vector(data));
+                let data = Some(put_bytes(b, data));
                 let message = table!(b, Command(CommandArgs) { index, data, seen_tick: 0.0 });
                 (wire::ServerMessage::Command, message.as_union_value())
             }

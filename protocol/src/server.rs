@@ -10,7 +10,7 @@ use worldd_schema::{NodeId, Transform};
 use worldd_voxel::{BlockKey, ChunkPos};
 
 use crate::definitions::{MAX_SHARED_BYTES, build_definitions, read_definition};
-use crate::frame::{build_frame, fixed, put_transform, root, table, take_transform};
+use crate::frame::{build_frame, fixed, put_bytes, put_transform, root, table, take_transform};
 use crate::welcome::{build_welcome, read_welcome};
 use crate::{Frame, MAX_VIEW_RADIUS, Packed, ProtocolError, Refusal, View, Welcome, wire};
 
@@ -256,14 +256,14 @@ impl ServerMessage {
             }),
             Self::Chunks { grid, data, light } => message!(Chunks(ChunksArgs) {
                 grid: *grid,
-                data: Some(b.create_vector(&data[..])),
-                light: (!light.is_empty()).then(|| b.create_vector(&light[..])),
+                data: Some(put_bytes(b, data)),
+                light: (!light.is_empty()).then(|| put_bytes(b, light)),
             }),
             Self::Deltas { grid, chunk_frames_before, data, light } => message!(Deltas(DeltasArgs) {
                 grid: *grid,
                 chunk_frames_before: *chunk_frames_before,
-                data: Some(b.create_vector(&data[..])),
-                light: (!light.is_empty()).then(|| b.create_vector(&light[..])),
+                data: Some(put_bytes(b, data)),
+                light: (!light.is_empty()).then(|| put_bytes(b, light)),
             }),
             Self::Nodes { tick, data } => Packed::Nodes { tick: *tick, data }.build(b),
             Self::Movement { tick, data, own } => Packed::Movement { tick: *tick, data, own }.build(b),

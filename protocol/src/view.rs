@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use worldd_schema::DVec3;
-use worldd_voxel::{BlockPos, ChunkPos};
+use worldd_voxel::{BlockBox, BlockPos, ChunkPos};
 
 /// The largest view radius, in chunks.
 pub const MAX_VIEW_RADIUS: u8 = 32;
@@ -22,13 +22,14 @@ pub struct View {
 }
 
 impl View {
-    /// The view from a point in the world.
+    /// The view from a point, or from the nearest one in the world.
     pub fn around(point: DVec3, radius: u8) -> Self {
-        Self { center: BlockPos::containing(point).chunk(), radius: radius.min(MAX_VIEW_RADIUS) }
+        Self { center: BlockPos::containing(in_world(point)).chunk(), radius: radius.min(MAX_VIEW_RADIUS) }
     }
 
     /// Whether a player at this point keeps this view.
     pub fn suits(self, point: DVec3) -> bool {
+        let point = in_world(point);
         let middle = DVec3::from(<[i32; 3]>::from(self.center.origin()).map(f64::from)) + 8.0;
         // The smallest ball lacks its centre's corner neighbours.
         (point - middle).abs().max_element() <= 8.0 + SLACK
@@ -61,6 +62,12 @@ impl View {
     pub fn chunk_count(self) -> usize {
         self.nearest_first(0).filter(|pos| pos.in_world()).count()
     }
+}
+
+/// A player can fly above the highest chunk, and fall below the lowest.
+fn in_world(point: DVec3) -> DVec3 {
+    let corner = |at: BlockPos| DVec3::from(<[i32; 3]>::from(at).map(f64::from));
+    point.max(corner(BlockBox::WORLD.min())).min(corner(BlockBox::WORLD.max()))
 }
 
 fn offsets(radius: u8) -> &'static [[i8; 3]] {

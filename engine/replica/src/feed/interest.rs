@@ -5,7 +5,8 @@ use std::cmp::Reverse;
 use worldd_protocol::records::{Anchor, Handle, SHORT_REACH};
 use worldd_schema::NodeId;
 
-use super::movement::{BEGAN_MARKS, Mover};
+use super::movement::{BEGAN_MARKS, FieldEntries, Mover, PlaceEntry};
+use super::priority::FIRST_CREDIT;
 use super::{Feed, Sending};
 use crate::Replica;
 use crate::room::{Node, Stamp, Window, Zone};
@@ -29,8 +30,8 @@ pub struct Held {
     pub born_at: Stamp,
     /// It has every change that calls for a record, up to this stamp.
     pub synced_at: Stamp,
-    /// The start of the motion that it has been told of, or is being told of.
-    pub began: Option<u64>,
+    /// The motion whose start it has been told of, or is being told of.
+    pub motion: u32,
     pub parent: Option<Handle>,
     /// What its places are relative to: its carrier, if the client holds that too.
     pub carrier: Option<Handle>,
@@ -98,6 +99,7 @@ impl Feed {
 
         handles.sort_unstable();
         handles.dedup();
+        self.warm_up(&handles);
         handles.drain(..).for_each(|handle| self.review(handle, send));
         send.scratch.handles = handles;
         self.review_riders(send);
@@ -135,23 +137,35 @@ impl Feed {
             && [center.x.abs_diff(chunk.x), center.y.abs_diff(chunk.y), center.z.abs_diff(chunk.z)]
                 .iter()
                 .any(|chunks| *chunks > SHORT_REACH);
-        let mut mover = Mover {
-            handle,
-            sent_at: sent_at as u32,
-            has_place,
-            has_fields: node.has_loose_fields,
-            is_owned: held.is_owned && node.owner == Some(self.player),
-            is_unusual: node.carrier() != held.carrier || is_far && track.anchor == Anchor::World,
-            marks: 0,
+        let place = match node.carrier() != held.carrier || is_far && track.anchor == Anchor::World {
+            _ if !has_place => PlaceEntry::None,
+            true => PlaceEntry::Unusual,
+            false => PlaceEntry::Shared,
         };
-        if has_place && std::mem::replace(&mut held.began, track.began) != track.began {
-            mover.marks = BEGAN_MARKS;
-        }
+        let fields = match held.is_owned && node.owner == Some(self.player) {
+            _ if !node.has_loose_fields => FieldEntries::None,
+            true => FieldEntries::Owners,
+            false => FieldEntries::Public,
+        };
+        let has_begun = has_place && std::mem::replace(&mut held.motion, track.motion()) != track.motion();
+        let (sent_at, marks) = (sent_at as u32, if has_begun { BEGAN_MARKS } else { 0 });
+        let mover = Mover { handle, sent_at, place, fields, marks, credit: FIRST_CREDIT };
         self.list_mover(mover);
     }
 
     pub(super) fn is_predicted(&self, handle: Handle) -> bool {
         self.standpoint.is_predicted && self.standpoint.handle == Some(handle)
+    }
+
+    /// In a crowd, all of a client's state has left the cache since its last turn. Read like this, the misses overlap.
+    fn warm_up(&self, handles: &[Handle]) {
+        if handles.len() > 1 {
+            let held = handles.iter().filter_map(|handle| self.known.get(handle)?.held.as_ref());
+            let lines = self.movers.iter().step_by(5).map(|mover| u64::from(mover.sent_at));
+            std::hint::black_box(
+                held.map(|held| held.synced_at).chain(lines).fold(0, |all, bits| all | bits),
+            );
+        }
     }
 
     fn review(&mut self, handle: Handle, send: &Sending<'_>) {

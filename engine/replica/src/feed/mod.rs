@@ -26,7 +26,7 @@ pub use self::commands::{MAX_QUEUED_COMMAND_BYTES, MAX_QUEUED_COMMANDS};
 use self::interest::{Known, Leaver, Standpoint};
 use self::movement::Mover;
 use self::own::OwnFeed;
-use self::priority::Ranking;
+use self::priority::{Choice, Rota};
 use self::reuse::ReuseGuard;
 use crate::arena::Pool;
 use crate::room::{Stamp, Window};
@@ -69,8 +69,7 @@ pub struct Feed {
     held_ids: HashMap<NodeId, Handle>,
     /// Those that it holds and that are changing, by handle.
     movers: Vec<Mover>,
-    /// The square of a distance within which the nearest movers lay at the last send.
-    near_limit: f32,
+    rota: Rota,
     /// Those that it holds and that ride something, and whether a carrier has come or gone since they were reviewed.
     riders: BTreeSet<Handle>,
     carriers_changed: bool,
@@ -104,7 +103,7 @@ impl Feed {
             known: HashMap::with_capacity_and_hasher(48, Default::default()),
             held_ids: HashMap::with_capacity_and_hasher(48, Default::default()),
             movers: Vec::with_capacity(48),
-            near_limit: f32::INFINITY,
+            rota: Rota::default(),
             riders: BTreeSet::new(),
             carriers_changed: false,
             owed: BinaryHeap::with_capacity(32),
@@ -195,7 +194,7 @@ pub(crate) struct Scratch {
     movement: MovementWriter,
     /// The player's own state, if it is to go with this send's movement.
     own: Vec<u8>,
-    ranking: Ranking,
+    choice: Choice,
     bytes: Vec<u8>,
 }
 

@@ -3,16 +3,16 @@
 use worldd_protocol::records::{EntryBody, Handle, MovementHeader, MovementWriter};
 use worldd_protocol::{Channel, MAX_DATAGRAM_BYTES, Packed};
 
-use super::priority::{Candidate, Cut};
+use super::priority::Choice;
 use super::{Feed, Sending};
+use crate::Replica;
 use crate::room::{Hot, MAX_LOOSE_BYTES};
 
 /// How many of a motion's entries say when it began, so that one of them is likely to arrive.
 pub const BEGAN_MARKS: u8 = 3;
 
-/// Guesses: what an entry's handle takes, a mark, and an entry that is made for one client.
-const HEAD_BYTES: usize = 2;
-const MARK_BYTES: usize = 3;
+/// Guesses at what a mark takes, and an entry that is made for one client.
+const MARK_BYTES: usize = 4;
 const UNUSUAL_BYTES: usize = 20;
 
 /// What a frame takes besides its entries, with what may be left over at its end.
@@ -24,38 +24,59 @@ pub struct Mover {
     pub handle: Handle,
     /// The low bits of the stamp of its last entries.
     pub sent_at: u32,
-    pub has_place: bool,
-    pub has_fields: bool,
-    pub is_owned: bool,
-    /// Whether the shared entry will not do, because the client lacks the carrier or is too far away.
-    pub is_unusual: bool,
+    pub place: PlaceEntry,
+    pub fields: FieldEntries,
     /// How many more entries are to say when its motion began.
     pub marks: u8,
+    /// What it has saved up towards its next turn.
+    pub credit: u8,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum PlaceEntry {
+    #[default]
+    None,
+    Shared,
+    /// One of its own, in the world's frame, because the client lacks the carrier or is too far away.
+    Unusual,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum FieldEntries {
+    #[default]
+    None,
+    Public,
+    Owners,
 }
 
 impl Mover {
     #[inline]
     fn has_new_fields(&self, hot: &Hot) -> bool {
-        self.has_fields && hot.fields_at.wrapping_sub(self.sent_at) as i32 > 0
+        self.fields != FieldEntries::None && hot.fields_at.wrapping_sub(self.sent_at) as i32 > 0
     }
 
+    /// It is 0 if there is nothing to send.
     #[inline]
-    fn guess_bytes(&self, hot: &Hot) -> usize {
-        let body = if self.is_unusual { UNUSUAL_BYTES } else { hot.body.size() };
-        let place = HEAD_BYTES + body + if self.marks > 0 { MARK_BYTES } else { 0 };
-        usize::from(self.has_place) * place
-            + if self.has_new_fields(hot) { hot.field_bytes.into() } else { 0 }
+    fn guess_bytes(&self, replica: &Replica, head_bytes: usize) -> usize {
+        let (hot, mark) = (replica.hot(self.handle), if self.marks > 0 { MARK_BYTES } else { 0 });
+        let place = match self.place {
+            _ if self.sent_at == replica.clock.stamp as u32 => return 0,
+            PlaceEntry::None => 0,
+            PlaceEntry::Shared => head_bytes + hot.body.size() + mark,
+            PlaceEntry::Unusual => UNUSUAL_BYTES + mark,
+        };
+        place + if self.has_new_fields(hot) { hot.field_bytes.into() } else { 0 }
     }
 }
 
 impl Feed {
     /// Lists a mover, or unlists it if it has nothing to send. One that was listed keeps its turn and its marks.
     pub(super) fn list_mover(&mut self, mover: Mover) {
-        let is_listed = mover.has_place || mover.has_fields;
+        let is_listed = mover.place != PlaceEntry::None || mover.fields != FieldEntries::None;
         match self.movers.binary_search_by_key(&mover.handle, |listed| listed.handle) {
             Ok(index) if is_listed => {
-                let Mover { sent_at, marks, .. } = self.movers[index];
-                self.movers[index] = Mover { sent_at, marks: marks.max(mover.marks), ..mover };
+                let Mover { sent_at, marks, credit, .. } = self.movers[index];
+                self.movers[index] = Mover { sent_at, credit, marks: marks.max(mover.marks), ..mover };
             }
             Ok(index) => _ = self.movers.remove(index),
             Err(index) if is_listed => self.movers.insert(index, mover),
@@ -80,51 +101,34 @@ impl Feed {
                 (Channel::Updates, turn.movement_bytes.min(share.try_into().unwrap_or(usize::MAX)))
             }
         };
-        let mut cut = self.choose(budget, send);
-        let candidates = std::mem::take(&mut send.scratch.ranking.candidates);
+        let mut choice = std::mem::take(&mut send.scratch.choice);
+        let all_fit = self.choose(budget, &mut choice, send);
         let mut frames = Frames::new(channel, header, send);
-        for (index, mover) in self.movers.iter_mut().enumerate().filter(|_| budget > 0) {
-            let hot = replica.hot(mover.handle);
-            let Some(cut) = &mut cut else {
-                if mover.sent_at != replica.clock.stamp as u32 {
-                    frames.put(mover, hot);
-                }
-                continue;
-            };
-            let Candidate { bytes, level, .. } = candidates[index];
-            if level > cut.level && bytes > 0 {
-                cut.spare_bytes += bytes as isize - frames.put(mover, hot) as isize;
-            } else if level == cut.level && bytes > 0 && (bytes as isize <= cut.spare_bytes || cut.forces_one)
-            {
-                cut.spare_bytes -= frames.put(mover, hot) as isize;
-                cut.forces_one = false;
-            }
+        if all_fit {
+            self.movers.iter_mut().for_each(|mover| frames.put(mover));
+        } else if budget > 0 {
+            choice.indices().for_each(|index| frames.put(&mut self.movers[index]));
         }
         frames.close();
-        send.scratch.ranking.candidates = candidates;
+        send.scratch.choice = choice;
     }
 
-    /// Ranks the movers, unless all fit.
-    fn choose(&mut self, budget: usize, send: &mut Sending<'_>) -> Option<Cut> {
-        let (replica, ranking) = (send.replica, &mut send.scratch.ranking);
+    /// Returns true, and makes no choice, if all movers fit.
+    fn choose(&mut self, budget: usize, choice: &mut Choice, send: &Sending<'_>) -> bool {
+        let (replica, movers) = (send.replica, &mut self.movers[..]);
         let overhead = budget.div_ceil(MAX_DATAGRAM_BYTES) * OVERHEAD_BYTES + send.scratch.own.len();
         let room = budget.saturating_sub(overhead).max(budget / 2);
-        let mut sums = self.movers.iter().scan(0, |sum, mover| {
-            *sum += mover.guess_bytes(replica.hot(mover.handle));
-            Some(*sum)
-        });
-        if sums.all(|sum| sum <= room) {
-            return None;
+        // A handle takes one byte if it is under 32 more than the one before, as most are in a crowd that came together.
+        let span =
+            movers.last().zip(movers.first()).map_or(0, |(last, first)| last.handle.0 - first.handle.0);
+        let head_bytes = if span as usize <= movers.len().min(room / 10) * 8 { 1 } else { 2 };
+        let bytes = |mover: &Mover| mover.guess_bytes(replica, head_bytes);
+        if movers.len() <= room / 8 && movers.iter().map(bytes).sum::<usize>() <= room {
+            return true;
         }
         let own = self.standpoint.handle.map(|own| *replica.hot(own)).unwrap_or_default();
-        ranking.candidates.clear();
-        ranking.candidates.extend(self.movers.iter().map(|mover| {
-            let (hot, waited) =
-                (replica.hot(mover.handle), (replica.clock.stamp as u32).wrapping_sub(mover.sent_at));
-            let bytes = if waited == 0 { 0 } else { mover.guess_bytes(hot).min(u16::MAX.into()) };
-            Candidate::new(hot.distance_squared(&own), waited, bytes as u16)
-        }));
-        Some(ranking.cut(room, &mut self.near_limit))
+        choice.make(movers, (replica, &own), bytes, room, &mut self.rota);
+        false
     }
 }
 
@@ -145,70 +149,64 @@ impl<'s, 'a> Frames<'s, 'a> {
         Self { channel, header, header_bytes: send.scratch.movement.data().len(), limit, send }
     }
 
-    /// Returns about how many bytes it took.
     #[inline]
-    fn put(&mut self, mover: &mut Mover, hot: &Hot) -> usize {
-        let mut bytes = 0;
-        if mover.has_place && (mover.is_unusual || mover.marks > 0) {
-            bytes += self.put_unusual_place(mover, hot);
-        } else if mover.has_place {
-            let start = self.make_room(hot.body.size() + 5);
-            self.send.scratch.movement.place(mover.handle, &hot.body);
-            bytes += self.send.scratch.movement.data().len() - start;
+    fn put(&mut self, mover: &mut Mover) {
+        let (hot, stamp) = (self.send.replica.hot(mover.handle), self.send.replica.clock.stamp as u32);
+        match mover.place {
+            // Its record has just said the same.
+            _ if mover.sent_at == stamp => return,
+            PlaceEntry::None => {}
+            PlaceEntry::Shared if mover.marks == 0 => {
+                self.writer(hot.body.size() + 5).place(mover.handle, &hot.body)
+            }
+            _ => self.put_special_place(mover, hot),
         }
         if mover.has_new_fields(hot) {
-            bytes += self.put_fields(mover);
+            self.put_fields(mover);
         }
-        mover.sent_at = self.send.replica.clock.stamp as u32;
-        bytes
+        mover.sent_at = stamp;
     }
 
     #[inline(never)]
-    fn put_unusual_place(&mut self, mover: &mut Mover, hot: &Hot) -> usize {
+    fn put_special_place(&mut self, mover: &mut Mover, hot: &Hot) {
         let (node, tick) = (self.send.replica.node(mover.handle), self.send.replica.clock.tick);
-        let (track, mut body) = (node.track_for(!mover.is_unusual), hot.body);
-        if mover.is_unusual {
+        let (track, mut body) = (node.track_for(mover.place == PlaceEntry::Shared), hot.body);
+        if mover.place == PlaceEntry::Unusual {
             body = EntryBody::new(&node.place_on(track), true, &mut self.send.scratch.bytes);
         }
-        let start = self.make_room(body.size() + MovementWriter::ENTRY_BYTES);
-        let writer = &mut self.send.scratch.movement;
+        let writer = self.writer(body.size() + MovementWriter::ENTRY_BYTES);
         if let Some(began) = track.began.filter(|_| mover.marks > 0) {
             writer.began(mover.handle, tick - began);
         }
         mover.marks = mover.marks.saturating_sub(1);
         writer.place(mover.handle, &body);
-        writer.data().len() - start
     }
 
     #[inline(never)]
-    fn put_fields(&mut self, mover: &Mover) -> usize {
-        let (replica, mut bytes) = (self.send.replica, 0);
+    fn put_fields(&mut self, mover: &Mover) {
+        let (replica, is_owned) = (self.send.replica, mover.fields == FieldEntries::Owners);
         let sent_at =
             replica.clock.stamp - u64::from((replica.clock.stamp as u32).wrapping_sub(mover.sent_at));
         for shared in &replica.node(mover.handle).traits {
             let new = shared.fields.iter().filter(|field| field.is_loose && field.loose_at > sent_at);
-            for field in new.filter(|field| mover.is_owned || !field.rules.is_owner_only) {
-                // The owner's may be a held value that is too large. It follows reliably.
-                let Some(value) =
-                    Some(field.value_for(mover.is_owned)).filter(|value| value.len() <= MAX_LOOSE_BYTES)
-                else {
-                    continue;
-                };
-                let start = self.make_room(value.len() + MovementWriter::ENTRY_BYTES);
-                self.send.scratch.movement.field(mover.handle, shared.index, field.rules.index, value);
-                bytes += self.send.scratch.movement.data().len() - start;
+            for field in new.filter(|field| is_owned || !field.rules.is_owner_only) {
+                // The owner's may be a held value that is too large. That one follows reliably.
+                let value = field.value_for(is_owned);
+                if value.len() <= MAX_LOOSE_BYTES {
+                    let writer = self.writer(value.len() + MovementWriter::ENTRY_BYTES);
+                    writer.field(mover.handle, shared.index, field.rules.index, value);
+                }
             }
         }
-        bytes
     }
 
-    /// Returns the length of the open frame's data, which can take this much more.
+    /// The data of a frame that can take this much more.
     #[inline]
-    fn make_room(&mut self, bytes: usize) -> usize {
+    fn writer(&mut self, bytes: usize) -> &mut MovementWriter {
         if self.send.scratch.movement.data().len() + bytes > self.limit {
             self.close();
         }
-        self.send.scratch.movement.data().len()
+        &mut self.send.scratch.movement
     }
 
     fn close(&mut self) {

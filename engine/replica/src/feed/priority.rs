@@ -1,96 +1,166 @@
-//! Chooses the movers of one send when not all fit, in a few passes and with no sort.
+//! Chooses the movers of a send in which not all fit. It measures each, but looks closer only at a few, and sorts none.
 //!
-//! The nearest go every time. The rest go by how long they have waited over how far away they are, so each is sent in
-//! the end, and one twice as far half as often.
+//! The nearest go every time. For the rest a cursor goes round the list, from where the last send left it. Each mover
+//! that it passes earns credit, the more the nearer it is, and goes when it has enough. So none waits for ever.
+
+use worldd_protocol::records::Handle;
+
+use super::movement::Mover;
+use crate::Replica;
+use crate::room::Hot;
 
 /// How many of the nearest movers go with every send, as long as they leave a quarter of the budget to the rest.
 /// It is 32 and the player's own node, which moves like any other if their moves are trusted.
 const NEAREST: usize = 33;
 
-/// Distances count only within these bounds, in square blocks, so that no mover goes over 16 times as often as another.
-const NEAR: f32 = 8.0 * 8.0;
-const FAR: f32 = 128.0 * 128.0;
+/// What a send costs a mover. One just beyond the nearest earns it in a round, and one twice as far in two.
+const FARE: u8 = 128;
 
-/// The level of the nearest, which no score reaches.
-const FIRST: u8 = u8::MAX;
+/// A node that begins to move goes as soon as the cursor comes by.
+pub const FIRST_CREDIT: u8 = FARE - 1;
 
-#[derive(Clone, Copy, Debug)]
-pub struct Candidate {
-    pub distance_squared: f32,
-    /// A guess at what its entries take, which is 0 if it has none.
-    pub bytes: u16,
-    pub level: u8,
-}
+/// No mover takes more than 16 rounds.
+const LEAST_CREDIT: f32 = FARE as f32 / 16.0;
 
-impl Candidate {
-    /// `waited` is in ticks, and at least 1 if there are `bytes`.
-    #[inline]
-    pub fn new(distance_squared: f32, waited: u32, bytes: u16) -> Self {
-        let waited = waited.min(1 << 24) as f32;
-        let score = waited * waited * FAR / distance_squared.clamp(NEAR, FAR);
-        // A float's top bits are its logarithm, here in quarters of an octave.
-        let level = (score.to_bits() >> 21).saturating_sub(1f32.to_bits() >> 21);
-        Self { distance_squared, bytes, level: level as u8 }
-    }
-}
+/// Within this many blocks, all movers count as equally near.
+const NEAR: f32 = 8.0;
 
-/// Which candidates go: all above a level, and those on it while bytes are to spare.
-#[derive(Clone, Copy, Debug)]
-pub struct Cut {
-    pub level: u8,
-    pub spare_bytes: isize,
-    /// Whether the first on the level goes even if it does not fit, because otherwise only the nearest would.
-    pub forces_one: bool,
+/// How many movers the cursor passes at once. The few after the one that it stops at earn twice.
+const STRIDE: usize = 16;
+
+/// What a client's choice carries from one send to the next.
+#[derive(Debug, Default)]
+pub struct Rota {
+    cursor: Handle,
+    /// The square of a distance within which the nearest probably lie. It only affects the speed.
+    near_limit: f32,
 }
 
 #[derive(Debug, Default)]
-pub struct Ranking {
-    /// One for each mover.
-    pub candidates: Vec<Candidate>,
-    /// Each a distance's bits above a candidate's index.
+pub struct Choice {
+    /// A bit for each mover.
+    chosen: Vec<u64>,
+    distances_squared: Vec<f32>,
+    /// Each a distance's bits above a mover's index.
     near: Vec<u64>,
 }
 
-impl Ranking {
-    /// `near_limit` carries a guess at how far the nearest reach from one send to the next. It only affects the speed.
-    pub fn cut(&mut self, budget: usize, near_limit: &mut f32) -> Cut {
-        let mut left = budget - self.promote_nearest(budget - budget / 4, near_limit);
-        let mut bytes = [0u32; 256];
-        self.candidates
-            .iter()
-            .for_each(|candidate| bytes[usize::from(candidate.level)] += u32::from(candidate.bytes));
-        let (mut level, before) = (FIRST - 1, left);
-        while level > 0 && bytes[usize::from(level)] as usize <= left {
-            left -= bytes[usize::from(level)] as usize;
-            level -= 1;
+impl Choice {
+    /// Chooses movers whose `bytes` fit a budget, and at least one. Distances are from `own`.
+    pub fn make(
+        &mut self,
+        movers: &mut [Mover],
+        (replica, own): (&Replica, &Hot),
+        bytes: impl Fn(&Mover) -> usize,
+        budget: usize,
+        rota: &mut Rota,
+    ) {
+        self.chosen.clear();
+        self.chosen.resize(movers.len().div_ceil(64), 0);
+        self.distances_squared.clear();
+        self.distances_squared
+            .extend(movers.iter().map(|mover| replica.hot(mover.handle).distance_squared(own)));
+        let (spent, reach_squared) =
+            self.choose_nearest(|index| bytes(&movers[index]), budget - budget / 4, &mut rota.near_limit);
+
+        let (mut left, mut is_first) = (budget - spent, true);
+        let start = movers.partition_point(|mover| mover.handle < rota.cursor);
+        let count = movers.len();
+        let strides = |from, to: usize| (from..to).step_by(STRIDE).map(move |at| (at, to.min(at + STRIDE)));
+        // If a round leaves room, the next is twice as generous, so the fifth takes all that remain.
+        for gain in [1.0, 2.0, 4.0, 8.0, 16.0] {
+            for (first, end) in strides(start, count).chain(strides(0, start)) {
+                let due =
+                    earn(&mut movers[first..end], &self.distances_squared[first..end], reach_squared, gain);
+                for index in ones(due).map(|bit| first + bit) {
+                    let (mover, word, bit) =
+                        (&mut movers[index], &mut self.chosen[index / 64], 1 << (index % 64));
+                    let bytes = if *word & bit == 0 { bytes(mover) } else { 0 };
+                    if bytes > left && !is_first {
+                        rota.cursor = mover.handle;
+                        return;
+                    }
+                    (left, is_first) = (left.saturating_sub(bytes), is_first && bytes == 0);
+                    mover.credit -= FARE;
+                    *word |= bit;
+                }
+            }
         }
-        Cut { level, spare_bytes: left as isize, forces_one: left == before }
     }
 
-    /// Returns the bytes that they take.
-    fn promote_nearest(&mut self, budget: usize, near_limit: &mut f32) -> usize {
-        let Self { candidates, near } = self;
+    /// The indices of the chosen movers, in order.
+    #[inline]
+    pub fn indices(&self) -> impl Iterator<Item = usize> {
+        self.chosen
+            .iter()
+            .enumerate()
+            .flat_map(|(number, word)| ones(*word).map(move |bit| number * 64 + bit))
+    }
+
+    /// Returns the bytes that they take, and the square of the distance that they reach.
+    fn choose_nearest(
+        &mut self,
+        bytes: impl Fn(usize) -> usize,
+        budget: usize,
+        near_limit: &mut f32,
+    ) -> (usize, f32) {
+        let Self { chosen, distances_squared, near } = self;
+        let (index, distance) =
+            (|key: &u64| *key as u32 as usize, |key: &u64| f32::from_bits((*key >> 32) as u32));
         for limit in [*near_limit, f32::INFINITY] {
             near.clear();
-            let within =
-                candidates.iter().zip(0u64..).filter(|(c, _)| c.distance_squared <= limit && c.bytes > 0);
-            near.extend(within.map(|(c, index)| u64::from(c.distance_squared.to_bits()) << 32 | index));
+            for (number, some) in distances_squared.chunks(32).enumerate() {
+                // Gathering bits takes no branch, which would be a coin toss for each mover.
+                let within = some
+                    .iter()
+                    .zip(0..32)
+                    .fold(0u32, |bits, (at, bit)| bits | u32::from(*at <= limit) << bit);
+                let indices =
+                    ones(within.into()).map(|bit| number * 32 + bit).filter(|index| bytes(*index) > 0);
+                near.extend(
+                    indices.map(|index| u64::from(distances_squared[index].to_bits()) << 32 | index as u64),
+                );
+            }
             if near.len() >= NEAREST {
-                let furthest = *near.select_nth_unstable(NEAREST - 1).1;
-                *near_limit = f32::from_bits((furthest >> 32) as u32) * 1.5 + 4.0;
+                *near_limit = distance(near.select_nth_unstable(NEAREST - 1).1) * 1.4 + 2.0;
                 near.truncate(NEAREST);
                 break;
             }
         }
-        let index = |key: &u64| *key as u32 as usize;
-        let mut bytes: usize = near.iter().map(|key| usize::from(candidates[index(key)].bytes)).sum();
-        if bytes > budget {
+        let mut spent: usize = near.iter().map(|key| bytes(index(key))).sum();
+        if spent > budget {
             near.sort_unstable();
-            while let Some(key) = near.pop_if(|_| bytes > budget) {
-                bytes -= usize::from(candidates[index(&key)].bytes);
+            while let Some(key) = near.pop_if(|_| spent > budget) {
+                spent -= bytes(index(&key));
             }
         }
-        near.iter().for_each(|key| candidates[index(key)].level = FIRST);
-        bytes
+        near.iter().map(index).for_each(|index| chosen[index / 64] |= 1 << (index % 64));
+        (spent, near.iter().map(distance).fold(NEAR * NEAR, f32::max))
     }
+}
+
+/// Gives movers their credit for a round, and returns a bit for each that has the fare.
+#[inline]
+fn earn(movers: &mut [Mover], distances_squared: &[f32], reach_squared: f32, gain: f32) -> u64 {
+    movers.iter_mut().zip(distances_squared).zip(0..).fold(0, |due, ((mover, distance_squared), bit)| {
+        let share = rough_root_of_ratio(reach_squared, *distance_squared) * f32::from(FARE);
+        mover.credit = mover.credit.saturating_add((share.max(LEAST_CREDIT) * gain).min(FARE.into()) as u8);
+        due | u64::from(mover.credit >= FARE) << bit
+    })
+}
+
+/// The places of a word's set bits.
+#[inline]
+fn ones(mut word: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let bit = (word != 0).then(|| word.trailing_zeros() as usize);
+        word &= word.wrapping_sub(1);
+        bit
+    })
+}
+
+/// The square root of `a / b` to within a tenth, since a positive float's bits are nearly its logarithm.
+#[inline]
+fn rough_root_of_ratio(a: f32, b: f32) -> f32 {
+    f32::from_bits(1f32.to_bits().wrapping_add_signed((a.to_bits() as i32 - b.to_bits() as i32) / 2))
 }

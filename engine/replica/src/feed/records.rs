@@ -99,7 +99,7 @@ impl Feed {
             id: node.id,
             born_at: node.born_at,
             synced_at: replica.clock.stamp,
-            began: old.and_then(|old| old.began),
+            motion: old.map_or(0, |old| old.motion),
             parent: node.parent,
             carrier: self.held_carrier(replica, node),
             is_owned: node.owner == Some(self.player),
@@ -141,7 +141,7 @@ impl Feed {
         let track = node.track_for(held.carrier.is_some());
         let place = Place { ended: (!track.is_moving).then_some(track.moved), ..node.place_on(track) };
         let Some(old) = old else {
-            held.began = track.began;
+            held.motion = track.motion();
             return send.put(&NodeRecord::Enter { handle, id: node.id, place });
         };
         let teleported = node.teleported_at > old.synced_at;

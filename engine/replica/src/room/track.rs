@@ -39,6 +39,11 @@ impl Track {
         is_news
     }
 
+    /// Tells its latest motion from those before.
+    pub fn motion(&self) -> u32 {
+        self.began.map_or(0, |began| (began as u32).wrapping_add(1))
+    }
+
     /// Returns whether it has just come to rest.
     pub fn settle(&mut self, clock: Clock) -> bool {
         let rests = self.is_moving && self.moved + clock.rest_ticks <= clock.tick;
