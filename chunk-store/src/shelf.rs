@@ -14,7 +14,7 @@ use crate::{StoreError, Tree, WorldReader};
 pub struct NodeEdit {
     /// All the nodes that it added.
     pub added: Vec<NodeId>,
-    /// The roots of the trees that it removed.
+    /// All that it removed. History keeps their trees, each under its root.
     pub removed: Vec<NodeId>,
 }
 

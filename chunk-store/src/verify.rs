@@ -14,7 +14,8 @@ use crate::records::{Stored, from_json, unseal};
 use crate::stage::entries;
 use crate::trees::{LACKS_CHUNKS, TreeRecord, decode_home, decode_player, decode_tree};
 use crate::{
-    Before, Damage, EditRecord, NodeEdit, PlayerRecord, Receipt, StoreError, Visit, WorldMeta, WorldReader,
+    Before, Damage, EditRecord, NodeEdit, PlayerRecord, Receipt, StoreError, TreeKey, Visit, WorldMeta,
+    WorldReader,
 };
 
 /// This many damaged records are listed, and the rest counted.
@@ -26,6 +27,8 @@ const MAX_LISTED_DAMAGE: usize = 1000;
 pub struct Verified {
     /// The number of stored chunks, damaged ones included.
     pub chunks: u64,
+    /// The number of stored nodes, in the trees whose records read.
+    pub nodes: u64,
     /// The number of damaged records.
     pub damaged: u64,
     /// The first 1,000 of them.
@@ -64,10 +67,13 @@ impl WorldReader<'_> {
             match unseal(bytes, value).and_then(checked) {
                 Err(cause) => report.add(key.damage(cause)),
                 Ok(payload) => {
-                    let is_hidden = matches!(key, Key::Tree(filed)
-                        if self.stored(filed.chunk.column()).is_ok_and(|stored| !stored.may_have_trees));
-                    is_hidden.then(|| report.add(key.damage("its column's record does not tell of it")));
-                    lacks_chunks(key, payload, &mut structures).then(|| report.add(key.damage(LACKS_CHUNKS)));
+                    if let Key::Tree(filed) = key
+                        && let Ok(record) = TreeRecord::decode(payload)
+                    {
+                        report.nodes += record.nodes.len() as u64;
+                        self.faults(filed, &record, &mut structures)
+                            .for_each(|cause| report.add(key.damage(cause)));
+                    }
                     self.cross_check(key, payload).into_iter().for_each(|damage| report.add(damage));
                     unlisted.then(|| report.add(key.damage("its column's record does not list it")));
                     sound(bytes, value)?;
@@ -85,13 +91,22 @@ impl WorldReader<'_> {
         }
         Ok(report)
     }
-}
 
-fn lacks_chunks(key: Key, payload: &[u8], structures: &mut BTreeMap<NodeId, usize>) -> bool {
-    let record = matches!(key, Key::Tree(_)).then(|| TreeRecord::decode(payload).ok()).flatten();
-    record.is_some_and(|TreeRecord { nodes, structures: listed }| {
-        listed.iter().any(|(index, count)| structures.remove(&nodes[*index].id).unwrap_or(0) != *count)
-    })
+    /// What keeps a tree from loading although its own record is sound.
+    fn faults(
+        &self,
+        filed: TreeKey,
+        TreeRecord { nodes, structures }: &TreeRecord,
+        chunks: &mut BTreeMap<NodeId, usize>,
+    ) -> impl Iterator<Item = &'static str> + use<> {
+        let is_hidden = self.stored(filed.chunk.column()).is_ok_and(|stored| !stored.may_have_trees);
+        let lacks_chunks =
+            structures.iter().any(|(index, count)| chunks.remove(&nodes[*index].id).unwrap_or(0) != *count);
+        is_hidden
+            .then_some("its column's record does not tell of it")
+            .into_iter()
+            .chain(lacks_chunks.then_some(LACKS_CHUNKS))
+    }
 }
 
 fn check(key: Key, payload: &[u8], states: u32, listed: &mut Listed) -> Result<(), DecodeError> {

@@ -29,7 +29,8 @@ impl Build {
     /// Reads a file, whose format is told by its content.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
         let invalid = |error| Error::new(ErrorKind::Invalid, error);
-        let Contents { volume, left_out, has_air, .. } = worldd_formats::read_file(path.as_ref()).map_err(invalid)?;
+        let Contents { volume, left_out, has_air, .. } =
+            worldd_formats::read_file(path.as_ref()).map_err(invalid)?;
         let nodes = worldd_formats::count_nodes(&volume).map_err(invalid)?;
         Ok(Self { volume: Arc::new(volume), left_out, has_air, nodes })
     }

@@ -59,6 +59,7 @@ fn a_tree_moves_without_its_blocks_and_is_found_by_place_and_by_root() {
     assert_eq!(trees_in(&world, there), [Ok((key(there, 1), ship(1)))]);
     assert_eq!(world.read().tree(NodeId(1), 2), Ok(Some((key(there, 1), ship(1)))));
     assert_eq!(world.read().tree(NodeId(2), 2), Ok(None));
+    assert_eq!(world.read().verify(&mut |_, _| Ok(())).unwrap().nodes, 4);
     assert_eq!(world.read().player_node(PLAYER), Ok(Some(traits())));
     assert_eq!(damage(&world), [""; 0]);
 }

@@ -32,6 +32,8 @@ pub struct PastedNodes {
     /// Their structures' ids index `keys`.
     nodes: Vec<NodeData>,
     keys: Vec<BlockKey>,
+    motion: Transform,
+    is_mirrored: bool,
     is_foreign: bool,
 }
 
@@ -48,6 +50,21 @@ impl PastedNodes {
             *blocks = rebuilt(blocks, states, false);
         }
         nodes
+    }
+
+    /// Whether every frame, the world's too, has had its x reversed.
+    pub fn is_mirrored(&self) -> bool {
+        self.is_mirrored
+    }
+
+    /// What that makes of a transform within a frame.
+    pub fn mirrored(&self, transform: Transform) -> Transform {
+        if self.is_mirrored { mirror(transform) } else { transform }
+    }
+
+    /// How the world's points were turned and shifted after that.
+    pub fn motion(&self) -> Transform {
+        self.motion
     }
 
     /// Whether they came with the op, and not from the world's own clipboard.
@@ -105,7 +122,8 @@ impl NodePaste {
         // Together for ids that come twice, and apart since each tree must lie in one stretch.
         check_nodes(&nodes).map_err(unfit)?;
         nodes.chunk_by(|_, next| next.parent.is_some()).try_for_each(check_nodes).map_err(unfit)?;
-        Ok(PastedNodes { nodes, keys, is_foreign: self.is_foreign })
+        let motion = self.moved(Transform::default());
+        Ok(PastedNodes { nodes, keys, motion, is_mirrored: mirrored, is_foreign: self.is_foreign })
     }
 
     /// A root that was above or below the world counts as being in the nearest cell of its box.

@@ -10,7 +10,7 @@ use worldd_protocol::verify_proof;
 use worldd_voxel::{BlockTable, StateId};
 use worldd_worldgen::Generator;
 
-use crate::io::{Done, Found, Loaded, Opened, Read, Task, WorldTask};
+use crate::io::{Done, Found, Loaded, Opened, Read, StoredPlayer, Task, WorldTask};
 use crate::source::Source;
 use crate::{
     AdminError, AdminReply, ErrorKind, Generators, Input, Outcome, Ticket, Work, WorldId, census, extract,
@@ -160,9 +160,13 @@ fn run(source: &Source, task: WorldTask, ticket: Ticket) -> Found {
             chunks.iter().flatten().for_each(|(chunk, _)| _ = chunk.encoded());
             let loaded =
                 |(chunk, stored)| Loaded { chunk: Arc::new(chunk), unsaved: !(stored || source.builtin) };
-            Found::Slab(slab, ticket, chunks.into_iter().map(|chunk| chunk.map(loaded)).collect())
+            let trees = source.trees(reader, slab.column, slab.heights());
+            Found::Slab(slab, ticket, chunks.into_iter().map(|chunk| chunk.map(loaded)).collect(), trees)
         }
-        WorldTask::FindPlayer(id) => Found::Player(id, reader.player(id)),
+        WorldTask::FindPlayer(id) => {
+            let stored = |record| Ok(StoredPlayer { record, node: reader.player_node(id)?.map(Arc::new) });
+            Found::Player(id, reader.player(id).and_then(stored))
+        }
         WorldTask::FindReceipt(key) => Found::Receipt(key, reader.receipt(key)),
         WorldTask::Pregen(call, area, lit) => {
             Found::Pregenerated(call, light::pregen(source, reader, area, lit))

@@ -8,8 +8,11 @@ use worldd_blocks::{Catalog, DrawMode, Registry};
 use worldd_chunk_store::{StoreError, WorldReader};
 use worldd_formats::map::{Canvas, Paint, PaintKind};
 use worldd_formats::{Format, Written};
-use worldd_voxel::{BlockBox, Chunk, ChunkPos, ColumnPos, MAX_VOLUME_CHUNKS, StateId, Volume};
+use worldd_scene::{NodeData, encode_nodes};
+use worldd_voxel::{BlockBox, Chunk, ChunkPos, ColumnPos, StateId, Volume};
+use worldd_voxel::{MAX_VOLUME_CHUNKS, MAX_VOLUME_NODE_BYTES, MAX_VOLUME_NODES, MAX_VOLUME_STRUCTURE_CHUNKS};
 
+use crate::keeper::cell_of;
 use crate::source::Source;
 use crate::{AdminError, AdminReply, ErrorKind};
 
@@ -28,11 +31,13 @@ pub type Proceed<'a> = &'a dyn Fn() -> Result<(), StoreError>;
 pub struct Exported {
     /// The number of cells that are not air.
     pub non_air: u64,
-    /// How many of them the format could not hold exactly, by what became of them.
+    /// The number of persistent nodes in the trees whose roots lie in the box.
+    pub nodes: u64,
+    /// How many of either the format could not hold exactly, by what became of them.
     pub lost: BTreeMap<String, u64>,
 }
 
-/// The blocks of a box, with only the keys that they use.
+/// The blocks and the persistent nodes of a box, with only the keys that they use.
 pub fn volume(
     source: &Source,
     reader: &WorldReader<'_>,
@@ -56,13 +61,61 @@ pub fn volume(
         }
         Ok(false)
     })?;
+
+    let mut nodes = nodes(source, reader, area, proceed)?;
+    for blocks in nodes.iter_mut().filter_map(|node| node.blocks.as_mut()) {
+        for (state, _) in blocks.chunks().values().flat_map(|chunk| chunk.counts()) {
+            states[state.index()] = volume.table.intern(&table.keys()[state.index()])?;
+        }
+        blocks.translate(&states).expect("the reader checks structures against the table");
+    }
+    if !nodes.is_empty() {
+        volume.nodes = encode_nodes(&nodes, true);
+    }
+    if volume.nodes.len() > MAX_VOLUME_NODE_BYTES {
+        let message = "the box's nodes take over 64 MiB, which is the limit; split it";
+        return Err(AdminError::new(ErrorKind::TooLarge, message));
+    }
     Ok(volume)
+}
+
+fn nodes(
+    source: &Source,
+    reader: &WorldReader<'_>,
+    area: BlockBox,
+    proceed: Proceed<'_>,
+) -> Result<Vec<NodeData>, AdminError> {
+    let (mut nodes, mut chunks) = (Vec::new(), 0);
+    for column in area.columns() {
+        proceed()?;
+        for found in source.trees(reader, column, area.chunk_heights()) {
+            let (_, tree) = found?;
+            if area.contains(cell_of(tree[0].transform.position)) {
+                chunks += tree
+                    .iter()
+                    .flat_map(|node| &node.blocks)
+                    .map(|blocks| blocks.chunks().len())
+                    .sum::<usize>();
+                nodes.extend_from_slice(&tree);
+            }
+        }
+        if nodes.len() > MAX_VOLUME_NODES || chunks > MAX_VOLUME_STRUCTURE_CHUNKS {
+            let message = format!(
+                "the box has over {MAX_VOLUME_NODES} nodes, or over {MAX_VOLUME_STRUCTURE_CHUNKS} chunks in their \
+                 structures, which are the limits; split it"
+            );
+            return Err(AdminError::new(ErrorKind::TooLarge, message));
+        }
+    }
+    Ok(nodes)
 }
 
 pub fn file(volume: &Volume, format: Format, registry: &Registry) -> Result<AdminReply, AdminError> {
     let written = worldd_formats::write(format, volume, &|key| registry.describe(key).color);
-    let Written { bytes, lost } = written.map_err(|error| AdminError::new(ErrorKind::TooLarge, error))?;
-    Ok(AdminReply::File(bytes, Exported { non_air: volume.non_air(), lost }))
+    let too_large = |error| AdminError::new(ErrorKind::TooLarge, error);
+    let Written { bytes, lost } = written.map_err(too_large)?;
+    let nodes = worldd_formats::count_nodes(volume).map_err(too_large)?;
+    Ok(AdminReply::File(bytes, Exported { non_air: volume.non_air(), nodes, lost }))
 }
 
 /// A box from above, as a PNG.

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use worldd_blocks::Catalog;
-use worldd_chunk_store::{Commit, PlayerRecord, Receipt, RequestKey, StoreError, WorldMeta};
+use worldd_chunk_store::{Commit, PlayerRecord, Receipt, RequestKey, StoreError, Tree, TreeKey, WorldMeta};
 use worldd_formats::Format;
 use worldd_protocol::{CertHash, ClientMessage, CloseCode, Frame};
+use worldd_scene::NodeData;
 use worldd_sim::{ConnectionId, Outgoing};
 use worldd_voxel::{BlockBox, BlockPos, ChunkPos, PlayerId, Snapshot};
 
@@ -193,8 +194,8 @@ pub(crate) struct Opened {
 
 #[derive(Debug)]
 pub(crate) enum Found {
-    Slab(Slab, Ticket, Vec<Result<Loaded, AdminError>>),
-    Player(PlayerId, Result<Option<PlayerRecord>, StoreError>),
+    Slab(Slab, Ticket, Vec<Result<Loaded, AdminError>>, Vec<Result<(TreeKey, Tree), StoreError>>),
+    Player(PlayerId, Result<StoredPlayer, StoreError>),
     Receipt(RequestKey, Result<Option<Receipt>, StoreError>),
     Pregenerated(CallId, Result<Pregenerated, AdminError>),
     Light(LightNews),
@@ -202,6 +203,12 @@ pub(crate) enum Found {
     Swept(Result<Swept, StoreError>),
     /// A read that met a job in the middle of being put in place.
     Postponed(CallId, Read),
+}
+
+#[derive(Debug)]
+pub(crate) struct StoredPlayer {
+    pub record: Option<PlayerRecord>,
+    pub node: Option<Arc<NodeData>>,
 }
 
 #[derive(Debug)]

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use worldd_chunk_store::{Commit, PlayerRecord, WorldMeta};
+use worldd_chunk_store::{Commit, NodeWrites, PlayerRecord, WorldMeta};
 use worldd_voxel::{BlockTable, ChunkPos, ColumnPos, PlayerId, Snapshot};
 
 use crate::AdminReply;
@@ -26,7 +26,10 @@ pub struct Barrier(u64);
 #[derive(Debug, Default)]
 pub struct Page {
     pub edited: BTreeMap<ChunkPos, Arc<Snapshot>>,
+    /// These three are riders: they go with the next commit, and cause none.
     pub players: BTreeMap<PlayerId, PlayerRecord>,
+    pub nodes: NodeWrites,
+    pub has_new_ids: bool,
     /// All else. It is `None` while there is none.
     rest: Option<Commit>,
     pub release: Release,
@@ -45,10 +48,10 @@ pub struct Release {
 impl Ledger {
     /// Closes the open page, unless it is blank or a commit is on its way.
     pub fn close(&mut self, meta: &mut WorldMeta, table: &BlockTable) -> Option<Commit> {
-        if self.on_its_way.is_some() || self.open.is_blank() {
+        if !self.is_due() {
             return None;
         }
-        let Page { edited, players, rest, mut release } = std::mem::take(&mut self.open);
+        let Page { edited, players, nodes, rest, mut release, .. } = std::mem::take(&mut self.open);
         let new_keys = table.keys()[meta.block_states as usize..].to_vec();
         meta.block_states = table.keys().len() as u32;
         meta.revision += 1;
@@ -56,10 +59,15 @@ impl Ledger {
             (players.keys().copied().collect(), edited.keys().copied().collect());
         self.on_its_way = Some(release);
         let (edited, players) = (edited.into_iter().collect(), players.into_iter().collect());
-        Some(Commit { meta: meta.clone(), new_keys, edited, players, ..rest.unwrap_or_default() })
+        Some(Commit { meta: meta.clone(), new_keys, edited, players, nodes, ..rest.unwrap_or_default() })
     }
 
-    /// The next commit, for all but its edited chunks and players. Asking for it makes sure that there is one.
+    /// Whether the open page can be closed now.
+    pub fn is_due(&self) -> bool {
+        self.on_its_way.is_none() && !self.open.is_blank()
+    }
+
+    /// The next commit, for all but its edited chunks, players and nodes. Asking for it makes sure that there is one.
     pub fn next(&mut self) -> &mut Commit {
         self.open.rest.get_or_insert_default()
     }
@@ -71,6 +79,15 @@ impl Ledger {
 
     pub fn barrier(&self) -> Barrier {
         Barrier(self.durable + u64::from(self.on_its_way.is_some()) + u64::from(!self.open.is_blank()))
+    }
+
+    /// The moment that passes with the next commit, whether or not anything has caused one yet.
+    pub fn after_next(&self) -> Barrier {
+        Barrier(self.durable + u64::from(self.on_its_way.is_some()) + 1)
+    }
+
+    pub fn has_riders(&self) -> bool {
+        !self.open.players.is_empty() || !self.open.nodes.trees.is_empty() || self.open.has_new_ids
     }
 
     pub fn has_passed(&self, barrier: Barrier) -> bool {
@@ -99,9 +116,6 @@ impl Ledger {
 
 impl Page {
     fn is_blank(&self) -> bool {
-        self.edited.is_empty()
-            && self.players.is_empty()
-            && self.rest.is_none()
-            && self.release.answers.is_empty()
+        self.edited.is_empty() && self.rest.is_none() && self.release.answers.is_empty()
     }
 }

@@ -135,6 +135,10 @@ impl Residency {
         self.slabs.get(&slab).is_some_and(|entry| matches!(entry.state, State::Loaded { .. }))
     }
 
+    pub fn is_loading(&self, slab: Slab) -> bool {
+        self.slabs.get(&slab).is_some_and(|entry| matches!(entry.state, State::Loading(..)))
+    }
+
     /// Since when the next slab to evict has been idle. It is 0 for one that should go whatever the budget.
     pub fn oldest_idle(&self) -> Option<u64> {
         self.idle.first().map(|(since, _)| *since)

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use worldd_chunk_store::{Damage, StoreError, WorldReader, WorldStore};
+use worldd_chunk_store::{Damage, StoreError, Tree, TreeKey, WorldReader, WorldStore};
 use worldd_voxel::{ChunkPos, ColumnPos, Snapshot, StateId};
 use worldd_worldgen::Generator;
 
@@ -46,6 +46,16 @@ impl Source {
             }
         };
         stored.into_iter().map(chunk).collect()
+    }
+
+    /// The trees of nodes that are filed under some of a column's chunks.
+    pub fn trees(
+        &self,
+        reader: &WorldReader<'_>,
+        column: ColumnPos,
+        heights: RangeInclusive<i32>,
+    ) -> Vec<Result<(TreeKey, Tree), StoreError>> {
+        reader.trees(column, heights, self.states.load(Ordering::Acquire) as usize)
     }
 
     /// Any chunks, in their order. Those that follow one another up a column are generated together.

@@ -14,13 +14,16 @@ use serde::{Deserialize, Serialize};
 use worldd_blocks::Catalog;
 use worldd_chunk_store::WorldReader;
 use worldd_edit::Op;
+use worldd_formats::Format;
 use worldd_protocol::{Refusal, RefusalCode};
+use worldd_sim::Reservation;
 use worldd_voxel::{BlockBox, BlockKey, ChunkPos, PlayerId, Snapshot};
 
 use self::piece::Worked;
 use self::plan::{Blueprint, Planned, Planning};
 use self::steps::Step;
 use crate::io::Read;
+use crate::ledger::Barrier;
 use crate::requests::{Asker, RequestId};
 use crate::source::Source;
 use crate::world::World;
@@ -76,6 +79,8 @@ pub struct Jobs {
     last_id: u64,
     /// Reads of the store that wait for the first to be all in place.
     pub postponed: Vec<(CallId, Read)>,
+    /// They also wait for this, so that an export has its nodes where they are.
+    reads_after: Barrier,
 }
 
 #[derive(Debug)]
@@ -146,6 +151,11 @@ impl Jobs {
         self.blueprint().is_some_and(|blueprint| area.chunks().any(|pos| blueprint.reserved.contains(&pos)))
     }
 
+    /// The same for the game's writes.
+    pub fn reservation(&self) -> Option<Arc<dyn Reservation>> {
+        Some(self.queue.front()?.blueprint.clone()?)
+    }
+
     pub fn is_long(&self) -> bool {
         self.blueprint().is_some_and(Blueprint::is_long)
     }
@@ -153,6 +163,12 @@ impl Jobs {
     /// Whether the store and the room may each have only a part of a job.
     pub fn is_moving(&self) -> bool {
         self.queue.front().is_some_and(|job| matches!(job.step, Step::Moving(_)))
+    }
+
+    /// Whether a job may be going by trees that it has read from the store.
+    pub fn reads_trees(&self) -> bool {
+        let reverts = |job: &Job| matches!(job.order, Order::Undo(_) | Order::Redo | Order::Rollback(..));
+        self.queue.front().is_some_and(reverts) && !self.is_moving()
     }
 
     /// An edit has changed a chunk within a tick, which a plan that is being made may not have seen.
@@ -183,6 +199,13 @@ impl Job {
 }
 
 impl World {
+    /// Writes a box to a file, once the store has the latest moves of the nodes in it.
+    pub fn export_box(&mut self, call: CallId, area: BlockBox, format: Format) {
+        self.save_nodes_in(area);
+        self.jobs.reads_after = self.ledger.barrier();
+        self.jobs.postponed.push((call, Read::Export(area, format)));
+    }
+
     pub fn cancel_job(&mut self, id: u64, out: &mut Output) -> Result<(), AdminError> {
         let Some(job) = self.jobs.queue.iter().find(|job| job.id == id) else {
             return Err(AdminError::new(

@@ -8,11 +8,13 @@ use worldd_blocks::Catalog;
 use worldd_chunk_store::{Author, StoreError, WorldReader};
 use worldd_edit::{Context, Edit, Op};
 use worldd_protocol::{Refusal, RefusalCode};
+use worldd_sim::Reservation;
 use worldd_voxel::{BlockBox, BlockKey, BlockPos, ChunkPos, Face};
 
 use super::Order;
 use crate::error::{bad_edit, unreadable};
 use crate::history::{self, Revert};
+use crate::keeper::NodePlan;
 use crate::source::Source;
 use crate::{ErrorKind, extract};
 
@@ -35,7 +37,7 @@ pub struct Planning {
 
 #[derive(Debug)]
 pub enum Planned {
-    /// With the keys that the table lacks.
+    /// With the keys that the table may lack.
     Edit(Arc<Blueprint>, Vec<BlockKey>),
     /// An encoded volume, and the number of its cells that are not air.
     Clipboard(Vec<u8>, u64),
@@ -50,6 +52,7 @@ pub struct Blueprint {
     pub chunks: Vec<ChunkPos>,
     /// Those and the ones that the recipe reads. It is empty for a dry run.
     pub reserved: HashSet<ChunkPos>,
+    pub nodes: NodePlan,
     pub is_dry: bool,
 }
 
@@ -71,6 +74,12 @@ impl Blueprint {
 
     pub fn piece(&self, number: u32) -> &[ChunkPos] {
         self.chunks.chunks(CHUNKS_PER_PIECE).nth(number as usize).unwrap_or_default()
+    }
+}
+
+impl Reservation for Blueprint {
+    fn holds(&self, pos: ChunkPos) -> bool {
+        self.reserved.contains(&pos)
     }
 }
 
@@ -109,14 +118,22 @@ impl Planning {
         }
         chunks.sort_unstable_by_key(|pos| (pos.x >> 2, pos.z >> 2, *pos));
 
-        let (reads, keys) = match &recipe {
-            Recipe::Ops(edit) => (edit.reads(), edit.missing_keys(&self.catalog)),
-            Recipe::Revert(_) => Default::default(),
+        let (reads, keys, nodes) = match &recipe {
+            Recipe::Ops(edit) => {
+                let (pastes, mut keys) =
+                    (edit.pasted_nodes().map_err(bad_edit)?, edit.missing_keys(&self.catalog));
+                keys.extend(pastes.iter().flat_map(|paste| paste.keys()).cloned());
+                (edit.reads(), keys, NodePlan::Paste(pastes))
+            }
+            Recipe::Revert(revert) => {
+                let states = reader.meta().map_err(unreadable)?.block_states as usize;
+                (Vec::new(), Vec::new(), NodePlan::revert(reader, revert, states).map_err(unreadable)?)
+            }
         };
         let is_dry = matches!(&self.order, Order::Rollback(rollback, _) if rollback.dry_run);
         let used = chunks.iter().copied().chain(reads.into_iter().flat_map(BlockBox::chunks));
         let reserved = used.filter(|_| !is_dry).collect();
-        Ok(Planned::Edit(Arc::new(Blueprint { recipe, written, chunks, reserved, is_dry }), keys))
+        Ok(Planned::Edit(Arc::new(Blueprint { recipe, written, chunks, reserved, nodes, is_dry }), keys))
     }
 
     fn edit(&self, reader: &WorldReader<'_>, ops: &[Op], active: Option<BlockKey>) -> Result<Edit, Refusal> {

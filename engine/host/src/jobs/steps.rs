@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 use worldd_chunk_store::{EditKind, EditRecord};
-use worldd_protocol::{Ack, Refusal};
+use worldd_protocol::{Ack, Refusal, RefusalCode};
 use worldd_voxel::{ChunkPos, Snapshot};
 
 use super::piece::Worked;
 use super::plan::{Blueprint, Planned, Planning, Recipe};
-use super::{Job, JobNews, JobState, JobTask};
+use super::{Job, JobNews, JobState, JobTask, Order};
+use crate::access::Actor;
 use crate::apply::{intern, overwrite, with_neighbours};
 use crate::io::{BULK, Task, URGENT, WorldTask};
 use crate::ledger::Barrier;
@@ -101,11 +102,12 @@ impl World {
                 self.jobs.queue.push_front(job);
                 break;
             };
+            self.show_nodes();
             self.answer(job.asker.id, Ok(AdminReply::Edited(ack)), out);
             // Requests may have waited for its chunks.
             self.requests.has_backlog = true;
         }
-        if !self.jobs.is_moving() {
+        if !self.jobs.is_moving() && self.ledger.has_passed(self.jobs.reads_after) {
             for (call, read) in self.jobs.postponed.drain(..) {
                 out.ask(URGENT, Task::Read(self.id, call, read));
             }
@@ -123,6 +125,14 @@ impl World {
                     .release
                     .answers
                     .push((job.asker.id, AdminReply::Edited(Ack::new(0, cells))));
+            }
+            JobNews::Planned(Ok(Planned::Edit(blueprint, _)))
+                if blueprint.nodes.is_foreign() && self.is_guest(&job) =>
+            {
+                Err(Refusal::new(
+                    RefusalCode::Denied,
+                    "only the operator may paste nodes that come with the edit",
+                ))
             }
             JobNews::Planned(Ok(Planned::Edit(blueprint, keys))) => {
                 intern(&mut self.room, &keys).map(|_| self.reserve(&mut job, blueprint))
@@ -145,7 +155,12 @@ impl World {
     fn advance(&mut self, job: &mut Job, out: &mut Output) -> Option<Ack> {
         loop {
             job.step = match &mut job.step {
-                Step::Queued => self.planning(self.meta.edits),
+                Step::Queued => {
+                    if let Order::Copy(area) = job.order {
+                        self.save_nodes_in(area);
+                    }
+                    self.planning(self.meta.edits)
+                }
                 Step::Planning { until, after, .. } => {
                     after.take_if(|barrier| self.ledger.has_passed(*barrier))?;
                     let (order, author, catalog) =
@@ -192,6 +207,7 @@ impl World {
                         EditRecord { author: job.asker.author(), time, kind, cells, chunks: Vec::new() };
                     self.ledger.next().edits.extend(keeps_history.then_some((ack.edit, record)));
                     self.receipt(&job.asker, ack);
+                    self.publish_nodes(&blueprint.nodes, ack.edit, keeps_history);
                     let mut moving = Moving {
                         ack,
                         staged: std::mem::take(&mut staging.staged),
@@ -222,6 +238,12 @@ impl World {
                 }
             };
         }
+    }
+
+    /// A guest could otherwise make up nodes with any traits.
+    fn is_guest(&self, job: &Job) -> bool {
+        let player = job.asker.player.and_then(|(id, _)| self.players.get(&id));
+        player.is_some_and(|player| player.actor == Actor::Guest)
     }
 
     fn planning(&self, until: u64) -> Step {

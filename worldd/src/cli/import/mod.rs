@@ -59,7 +59,8 @@ pub fn run(cli: &Cli, args: &ImportArgs) -> Result<Report, Error> {
     let (non_air, edit, changed) = (build.volume.non_air(), ack.edit, ack.changed);
     let nodes = build.node_count();
     let and_nodes = if nodes > 0 { format!(" and {nodes} nodes") } else { String::new() };
-    let mut text = format!("imported {non_air} blocks{and_nodes} as edit {edit}, which changed {changed} cells");
+    let mut text =
+        format!("imported {non_air} blocks{and_nodes} as edit {edit}, which changed {changed} cells");
     text.extend(spawn.map(|spawn| format!("; the spawn is now {spawn}")));
     Ok(Report::new(
         text + &left_out(build.left_out()),
