@@ -40,14 +40,17 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     while server.world("main").with_stage(|stage| stage.awake_bodies())? > 0 {
         client.run_for(Duration::from_millis(100)).await?;
     }
-    let heights =
-        |client: &Client| client.world().tagged("crate").map(|node| node.transform().position.y).collect::<Vec<_>>();
+    let heights = |client: &Client| {
+        client.world().tagged("crate").map(|node| node.transform().position.y).collect::<Vec<_>>()
+    };
     let before = heights(&client);
     println!("the tower sleeps at {before:.2?}");
     assert!(before.len() == 6 && before.iter().all(|height| *height > 4.0));
 
     client.send_edit(PLINTH.map(|at| (at, "air"))).await?;
-    client.run_until(|client| heights(client).iter().zip(&before).all(|(now, then)| *now < then - 2.9)).await?;
+    client
+        .run_until(|client| heights(client).iter().zip(&before).all(|(now, then)| *now < then - 2.9))
+        .await?;
     println!("it has fallen to {:.2?}", heights(&client));
     client.close().await;
     Ok(server.stop()?)

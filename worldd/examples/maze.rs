@@ -58,7 +58,9 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let server = Server::builder(config).game(|_| Chase).start()?;
 
     let mut client = Client::connect(Options::from_data_dir(&folder)?.view_radius(2)).await?;
-    let mobs = |client: &Client| client.world().tagged("mob").map(|mob| mob.transform().position).collect::<Vec<_>>();
+    let mobs = |client: &Client| {
+        client.world().tagged("mob").map(|mob| mob.transform().position).collect::<Vec<_>>()
+    };
     // The east one has set out along the corridor towards A.
     client.run_until(|client| mobs(client).iter().any(|mob| mob.z > -5.0)).await?;
     let door = |letter, block| cells(letter).flat_map(move |at| [(at, block), (at.offset(0, 1, 0), block)]);
@@ -67,7 +69,9 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     client.run_until(|client| mobs(client).iter().any(|mob| mob.x > 5.0 && mob.z > -3.0)).await?;
     println!("a mob has come through B");
-    let is_caught = |client: &Client| mobs(client).iter().filter(|mob| mob.distance(client.position()) < 1.5).count() == 3;
+    let is_caught = |client: &Client| {
+        mobs(client).iter().filter(|mob| mob.distance(client.position()) < 1.5).count() == 3
+    };
     client.run_until(is_caught).await?;
     println!("all three have caught the player");
     client.close().await;

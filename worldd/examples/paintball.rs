@@ -35,7 +35,8 @@ struct Range;
 impl Game for Range {
     fn player_joined(&mut self, stage: &mut Stage, player: NodeId) -> HookResult {
         stage.insert(player, Paint::default())?;
-        let target = Spawn::at([-10.0, 1.0, -6.0]).name("target").with(WalkSettings::default()).with(Paint::default());
+        let target =
+            Spawn::at([-10.0, 1.0, -6.0]).name("target").with(WalkSettings::default()).with(Paint::default());
         let target = stage.spawn(target)?;
         Ok(stage.walk(target, WalkCommand::toward(DVec3::X))?)
     }
@@ -59,7 +60,8 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     config.data = folder.path().into();
     (config.listen, config.http) = ("127.0.0.1:0".into(), "127.0.0.1:0".into());
     config.world.generator = Some("flat".into());
-    let server = Server::builder(config).with_trait::<Paint>().with_command::<Shoot>().with_command::<Splat>();
+    let server =
+        Server::builder(config).with_trait::<Paint>().with_command::<Shoot>().with_command::<Splat>();
     let server = server.game(|_| Range).start()?;
 
     let mut client = Client::connect(Options::from_data_dir(&folder)?.view_radius(2)).await?;
@@ -76,7 +78,9 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
         }
     };
     let paint = |client: &Client| client.world().node(splat)?.get::<Paint>();
-    client.run_until(|client| paint(client).is_some_and(|paint| paint.hits == 1 && paint.color == Color::Red)).await?;
+    client
+        .run_until(|client| paint(client).is_some_and(|paint| paint.hits == 1 && paint.color == Color::Red))
+        .await?;
     println!("node {splat} now has {:?}", paint(&client));
     client.close().await;
     Ok(server.stop()?)

@@ -26,7 +26,8 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     (config.listen, config.http) = ("127.0.0.1:0".into(), "127.0.0.1:0".into());
     config.world.generator = Some("flat".into());
     let server = Server::builder(config).game(|_| Voyage).start()?;
-    let (world, deck) = (server.world("main"), BlockBox::new(BlockPos::new(-3, 9, -6), BlockPos::new(3, 9, 6)));
+    let (world, deck) =
+        (server.world("main"), BlockBox::new(BlockPos::new(-3, 9, -6), BlockPos::new(3, 9, 6)));
     world.fill(deck, "oak_planks")?;
     world.set_spawn(BlockPos::new(0, 10, 0))?;
 

@@ -28,16 +28,20 @@ pub use worldd_blocks::{
 pub use worldd_chunk_store::{Damage, Verified, WorldSettings};
 pub use worldd_edit::{Axis, Op};
 pub use worldd_host::{
-    AdminError as Error, CellHistory, ErrorKind, Exported, JobInfo, JobState, Rollback, SettingsChange, WorldInfo,
+    AdminError as Error, CellHistory, ErrorKind, Exported, JobInfo, JobState, Rollback, SettingsChange,
+    WorldInfo,
 };
 pub use worldd_light::Light;
-pub use worldd_motion::{Footing, Part as ShapePart, Primitive, Shape, WalkCommand, WalkMode, WalkSettings, WalkState};
+pub use worldd_motion::{
+    Footing, Part as ShapePart, Primitive, Shape, WalkCommand, WalkMode, WalkSettings, WalkState,
+};
 pub use worldd_navigation::{
-    Area, AreaId, Link, LinkId, NavigationError, Navigator, Outcome, Path, PathRequest, Progress, Travel, Waypoint,
+    Area, AreaId, Link, LinkId, NavigationError, Navigator, Outcome, Path, PathRequest, Progress, Travel,
+    Waypoint,
 };
 pub use worldd_physics::{
-    Body, BodyKind, CastFilter, Contact, Hit, Joint, JointKind, Motor, Phase, PhysicsError, Ray, Space, Spring,
-    Touched, Velocity,
+    Body, BodyKind, CastFilter, Contact, Hit, Joint, JointKind, Motor, Phase, PhysicsError, Ray, Space,
+    Spring, Touched, Velocity,
 };
 pub use worldd_protocol::{Ack, Endpoint};
 pub use worldd_scene::{
@@ -47,12 +51,12 @@ pub use worldd_scene::{
 #[doc(hidden)]
 pub use worldd_schema as __schema;
 pub use worldd_schema::{
-    Audience, Authority, Bytes, Command, CommandSchema, DQuat, DVec2, DVec3, Data, Delivery, Field, Kind, Misfit,
-    Name, NodeId, Schema, Sender, Trait, Transform, Value,
+    Audience, Authority, Bytes, Command, CommandSchema, DQuat, DVec2, DVec3, Data, Delivery, Field, Kind,
+    Misfit, Name, NodeId, Schema, Sender, Trait, Transform, Value,
 };
 pub use worldd_sim::{
-    BlockEvent, BlockEventKind, CommandEvent, Game, Held, HookResult, Player, Stage, StageError, To, UseEvent,
-    UseTarget, WriteEvent,
+    BlockEvent, BlockEventKind, CommandEvent, Game, Held, HookResult, Player, Stage, StageError, To,
+    UseEvent, UseTarget, WriteEvent,
 };
 pub use worldd_voxel::{
     BlockBox, BlockKey, BlockPos, Census, Chunk, ChunkEditor, ChunkPos, ColumnPos, ContentHash, Editor, Face,
@@ -63,10 +67,11 @@ pub use worldd_worldgen::Generator;
 /// All that a program needs to embed a server.
 pub mod prelude {
     pub use crate::{
-        BlockBox, BlockDef, BlockEvent, BlockEventKind, BlockPos, Body, BodyKind, CastFilter, Chunk, ChunkPos,
-        ColumnPos, Command, CommandEvent, Config, Contact, DQuat, DVec3, Data, Filter, Game, Generator, HookResult,
-        Joint, LocalPos, NodeId, Op, PathRequest, Phase, Player, Preset, Progress, Property, Query, Ray, Server, Shape,
-        Spawn, Stage, StateId, Structure, Style, Texture, Timer, To, Touched, Trait, Transform, UseEvent, UseTarget,
-        Velocity, Visibility, WalkCommand, WalkSettings, World, WriteEvent,
+        BlockBox, BlockDef, BlockEvent, BlockEventKind, BlockPos, Body, BodyKind, CastFilter, Chunk,
+        ChunkPos, ColumnPos, Command, CommandEvent, Config, Contact, DQuat, DVec3, Data, Filter, Game,
+        Generator, HookResult, Joint, LocalPos, NodeId, Op, PathRequest, Phase, Player, Preset, Progress,
+        Property, Query, Ray, Server, Shape, Spawn, Stage, StateId, Structure, Style, Texture, Timer, To,
+        Touched, Trait, Transform, UseEvent, UseTarget, Velocity, Visibility, WalkCommand, WalkSettings,
+        World, WriteEvent,
     };
 }

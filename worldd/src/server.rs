@@ -178,10 +178,7 @@ impl ServerBuilder {
         let depot = Depot::new(database.clone(), registry, generators?);
         let (max_players, cache_bytes) =
             (config.players.max as usize, config.cache_megabytes as usize * 1_000_000);
-        let host = Host::new(
-            HostSettings { room, policy, certificate, max_players, cache_bytes },
-            game,
-        );
+        let host = Host::new(HostSettings { room, policy, certificate, max_players, cache_bytes }, game);
         let opened = depot.open_all()?;
         let runtime = Runtime::start(host, depot, opened, &config)?;
         let handle = runtime.handle.clone();

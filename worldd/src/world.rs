@@ -11,8 +11,8 @@ use worldd_voxel::{BlockBox, BlockKey, BlockPos, Census, Editor, StateId};
 
 use crate::runtime::{Handle, block_on};
 use crate::{
-    Ack, CellHistory, Error, ErrorKind, Exported, JobInfo, Light, Op, Rollback, SettingsChange, Stage, Verified,
-    WorldInfo,
+    Ack, CellHistory, Error, ErrorKind, Exported, JobInfo, Light, Op, Rollback, SettingsChange, Stage,
+    Verified, WorldInfo,
 };
 
 /// A host in this process or in another.

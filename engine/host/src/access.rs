@@ -68,9 +68,7 @@ impl Policy {
             (Actor::Guest, Action::Teleport) if self.guests_teleport => Ok(()),
             (Actor::Guest, Action::Teleport) => denied("guests may not teleport on this server"),
             (Actor::Guest, Action::Build { feet, rules }) => {
-                let reaches = |cell| {
-                    feet.iter().any(|feet| distance(feet + EYES, cell) <= rules.reach)
-                };
+                let reaches = |cell| feet.iter().any(|feet| distance(feet + EYES, cell) <= rules.reach);
                 match place.filter(|place| !reaches(place.min())) {
                     Some(place) => Err(Refusal::new(
                         RefusalCode::Reach,

@@ -127,7 +127,8 @@ impl World {
                 // The same for a node that is far away, so that this does not tell where others are.
                 let absent =
                     || Refusal::new(RefusalCode::Reach, format!("there is no node {node} within reach"));
-                let at = BlockPos::containing(self.room.seen_transform(viewer, node).ok_or_else(absent)?.position);
+                let at =
+                    BlockPos::containing(self.room.seen_transform(viewer, node).ok_or_else(absent)?.position);
                 reach(at).map(|()| Plan::UseNode(node, held())).map_err(|_| absent())
             }
             Asked::Bulk(json) => {

@@ -89,7 +89,10 @@ impl World {
     }
 
     pub fn ask_game(&mut self, asker: &Asker, target: UseTarget, held: &BlockKey) -> Result<(), Refusal> {
-        match asker.player.is_none_or(|(player, _)| self.room.allows_use(&UseEvent::new(player, target, held.clone()))) {
+        match asker
+            .player
+            .is_none_or(|(player, _)| self.room.allows_use(&UseEvent::new(player, target, held.clone())))
+        {
             true => Ok(()),
             false => Err(Refusal::new(RefusalCode::Vetoed, "the game does not allow that")),
         }
@@ -107,7 +110,9 @@ impl World {
                 let mut editor = self.room.edit();
                 cells.into_iter().for_each(|(at, state)| editor.set_block(at, state).expect(PINNED));
             }
-            Plan::UseNode(node, held) => return self.ask_game(asker, UseTarget::Node(node), &held).map(|()| false),
+            Plan::UseNode(node, held) => {
+                return self.ask_game(asker, UseTarget::Node(node), &held).map(|()| false);
+            }
             Plan::Ops { edit, .. } => write_ops(&mut self.room, &edit, bulk)?,
             Plan::Run { area, blocks, program, .. } => {
                 let states = intern(&mut self.room, &blocks)?;
@@ -141,8 +146,7 @@ impl World {
             self.jobs.note_edit(change.pos);
         }
         if self.keeps_history() {
-            let record =
-                EditRecord { author, time, kind: EditKind::Edit, cells: all_cells, chunks };
+            let record = EditRecord { author, time, kind: EditKind::Edit, cells: all_cells, chunks };
             self.ledger.next().edits.push((edit, record));
         }
         Ack::new(edit, changed)

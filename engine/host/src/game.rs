@@ -32,7 +32,8 @@ impl World {
         self.room.end_tick();
         if !self.dealings.calls.is_empty() {
             let (_, made) = self.room.write_marks();
-            for (_, call) in self.dealings.calls.extract_if(.., |(mark, _)| *mark <= made).collect::<Vec<_>>() {
+            for (_, call) in self.dealings.calls.extract_if(.., |(mark, _)| *mark <= made).collect::<Vec<_>>()
+            {
                 self.answer_when_durable(call, AdminReply::Ran);
             }
         }
@@ -74,7 +75,10 @@ impl World {
 
     fn write_for_game(&mut self, pos: ChunkPos, writes: &ChunkWrites) {
         let Some((before, _)) = self.room.grid().snapshot(pos) else {
-            return tracing::error!(world = self.name, "the game's writes to chunk {pos} are lost: it can't be read");
+            return tracing::error!(
+                world = self.name,
+                "the game's writes to chunk {pos} are lost: it can't be read"
+            );
         };
         let mut after = Chunk::clone(before);
         for (at, state, is_reported) in writes.cells() {

@@ -32,7 +32,8 @@ mod world;
 
 pub use access::{Policy, check_in_world};
 pub use admin::{
-    AdminReply, AdminRequest, Change, NewWorld, OpList, Program, SettingsChange, StageProgram, WorldInfo, world_name,
+    AdminReply, AdminRequest, Change, NewWorld, OpList, Program, SettingsChange, StageProgram, WorldInfo,
+    world_name,
 };
 pub use depot::Depot;
 pub use error::{AdminError, ErrorKind};

@@ -48,7 +48,10 @@ impl Login {
                 let actor = admit(&hello, settings)?;
                 self.hello = Some((hello, actor));
                 let challenge = ServerMessage::Challenge { nonce: self.nonce }.encode(0);
-                out.sends.push(Outgoing { connection, frames: [(Channel::Control, challenge)].into_iter().collect() });
+                out.sends.push(Outgoing {
+                    connection,
+                    frames: [(Channel::Control, challenge)].into_iter().collect(),
+                });
             }
             (ClientMessage::Proof { signature }, Some((hello, _))) if !self.proof_sent => {
                 self.proof_sent = true;

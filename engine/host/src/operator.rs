@@ -155,7 +155,10 @@ impl World {
 }
 
 /// Those who fall out return to the spawn, so it must be a place where they can stay.
-fn check_spawn(spawn: BlockPos, WorldSettings { border, lowest, .. }: WorldSettings) -> Result<(), AdminError> {
+fn check_spawn(
+    spawn: BlockPos,
+    WorldSettings { border, lowest, .. }: WorldSettings,
+) -> Result<(), AdminError> {
     if spawn.y >= lowest && spawn.x.unsigned_abs().max(spawn.z.unsigned_abs()) <= border {
         return Ok(());
     }

@@ -76,12 +76,7 @@ impl World {
         self.enter_room(id, out);
     }
 
-    pub fn found_player(
-        &mut self,
-        id: PlayerId,
-        found: Result<StoredPlayer, StoreError>,
-        out: &mut Output,
-    ) {
+    pub fn found_player(&mut self, id: PlayerId, found: Result<StoredPlayer, StoreError>, out: &mut Output) {
         let spawn = self.meta.spawn;
         let position = [f64::from(spawn.x) + 0.5, spawn.y.into(), f64::from(spawn.z) + 0.5];
         match (found, self.players.get_mut(&id)) {
@@ -163,7 +158,9 @@ impl World {
             ClientMessage::Write { node, trait_index, field, value } => {
                 self.room.write(viewer, node, (trait_index, field), &value, now)
             }
-            ClientMessage::Command { index, data, seen_tick } => self.room.command(viewer, index, &data, seen_tick, now),
+            ClientMessage::Command { index, data, seen_tick } => {
+                self.room.command(viewer, index, &data, seen_tick, now)
+            }
             ClientMessage::Move { sequence, teleport, transform } => {
                 self.room.walk(viewer, sequence, teleport, transform, now)
             }
@@ -187,7 +184,9 @@ impl World {
     }
 
     fn enter_room(&mut self, id: PlayerId, out: &mut Output) {
-        let Some(Player { record: Some(record), saved, presence, .. }) = self.players.get_mut(&id) else { return };
+        let Some(Player { record: Some(record), saved, presence, .. }) = self.players.get_mut(&id) else {
+            return;
+        };
         if let Presence::Arriving(entrant) = presence {
             entrant.transform = Transform::at(record.position).looking(record.facing[0], record.facing[1]);
             entrant.saved = saved.as_deref().cloned();

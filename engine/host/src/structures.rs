@@ -14,8 +14,14 @@ use crate::world::World;
 
 impl World {
     /// A use that writes nothing is no edit.
-    pub fn edit_structure(&mut self, asker: &Asker, node: NodeId, work: Handiwork) -> Result<Option<Ack>, Refusal> {
-        let blocks = |world: &Self| world.room.scene().blocks(node).cloned().ok_or_else(|| no_structure(node));
+    pub fn edit_structure(
+        &mut self,
+        asker: &Asker,
+        node: NodeId,
+        work: Handiwork,
+    ) -> Result<Option<Ack>, Refusal> {
+        let blocks =
+            |world: &Self| world.room.scene().blocks(node).cloned().ok_or_else(|| no_structure(node));
         if let Handiwork::Use(at, held) = &work {
             let key = self.key(blocks(self)?.get(*at));
             self.ask_game(asker, UseTarget::StructureBlock(node, *at, key), held)?;

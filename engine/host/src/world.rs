@@ -48,8 +48,15 @@ pub struct World {
 }
 
 impl World {
-    pub fn new(id: WorldId, name: String, (meta, catalog): (WorldMeta, Catalog), room: RoomSettings, game: Option<Box<dyn Game>>) -> Self {
-        let mut stored = RoomWorld::new(Arc::new(catalog), meta.settings.light.then_some(meta.settings.ambient));
+    pub fn new(
+        id: WorldId,
+        name: String,
+        (meta, catalog): (WorldMeta, Catalog),
+        room: RoomSettings,
+        game: Option<Box<dyn Game>>,
+    ) -> Self {
+        let mut stored =
+            RoomWorld::new(Arc::new(catalog), meta.settings.light.then_some(meta.settings.ambient));
         // A game that is started again does not roll the same numbers again.
         (stored.seed, stored.next_node) = (meta.seed ^ meta.revision.rotate_left(32), meta.next_node);
         (stored.spawn, stored.bounds) = (meta.spawn, crate::game::bounds(meta.settings));
@@ -177,7 +184,9 @@ impl World {
 
     /// Whether another tick would get something done with no new input.
     pub fn has_backlog(&self) -> bool {
-        self.requests.has_backlog || self.ledger.is_due() || self.room.lighting().is_some_and(Lighting::is_busy)
+        self.requests.has_backlog
+            || self.ledger.is_due()
+            || self.room.lighting().is_some_and(Lighting::is_busy)
     }
 
     pub fn keeps_history(&self) -> bool {

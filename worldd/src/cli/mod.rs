@@ -121,7 +121,9 @@ fn run(cli: &Cli) -> Result<Option<Report>, Error> {
                 let WorldSettings { light, ambient, history_days, border, lowest, .. } = info.settings;
                 let light = if light { "on" } else { "off" };
                 Ok(Report::new(
-                    format!("light {light}, ambient {ambient}, history for {history_days} days, border {border}, lowest {lowest}"),
+                    format!(
+                        "light {light}, ambient {ambient}, history for {history_days} days, border {border}, lowest {lowest}"
+                    ),
                     json!(info),
                 ))
             })
@@ -195,8 +197,10 @@ fn jobs_report(jobs: Vec<JobInfo>) -> Report {
 fn verify_report(verified: Verified) -> Report {
     let Verified { chunks, nodes, damaged, places, .. } = &verified;
     let places: String = places.iter().map(|damage| format!("{damage}\n")).collect();
-    let report =
-        Report::new(format!("{places}{chunks} chunks and {nodes} nodes checked, {damaged} records damaged"), json!(verified));
+    let report = Report::new(
+        format!("{places}{chunks} chunks and {nodes} nodes checked, {damaged} records damaged"),
+        json!(verified),
+    );
     let first = verified.places.first().map(|first| format!("{damaged} damaged; first, {first}"));
     Report {
         failure: first

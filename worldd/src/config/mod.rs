@@ -364,7 +364,8 @@ mod tests {
 
     #[test]
     fn the_reference_has_every_key_and_default() {
-        let page = |name| std::fs::read_to_string(format!("{}/../docs/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+        let page =
+            |name| std::fs::read_to_string(format!("{}/../docs/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap();
         let (reference, walking) = (page("configuration.md"), page("walking.md"));
         let defaults = serde_json::to_value(Config::default()).unwrap();
         for key in file::known_keys() {

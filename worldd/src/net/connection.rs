@@ -107,7 +107,10 @@ impl Inflow {
         loop {
             let datagram = connection.read_datagram().await.map_err(gone)?;
             if pace.take(1.0, self.start.elapsed()) {
-                self.pass_on(&datagram, |message| matches!(message, ClientMessage::Steps { .. } | ClientMessage::Move { .. })).await?;
+                self.pass_on(&datagram, |message| {
+                    matches!(message, ClientMessage::Steps { .. } | ClientMessage::Move { .. })
+                })
+                .await?;
             }
         }
     }

@@ -85,6 +85,7 @@ impl Peers {
 /// A small frame may be cut from a buffer that a whole tick shares, and a stream can keep it for as long as its
 /// client does not read.
 fn unshared((channel, frame): (Channel, Bytes)) -> (Channel, Bytes) {
-    let is_shared = channel == Channel::Updates && frame.len() <= Arena::MAX_FRAME_BYTES && !frame.is_unique();
+    let is_shared =
+        channel == Channel::Updates && frame.len() <= Arena::MAX_FRAME_BYTES && !frame.is_unique();
     (channel, if is_shared { Bytes::copy_from_slice(&frame) } else { frame })
 }

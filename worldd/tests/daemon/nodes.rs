@@ -56,7 +56,8 @@ fn serve_the_relay() {
     let Some(data) = std::env::var_os("RELAY_DATA") else { return };
     let server = builder(data).game(|_| Relay).open().unwrap();
     loop {
-        let steps = server.world("main").with_stage(|stage| stage.iter::<Runner>().map(|(_, r)| r.steps).max());
+        let steps =
+            server.world("main").with_stage(|stage| stage.iter::<Runner>().map(|(_, r)| r.steps).max());
         println!("\ndurable {}", steps.unwrap().unwrap_or(0));
     }
 }
@@ -66,7 +67,9 @@ fn a_node_that_crosses_a_border_as_the_daemon_is_killed_exists_once() {
     let folder = Folder::new();
     let server = builder(folder.data()).open().unwrap();
     server.world("main").create(Some("void"), None).unwrap();
-    let spawn = |stage: &mut Stage| stage.spawn(Spawn::at([0.0, 60.0, 3.0]).persistent().with(Runner::default())).unwrap();
+    let spawn = |stage: &mut Stage| {
+        stage.spawn(Spawn::at([0.0, 60.0, 3.0]).persistent().with(Runner::default())).unwrap()
+    };
     server.world("main").with_stage(move |stage| (0..RUNNERS).for_each(|_| _ = spawn(stage))).unwrap();
     server.stop().unwrap();
 
@@ -76,7 +79,8 @@ fn a_node_that_crosses_a_border_as_the_daemon_is_killed_exists_once() {
         child.args(["nodes::serve_the_relay", "--ignored", "--nocapture"]).env("RELAY_DATA", folder.data());
         let mut child = Killed(child.stdout(Stdio::piped()).spawn().unwrap());
         let lines = BufReader::new(child.0.stdout.take().unwrap()).lines();
-        let mut reports = lines.filter_map(|line| line.unwrap().strip_prefix("durable ")?.parse::<u64>().ok());
+        let mut reports =
+            lines.filter_map(|line| line.unwrap().strip_prefix("durable ")?.parse::<u64>().ok());
         durable = reports.find(|steps| *steps > durable + 10).unwrap();
         std::thread::sleep(Duration::from_micros(2900) * round);
         drop(child);
@@ -88,11 +92,16 @@ fn a_node_that_crosses_a_border_as_the_daemon_is_killed_exists_once() {
         world.with_stage(|stage| stage.keep_loaded(track()).unwrap()).unwrap();
         while !world.with_stage(|stage| stage.is_loaded(track())).unwrap() {}
         let runners = world.with_stage(|stage| {
-            let runners = stage.iter::<Runner>().map(|(node, runner)| (node, runner.steps, stage.position(node).unwrap()));
+            let runners = stage
+                .iter::<Runner>()
+                .map(|(node, runner)| (node, runner.steps, stage.position(node).unwrap()));
             runners.collect::<Vec<_>>()
         });
         let runners = runners.unwrap();
         assert!(runners.len() == RUNNERS && runners.iter().any(|(_, steps, _)| *steps >= durable));
-        assert!(runners.iter().all(|(node, steps, at)| *steps == 0 || *at == place(*node, *steps)), "{runners:?}");
+        assert!(
+            runners.iter().all(|(node, steps, at)| *steps == 0 || *at == place(*node, *steps)),
+            "{runners:?}"
+        );
     }
 }

@@ -5,7 +5,9 @@ use std::time::Duration;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 use serde_json::json;
-use worldd_client::{BlockPos, CertHash, Client, CloseCode, DVec3, Error, Event, Options, RefusalCode, WalkCommand};
+use worldd_client::{
+    BlockPos, CertHash, Client, CloseCode, DVec3, Error, Event, Options, RefusalCode, WalkCommand,
+};
 use worldd_protocol::ClientMessage;
 
 use crate::support::{Folder, block_on};

@@ -5,7 +5,8 @@ use std::sync::{Arc, Mutex};
 use worldd_blocks::{BlockDef, Property, Registry};
 use worldd_client::{RefusalCode, Transform};
 use worldd_edit::Op;
-use worldd_host::{BlockEvent, Change, Game, Program, UseEvent, UseTarget};
+use worldd_host::{Change, Program};
+use worldd_sim::{BlockEvent, Game, HookResult, Stage, UseEvent, UseTarget};
 use worldd_voxel::{BlockPos, Face};
 
 use crate::harness::{Sim, TOKEN, area, options, settings};
@@ -18,12 +19,13 @@ static HEARD: Mutex<Vec<String>> = Mutex::new(Vec::new());
 struct Doorman;
 
 impl Game for Doorman {
-    fn block_changed(&mut self, event: &BlockEvent<'_>) {
+    fn block_changed(&mut self, _: &mut Stage, event: &BlockEvent) -> HookResult {
         let who = if event.player.is_some() { "player" } else { "operator" };
         HEARD.lock().unwrap().push(format!("{who} {:?} {}", event.kind, event.at));
+        Ok(())
     }
 
-    fn allow_use(&mut self, event: &UseEvent<'_>) -> bool {
+    fn allow_use(&mut self, _: &mut Stage, event: &UseEvent) -> bool {
         event.held.name() == "torch" && matches!(event.target, UseTarget::Block(..) | UseTarget::Node(_))
     }
 }
@@ -88,7 +90,8 @@ fn placing_follows_the_players_facing() {
     let mut sim = Sim::with_player();
     sim.players[0]
         .session
-        .set_transform(Transform::at([0.5, 1.0, 0.5]).looking(std::f64::consts::FRAC_PI_2, 0.0));
+        .set_transform(Transform::at([0.5, 1.0, 0.5]).looking(std::f64::consts::FRAC_PI_2, 0.0))
+        .unwrap();
     sim.act(0, |session| session.place(GROUND, Face::Up, false, Some("oak_stairs"))).unwrap();
     assert!(sim.block(GROUND.offset(0, 1, 0)).contains("facing=west"));
 }

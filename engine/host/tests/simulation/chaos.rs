@@ -35,7 +35,7 @@ fn a_seed_replays_the_same_frames() {
 /// Returns a hash of all frames, and the number of acknowledged edits.
 fn run(seed: u64) -> (u64, usize) {
     let mut sim = Sim::new(seed, "flat", settings());
-    sim.weather = Weather { max_delay_ticks: 1 + seed % 7, datagram_loss: 0.3 };
+    sim.weather = Weather { max_delay_ticks: 1 + seed % 7, datagram_loss: 0.3, ..Weather::default() };
     (0..PLAYERS).for_each(|player| _ = sim.add_player(options(player as u16).datagrams(player > 0)));
 
     let (mut sent, mut fills) = (Vec::new(), Vec::new());
@@ -67,9 +67,9 @@ fn run(seed: u64) -> (u64, usize) {
                 fills.push((area, block, key));
             }
             90..95 => _ = sim.call(AdminRequest::Pregen(arena())),
-            95..400 if feet.abs().max_element() < 20.0 => {
+            95..400 if sim.players[player].session.is_playing() && feet.abs().max_element() < 20.0 => {
                 let to = feet + near(&mut sim, 2.0);
-                sim.players[player].session.set_transform(Transform::at(to));
+                sim.players[player].session.set_transform(Transform::at(to)).unwrap();
             }
             400.. if feet.abs().max_element() < 23.0 => {
                 let cell = |sim: &mut Sim| {

@@ -81,7 +81,7 @@ fn the_largest_view_is_paced_and_comes_nearest_first() {
     settings.room.rules.max_view_radius = 32;
     settings.room.send_budget_bytes_per_second = 60_000;
     let mut sim = Sim::new(0, "flat", settings);
-    sim.add_player(options(0).view_radius(32));
+    sim.add_player(options(0).view_radius(32).definitions(false));
     let mut ticks = 0;
     sim.run_until(|sim| {
         ticks += 1;
@@ -194,7 +194,8 @@ fn an_impossible_move_is_put_back() {
         for _ in 0..ticks {
             let session = &mut sim.players[0].session;
             session
-                .set_transform(Transform::at(session.transform().position + worldd_client::DVec3::X * step));
+                .set_transform(Transform::at(session.transform().position + worldd_client::DVec3::X * step))
+                .unwrap();
             sim.step();
         }
         sim.run(5);
@@ -213,7 +214,7 @@ fn an_impossible_move_is_put_back() {
 fn an_edit_that_moves_have_overtaken_is_judged_from_where_it_was_sent() {
     let mut sim = Sim::with_player();
     for step in 1..=30 {
-        sim.players[0].session.set_transform(Transform::at([f64::from(step), 1.0, 0.0]));
+        sim.players[0].session.set_transform(Transform::at([f64::from(step), 1.0, 0.0])).unwrap();
         sim.step();
     }
     assert!(sim.edit(0, &[(CELL, "glass")]).is_ok());

@@ -15,6 +15,8 @@ use worldd_edit::Op;
 use worldd_host::*;
 use worldd_light::Light;
 use worldd_protocol::{Channel, ClientMessage, FrameReader, MAX_CLIENT_FRAME_BYTES, ServerMessage};
+use worldd_schema::NodeId;
+use worldd_sim::Stage;
 use worldd_voxel::{BlockBox, BlockPos, ContentHash};
 
 use crate::wire::{Weather, Wire};
@@ -25,14 +27,11 @@ pub const TOKEN: &str = "the operator's token";
 
 pub fn settings() -> HostSettings {
     let policy = Policy { admin_token: TOKEN.into(), guests: true, guests_teleport: true };
+    // Players stay where a test puts them, also in the air.
+    let mut room = RoomSettings::default();
+    room.rules.trusted_moves = true;
     // With no cache, a chunk goes as soon as nothing pins it.
-    HostSettings {
-        room: RoomSettings::default(),
-        policy,
-        certificate: CertHash::of(b"sim"),
-        max_players: 1000,
-        cache_bytes: 0,
-    }
+    HostSettings { room, policy, certificate: CertHash::of(b"sim"), max_players: 1000, cache_bytes: 0 }
 }
 
 pub fn options(player: u16) -> Options {
@@ -69,6 +68,8 @@ pub struct Player {
     pub answers: BTreeMap<RequestId, Result<Ack, Refusal>>,
     pub up: Wire,
     pub down: Wire,
+    /// All frames that were sent to it, end to end.
+    pub sent: Vec<u8>,
     /// The server's end of the control stream.
     reader: FrameReader,
 }
@@ -157,6 +158,7 @@ impl Sim {
             answers: BTreeMap::new(),
             up: Wire::default(),
             down: Wire::default(),
+            sent: Vec::new(),
             reader: FrameReader::default(),
         });
         self.connect(self.players.len() - 1);
@@ -193,6 +195,11 @@ impl Sim {
         (0..self.players.len()).for_each(|index| self.connect(index));
     }
 
+    /// The commit that the host has asked for, until it is written.
+    pub fn commits_due(&self) -> impl Iterator<Item = &Commit> {
+        self.commits.iter().map(|(_, _, commit)| commit)
+    }
+
     /// Fails the commit that is about to be written.
     pub fn fail_commit(&mut self, error: StoreError) {
         let (_, world, _) = self.commits.pop().unwrap();
@@ -213,6 +220,24 @@ impl Sim {
     pub fn reply_to(&mut self, call: CallId) -> Result<AdminReply, AdminError> {
         self.run_until(|sim| sim.replies.contains_key(&call));
         self.replies.remove(&call).unwrap()
+    }
+
+    /// Runs a closure on the stage, and waits until what it changed is durable.
+    pub fn on_stage<T: Send + 'static>(&mut self, run: impl FnOnce(&mut Stage) -> T + Send + 'static) -> T {
+        let (sender, outcome) = std::sync::mpsc::channel();
+        self.ask(AdminRequest::Stage(StageProgram(Box::new(move |stage| _ = sender.send(run(stage))))))
+            .unwrap();
+        outcome.recv().unwrap()
+    }
+
+    /// Hands the host a message that the client library would not send.
+    pub fn forge(&mut self, index: usize, message: ClientMessage) {
+        let frame = ClientMessage::decode(&message.encode(1)).unwrap();
+        self.inputs.push(Input::Frame(self.players[index].connection.unwrap(), frame));
+    }
+
+    pub fn node_of(&self, index: usize) -> NodeId {
+        self.players[index].session.world().player().unwrap().id()
     }
 
     pub fn block(&mut self, at: BlockPos) -> String {
@@ -333,8 +358,10 @@ impl Sim {
         if self.stopped.is_none() {
             self.inputs
                 .insert(0, Input::Clock(1_800_000_000_000 + self.tick * 1000 / 60 + self.millis_skipped));
-            let output =
-                self.host.tick(Duration::from_secs(self.tick) / 60, std::mem::take(&mut self.inputs));
+            let output = self.host.tick(
+                Duration::from_secs(self.tick) / u32::from(self.settings.room.rules.tick_rate),
+                std::mem::take(&mut self.inputs),
+            );
             self.hand_out(output);
         }
     }
@@ -365,9 +392,11 @@ impl Sim {
     }
 
     fn run_player(&mut self, index: usize) {
+        let tick_rate = self.settings.room.rules.tick_rate;
         let Self { players, inputs, tick, weather, random, .. } = self;
         let player = &mut players[index];
         let Some(connection) = player.connection else { return };
+        player.session.advance(Duration::from_secs(*tick) / u32::from(tick_rate));
         if !player.reading {
             player.down.lose_datagrams();
         }
@@ -412,6 +441,7 @@ impl Sim {
                 if let Some(player) =
                     self.players.iter_mut().find(|player| player.connection == Some(connection))
                 {
+                    player.sent.extend_from_slice(&frame);
                     player.down.send(channel, frame, self.tick, self.weather, &mut self.random);
                 }
             }

@@ -32,7 +32,7 @@ fn a_crash_at_any_moment_leaves_all_of_a_job_or_none_and_the_edits_beside_it() {
     let mut outcomes = [0; 2];
     for seed in (0..48).step_by(2) {
         let mut sim = Sim::new(seed, "flat", settings());
-        sim.weather = Weather { max_delay_ticks: 1, datagram_loss: 0.0 };
+        sim.weather = Weather { max_delay_ticks: 1, datagram_loss: 0.0, ..Weather::default() };
         sim.join(options(0));
         sim.call(fill(large(), "bricks", Some("large")));
         let beside: Vec<_> = (0..seed as i32)
@@ -69,7 +69,7 @@ fn a_crash_at_any_moment_leaves_all_of_a_job_or_none_and_the_edits_beside_it() {
 #[test]
 fn no_read_sees_a_part_of_a_job_and_clients_get_all_of_it() {
     let mut sim = Sim::new(3, "flat", settings());
-    sim.weather = Weather { max_delay_ticks: 3, datagram_loss: 0.0 };
+    sim.weather = Weather { max_delay_ticks: 3, datagram_loss: 0.0, ..Weather::default() };
     sim.join(options(0));
     let job = sim.call(fill(large(), "bricks", None));
     let mut censuses = Vec::new();

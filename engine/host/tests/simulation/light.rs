@@ -62,7 +62,7 @@ fn light_equals_a_recomputation_after_any_edits_loads_and_crashes() {
     for seed in 0..std::env::var("WORLDD_SEEDS").map_or(8, |seeds| seeds.parse().unwrap()) {
         let mut sim =
             Sim::new(seed, "flat", HostSettings { cache_bytes: seed as usize % 2 * 400_000, ..settings() });
-        sim.weather = Weather { max_delay_ticks: seed % 4, datagram_loss: 0.2 };
+        sim.weather = Weather { max_delay_ticks: seed % 4, datagram_loss: 0.2, ..Weather::default() };
         sim.ask(AdminRequest::Pregen(area([-32, -32, -32], [31, 31, 31]))).unwrap();
         (0..2).for_each(|player| _ = sim.add_player(options(player).light(true)));
         for round in 0..400 {

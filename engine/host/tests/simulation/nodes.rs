@@ -20,12 +20,12 @@ fn players_appear_move_and_go() {
         // Across a border between cells, and within the view.
         for step in 1..=20 {
             let place = DVec3::new(0.5 - f64::from(step), 64.0, 0.5);
-            sim.players[walker].session.set_transform(Transform::at(place).looking(1.0, -0.5));
+            sim.players[walker].session.set_transform(Transform::at(place).looking(1.0, -0.5)).unwrap();
             sim.run(6);
             assert_eq!(others(&sim, 0), [("Zoë <b>".into(), place)]);
         }
         let (id, node) = sim.players[0].session.world().nodes().next().unwrap();
-        assert!((node.transform().yaw - 1.0).abs() < 1e-4 && (node.transform().pitch + 0.5).abs() < 1e-4);
+        assert!((node.transform().yaw() - 1.0).abs() < 0.02 && (node.transform().pitch + 0.5).abs() < 0.02);
         assert!(matches!(node.field("player", "id"), Some(Value::Text(id)) if id.len() == 32));
 
         sim.teleport(walker, [200.0, 64.0, 0.0]);
@@ -34,8 +34,7 @@ fn players_appear_move_and_go() {
         sim.run(6);
         sim.disconnect(walker);
         sim.run(6);
-        let is_coming_or_going =
-            |event: &&Event| matches!(event, Event::NodeAppeared(_) | Event::NodeRemoved(_));
+        let is_coming_or_going = |event: &&Event| matches!(event, Event::NodeAppeared(node) | Event::NodeRemoved(node) if *node == id);
         let events: Vec<_> = sim.players[0].events.iter().filter(is_coming_or_going).cloned().collect();
         assert_eq!(
             events,
@@ -54,7 +53,7 @@ fn a_resting_place_arrives_though_every_datagram_is_lost() {
     let walker = sim.join(options(1).name("walker"));
     sim.weather.datagram_loss = 1.0;
     let rest = DVec3::new(3.25, 1.0, 2.0);
-    sim.players[walker].session.set_transform(Transform::at(rest));
+    sim.players[walker].session.set_transform(Transform::at(rest)).unwrap();
     sim.assert_converged();
     assert_eq!(others(&sim, 0), [("walker".into(), rest)]);
 }
@@ -64,17 +63,16 @@ fn crowd(parallel: bool) -> (Sim, u64) {
     let mut settings = settings();
     (settings.room.parallel, settings.room.movement_budget_bytes_per_second) = (parallel, 20_000);
     let mut sim = Sim::new(0, "void", settings);
-    (0..300).for_each(|player| _ = sim.add_player(options(player)));
+    (0..300).for_each(|player| _ = sim.add_player(options(player).definitions(false)));
     sim.run_until(|sim| sim.players.iter().all(|player| player.session.has_view()));
     let mut before = 0;
     for tick in 0..90 {
         for (index, player) in sim.players.iter_mut().enumerate() {
             let angle = index as f64 + f64::from(tick) / 60.0;
-            player.session.set_transform(Transform::at([
-                8.0 + 6.0 * angle.cos(),
-                64.0,
-                8.0 + 6.0 * angle.sin(),
-            ]));
+            player
+                .session
+                .set_transform(Transform::at([8.0 + 6.0 * angle.cos(), 64.0, 8.0 + 6.0 * angle.sin()]))
+                .unwrap();
             player.events.truncate(if tick <= 30 || index > 0 { 0 } else { usize::MAX });
         }
         if tick == 30 {

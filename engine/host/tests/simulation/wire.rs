@@ -12,6 +12,8 @@ use worldd_protocol::Channel;
 pub struct Weather {
     /// The longest delay of the network, of work and of a sync.
     pub max_delay_ticks: u64,
+    /// Added to every delay of the network.
+    pub latency_ticks: u64,
     pub datagram_loss: f64,
 }
 
@@ -30,7 +32,9 @@ impl Wire {
         weather: Weather,
         random: &mut Pcg64,
     ) {
-        let due = |random: &mut Pcg64| tick + random.random_range(0..=weather.max_delay_ticks);
+        let due = |random: &mut Pcg64| {
+            tick + weather.latency_ticks + random.random_range(0..=weather.max_delay_ticks)
+        };
         if let Some(stream) = self.streams.get_mut(channel as usize) {
             let head = frame.split_to(random.random_range(0..frame.len()));
             stream.extend([(due(random), head), (due(random), frame)]);

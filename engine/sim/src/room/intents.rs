@@ -29,7 +29,7 @@ impl Room {
         }
         let (from, viewer) = (self.transform(id), viewer(&mut self.viewers, id));
         let to = Transform::at(to.position).looking(to.yaw(), to.pitch);
-        let is_inside = to.position.x.abs().max(to.position.z.abs()) <= self.stage.bounds.border;
+        let is_inside = is_within(self.stage.bounds.border, to);
         match viewer.speed.judge(sequence, from.position, to.position, now) {
             Verdict::Moved if is_inside => {
                 viewer.footprints.add(from.position, now);
@@ -46,7 +46,7 @@ impl Room {
         // Each earlier move is told of first, so that the answer is the last word.
         self.tell_placed(None);
         let moved = outcome.and_then(|to| {
-            if to.position.x.abs().max(to.position.z.abs()) > border {
+            if !is_within(border, to) {
                 return Err(Refusal::new(
                     RefusalCode::Bounds,
                     format!("the world's border is {border} blocks out"),
@@ -132,4 +132,9 @@ impl Room {
         let slot = self.present(id).slot;
         self.stage.walkers.get_mut(slot).and_then(Walker::pilot_mut).expect(PINNED)
     }
+}
+
+/// The cells on the border count as within it.
+fn is_within(border: f64, Transform { position, .. }: Transform) -> bool {
+    position.floor().with_y(0.0).abs().max_element() <= border
 }

@@ -1,7 +1,7 @@
 //! A game's forces on bodies, and its casts.
 
 use glam::DVec3;
-use worldd_physics::{PhysicsError, Space};
+use worldd_physics::{PhysicsError, Space, Velocity};
 use worldd_schema::NodeId;
 
 use super::{Stage, terrain};
@@ -58,6 +58,18 @@ impl Stage {
     pub fn mass(&mut self, body: NodeId) -> Option<f64> {
         self.sync();
         self.physics.mass(body)
+    }
+
+    /// How a body moves, also a kinematic one that follows its node.
+    pub fn velocity(&mut self, body: NodeId) -> Option<Velocity> {
+        self.sync();
+        self.physics.velocity(body)
+    }
+
+    /// Why a node's body or joint is left out of the simulation, if it is.
+    pub fn fault(&mut self, node: NodeId) -> Option<PhysicsError> {
+        self.sync();
+        self.physics.fault(node).cloned()
     }
 
     /// Whether a body has come to rest, as of the last step.

@@ -73,8 +73,10 @@ impl Walkers {
                 Driver::Player(Pilot { pacer: None, .. }) => return false,
                 Driver::Player(Pilot { pacer: Some(pacer), .. }) => match pacer.next(is_due, now) {
                     Next::Run(command) => command,
+                    // One who flies stays in the air, and one who crouches stays on their ladder.
                     Next::Idle => {
-                        walker.state.idle().crouch(walker.command.crouch && !walker.state.is_flying())
+                        let WalkCommand { fly, crouch, .. } = walker.command;
+                        walker.state.idle().fly(fly).crouch(crouch && !walker.state.is_flying())
                     }
                     // It must not fall asleep before it has been idle.
                     Next::Wait => return true,

@@ -49,7 +49,7 @@ pub struct Store {
 
 /// A guest with a view of 19 chunks.
 pub fn guest() -> Options {
-    Options::new(([127, 0, 0, 1], 1).into(), CertHash::of(b"")).view_radius(1)
+    Options::new(([127, 0, 0, 1], 1).into(), CertHash::of(b"")).view_radius(1).definitions(false)
 }
 
 impl Harness {
