@@ -1,12 +1,13 @@
 //! What each player of a scenario does: where it goes, how often it edits, and when it leaves.
 
-use std::f64::consts::{PI, TAU};
+use std::f64::consts::TAU;
 use std::fmt;
 use std::time::Duration;
 
 use clap::ValueEnum;
 use serde::Serialize;
 use worldd_client::DVec3;
+use worldd_protocol::View;
 
 use crate::sight::MAX_NODE_RADIUS;
 
@@ -155,8 +156,13 @@ impl fmt::Display for Scenario {
 
 /// The side of the square in which each player sees `OTHERS_SEEN` others on average, those at its edges included.
 fn spread_width(players: u32, view_radius: u8) -> f64 {
-    // Sight is a disc, whose edge lies between where others enter and where they leave. This is a square as large.
-    let sight = f64::from(view_radius.min(MAX_NODE_RADIUS) + 1) * CHUNK * PI.sqrt();
+    // The edge of sight lies between where others enter and where they leave. This is a square with as many columns.
+    let columns = |radius| {
+        let view = View::around(DVec3::ZERO, radius);
+        view.nearest_first(0).filter(|chunk| chunk.y == 0).count() as f64
+    };
+    let radius = view_radius.min(MAX_NODE_RADIUS);
+    let sight = columns(radius).midpoint(columns(radius + 1)).sqrt() * CHUNK;
     // Along one axis, two players see each other with the chance u - u²/4, where u is sight / width.
     let chance = (OTHERS_SEEN / f64::from(players - 1)).sqrt().min(1.0);
     let width = sight / (2.0 - 2.0 * (1.0 - chance).sqrt());
@@ -185,8 +191,6 @@ fn heading(angle: f64) -> DVec3 {
 
 #[cfg(test)]
 mod tests {
-    use worldd_protocol::View;
-
     use super::*;
     use crate::sight::is_in_sight;
 
@@ -209,7 +213,7 @@ mod tests {
         for players in [30, 100, 1000] {
             for radius in [1, 2, 4, 8, 16] {
                 let seen = mean_seen(Scenario::Spread, players, radius);
-                assert!((8.0..12.5).contains(&seen), "{players} players at radius {radius} see {seen}");
+                assert!((8.5..11.5).contains(&seen), "{players} players at radius {radius} see {seen}");
             }
         }
     }

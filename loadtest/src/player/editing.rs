@@ -34,8 +34,8 @@ impl Player {
     fn choose_writes(&mut self, client: &Client, due: Instant) -> Option<Vec<Write>> {
         let (world, mut ledger) = (client.world(), self.ledger.lock());
         let feet = BlockPos::containing(client.position());
-        // The corner of this box is within reach.
-        let span = (client.rules().reach.min(8.0) / 2.0) as i32;
+        // The corner of this box is within reach, even of a body that the server has a few steps behind.
+        let span = (client.rules().reach.min(8.0) * 0.4) as i32;
         let mut own = None;
         for _ in 0..CELL_DRAWS {
             let [x, z] = [(); 2].map(|()| self.random.random_range(-span..=span));

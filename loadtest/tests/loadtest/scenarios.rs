@@ -84,7 +84,7 @@ fn players_manage_on_flat_ground_and_on_none() {
         let run = run(tester("--players 4 --seconds 1 --json --data").arg(daemon.data_dir()));
         run.assert_passed();
         assert_eq!([run.number("view_radius"), run.number("verified_chunks")], [2.0, 4.0 * VIEW]);
-        run.assert_zero(&["rescues"]);
+        run.assert_zero(&["rescues", "corrections"]);
         assert!(run.number("distance_per_player") > 3.0);
     }
 }
