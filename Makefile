@@ -22,7 +22,7 @@ lint: setup
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	RUSTDOCFLAGS="-D warnings" cargo doc --locked --workspace --no-deps --lib
 
-## Runs every benchmark, or one: BENCH=pregen, tiers, light, job, spread or idle.
+## Runs every benchmark, or one: BENCH=pregen, tiers, light, job, nodes, spread, crowd or idle.
 bench: build
 	cargo bench --locked --workspace --bench '$(or $(BENCH),*)'
 

@@ -31,4 +31,8 @@ serve doorbell 'None: bell'
 "$built/examples/builder" "$data" bob --wreck 0,2,-3 0,3,-3 >/dev/null
 stop
 grep -q 'Broken at 0,1,-3 by Some' "$scratch/doorbell.log"
+# These bring their own clients, and end once those have seen what they should.
+for example in paintball maze crates ship; do
+    timeout 120 "$built/examples/$example" >/dev/null
+done
 echo "examples: ok"

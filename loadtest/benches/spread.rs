@@ -1,20 +1,12 @@
-//! 1,000 moving, building players, against a bare QUIC server with as many connections.
+//! 1,000 walking, building players, against a bare QUIC server with as many connections.
 
 mod common;
 
-use std::process::Command;
-
 use anyhow::Result;
-use common::{json_of, note, number, report};
-
-const HALF_A_TICK_MS: f64 = 1000.0 / 60.0 / 2.0;
+use common::{HALF_A_TICK_MS, load_test, note, number, report, report_movement_bytes};
 
 fn main() -> Result<()> {
-    let run = |scenario| {
-        let mut tester = Command::new(env!("CARGO_BIN_EXE_worldd-loadtest"));
-        json_of(tester.args(["--scenario", scenario, "--players", "1000", "--seconds", "30"]))
-    };
-    let (floor, spread) = (number(&run("floor")?, "/server/cpu_cores")?, run("spread")?);
+    let (floor, spread) = (number(&load_test("floor", 1000)?, "/server/cpu_cores")?, load_test("spread", 1000)?);
     let figure = |pointer| number(&spread, pointer);
 
     let (cores, megabytes) = (figure("/server/cpu_cores")?, figure("/server/rss_bytes")? / 1e6);
@@ -36,5 +28,5 @@ fn main() -> Result<()> {
     note("edit seen by another player: p99", format!("{:.1} ms", figure("/edit_seen_ms/p99")?));
     note("others seen by each player", format!("{:.1}", figure("/players_seen")?));
     note("sent to each player", format!("{:.1} kB/s", figure("/bytes_per_player_second")? / 1e3));
-    Ok(())
+    report_movement_bytes(&spread)
 }

@@ -18,7 +18,7 @@ use worldd_blocks::{Catalog, Registry};
 use worldd_client::session::Session;
 use worldd_client::{CertHash, Options, Transform};
 use worldd_protocol::View;
-use worldd_sim::{ConnectionId, Entrant, Room, RoomSettings, ViewerId};
+use worldd_sim::{ConnectionId, Entrant, Room, RoomSettings, RoomWorld, ViewerId};
 use worldd_voxel::*;
 
 /// The daemon's allocator.
@@ -141,8 +141,10 @@ impl Stage {
 
         let settings =
             RoomSettings { send_budget_bytes_per_second: 1_000_000_000, ..RoomSettings::default() };
-        let (mut room, transform) =
-            (Room::new(settings, Arc::new(catalog), Some(0)), Transform::at([0.0, -90.0, 0.0]));
+        let (mut room, transform) = (
+            Room::new(settings.clone(), &RoomWorld::new(Arc::new(catalog), Some(0)), None),
+            Transform::at([0.0, -90.0, 0.0]),
+        );
         let mut chunks = Vec::new();
         for pos in View::around(transform.position, RADIUS).nearest_first(0) {
             let mut chunk = terrain.generate(pos.column(), pos.y..=pos.y).remove(0);
@@ -164,7 +166,9 @@ impl Stage {
             transform,
             view_radius: RADIUS,
             rules,
-        });
+            may_fly: false,
+            saved: None,
+        })?;
         let client = Session::new(Options::new(([127, 0, 0, 1], 0).into(), CertHash::of(&[])), 0);
         let paints = paints.try_into().expect("there are that many");
         let mut stage = Self { room, viewer, client, chunks, paints, now: Duration::ZERO };
@@ -210,6 +214,7 @@ impl Stage {
     fn send(&mut self) -> Result<f64> {
         let (mut sends, started) = (Vec::new(), thread_cpu_seconds());
         self.now += Duration::from_secs(1) / 60;
+        self.room.end_tick();
         self.room.send(self.now, &mut sends);
         let seconds = thread_cpu_seconds() - started;
         for (channel, frame) in sends.into_iter().flat_map(|outgoing| outgoing.frames) {

@@ -3,6 +3,7 @@
 // Each benchmark is a program of its own, and uses a part of this.
 #![allow(dead_code)]
 
+pub mod host;
 pub mod luanti;
 
 use std::process::Command;
@@ -10,6 +11,8 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use rustix::time::{ClockId, clock_gettime};
 use serde_json::Value;
+
+pub const HALF_A_TICK_MS: f64 = 1000.0 / 60.0 / 2.0;
 
 pub fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);
@@ -48,4 +51,17 @@ pub fn json_of(command: &mut Command) -> Result<Value> {
 
 pub fn number(json: &Value, pointer: &str) -> Result<f64> {
     json.pointer(pointer).and_then(Value::as_f64).with_context(|| format!("no {pointer} in {json}"))
+}
+
+/// The load tester's report of 30 seconds.
+pub fn load_test(scenario: &str, players: u32) -> Result<Value> {
+    let mut tester = Command::new(env!("CARGO_BIN_EXE_worldd-loadtest"));
+    json_of(tester.args(["--scenario", scenario, "--players", &players.to_string(), "--seconds", "30"]))
+}
+
+pub fn report_movement_bytes(run: &Value) -> Result<()> {
+    let (entry, framed) = (number(run, "/bytes_per_movement_update")?, number(run, "/frame_bytes_per_movement_update")?);
+    report("a movement update", format!("{entry:.1} bytes"), "at most 12", entry <= 12.0);
+    note("  with its share of the frame and the own state", format!("{framed:.1} bytes"));
+    Ok(())
 }

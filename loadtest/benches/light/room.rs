@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use worldd_blocks::{BlockDef, Catalog, Registry};
 use worldd_light::{Light, Lighting, Need, Source};
-use worldd_sim::{Room, RoomSettings};
+use worldd_sim::{Room, RoomSettings, RoomWorld};
 use worldd_voxel::{BlockBox, BlockPos, BlockTable, Chunk, ColumnPos, Snapshot, StateId};
 
 use crate::common::thread_cpu_seconds;
@@ -33,7 +33,8 @@ impl LitRoom {
         let mut registry = Registry::builtin();
         registry.declare(BlockDef::new(WARM_LAMP).emission([15, 13, 10]))?;
         let catalog = Catalog::new(Arc::new(registry), BlockTable::default())?;
-        let mut room = Self(Room::new(RoomSettings::default(), Arc::new(catalog), Some(0)));
+        let mut room =
+            Self(Room::new(RoomSettings::default(), &RoomWorld::new(Arc::new(catalog), Some(0)), None));
         let (stone, arenas) = (room.state("stone")?, cave.union(crate::cube(48)));
         for pos in arenas.grown(64).chunks() {
             let state = if pos.y < 0 && !cave.contains(pos.origin()) { stone } else { StateId::AIR };
