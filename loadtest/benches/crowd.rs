@@ -14,7 +14,12 @@ fn main() -> Result<()> {
     note("bare QUIC: cores, and the daemon's multiple", format!("{floor:.2}, {:.2}×", cores / floor));
     let (updates, nearest) = (figure("/node_updates_per_player_second")?, figure("/nearest_update_share")?);
     report("node updates for each player and second", format!("{updates:.0}"), "1,000", updates >= 1000.0);
-    report("sends that had each of the nearest 32", format!("{:.1}%", nearest * 100.0), "all", nearest >= 0.995);
+    report(
+        "sends that had each of the nearest 32",
+        format!("{:.1}%", nearest * 100.0),
+        "all",
+        nearest >= 0.995,
+    );
     note("others seen by each player", format!("{:.1}", figure("/players_seen")?));
     note("tick: p99", format!("{:.1} ms", figure("/server/tick_ms/p99")?));
     report_movement_bytes(&crowd)

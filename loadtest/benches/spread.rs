@@ -6,7 +6,8 @@ use anyhow::Result;
 use common::{HALF_A_TICK_MS, load_test, note, number, report, report_movement_bytes};
 
 fn main() -> Result<()> {
-    let (floor, spread) = (number(&load_test("floor", 1000)?, "/server/cpu_cores")?, load_test("spread", 1000)?);
+    let (floor, spread) =
+        (number(&load_test("floor", 1000)?, "/server/cpu_cores")?, load_test("spread", 1000)?);
     let figure = |pointer| number(&spread, pointer);
 
     let (cores, megabytes) = (figure("/server/cpu_cores")?, figure("/server/rss_bytes")? / 1e6);

@@ -254,6 +254,7 @@ fn serve_quic(
     threads: usize,
 ) -> io::Result<JoinHandle<io::Result<()>>> {
     let mut builder = if threads == 1 { Builder::new_current_thread() } else { Builder::new_multi_thread() };
+    builder.on_thread_park(listener.nap());
     spawn("network", move || {
         let runtime = builder.worker_threads(threads).thread_name("network").enable_all().build();
         let served = runtime.and_then(|runtime| runtime.block_on(listener.serve(handle.clone(), dispatches)));

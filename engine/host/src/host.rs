@@ -116,6 +116,10 @@ impl Host {
             }
             // Worlds close connections too, and do not know the lists of them.
             (0..self.out.closes.len()).for_each(|index| self.forget(self.out.closes[index].0));
+            if self.stopping {
+                // Before the tick, which then makes the game's last writes.
+                self.worlds.values_mut().for_each(|world| world.room.stop());
+            }
             self.tick_worlds(now);
             self.evict();
             if self.stopping {
@@ -354,7 +358,6 @@ impl Host {
     fn wind_down(&mut self, now: Duration) {
         for world in self.worlds.values_mut() {
             world.cancel_long_jobs(&mut self.out);
-            world.room.stop();
             world.save_all_nodes();
         }
         if self.worlds.values().all(World::is_settled) {

@@ -125,6 +125,13 @@ impl Follower {
         &self.path
     }
 
+    /// Brings it into the cache. Called for many followers in a row, the misses overlap.
+    #[inline]
+    pub fn warm(&self) {
+        let Self { request, leg, planned_goal, feet, anchor, cooldown, .. } = *self;
+        std::hint::black_box((request, leg, planned_goal, feet, anchor, cooldown));
+    }
+
     /// The body's next command.
     pub fn command(
         &mut self,

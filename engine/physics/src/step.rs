@@ -16,7 +16,12 @@ const STEPS_PER_SECOND: f64 = 60.0;
 const LONGEST_TICK: f64 = 0.25;
 /// How far ahead contacts are sought for a body that moves faster than rapier's own margin allows.
 const LOOK_AHEAD: f64 = 0.3;
-/// A little more than that margin.
+/// Rapier's own number of passes over the contacts in a step, and fewer for when so many bodies are awake that the
+/// passes take most of the tick.
+const SOLVER_PASSES: usize = 4;
+const HURRIED_SOLVER_PASSES: usize = 2;
+const HURRIED_FROM_BODIES: usize = 256;
+/// A little more than the margin of contacts.
 pub(crate) const MARGIN: f64 = 0.03;
 
 impl Physics {
@@ -116,6 +121,8 @@ impl Physics {
         for index in 0..self.awake.len() {
             self.prepare(self.awake[index], terrain, characters);
         }
+        self.world.integration_parameters.num_solver_iterations =
+            if self.awake.len() < HURRIED_FROM_BODIES { SOLVER_PASSES } else { HURRIED_SOLVER_PASSES };
         self.world.step_with_events(&Hooks, &());
         self.is_stirred = false;
         self.list_awake(first_step);

@@ -85,8 +85,14 @@ impl Scene {
     /// Removes the destroyed and the retired, and counts the tick. A tree with an exit still to report waits.
     #[doc(hidden)]
     pub fn end_tick(&mut self) {
-        self.sweep(|_, _| true);
+        self.end_still_tick();
         self.tick += 1;
+    }
+
+    /// The same, where no time passes.
+    #[doc(hidden)]
+    pub fn end_still_tick(&mut self) {
+        self.sweep(|_, _| true);
     }
 
     pub(crate) fn require_staying(&self, id: NodeId) -> Result<Slot, SceneError> {

@@ -118,6 +118,19 @@ impl Scene {
         }
     }
 
+    /// Brings what moving a node touches into the cache. Called for many nodes in a row, the misses overlap.
+    #[doc(hidden)]
+    #[inline]
+    pub fn warm(&self, slot: Slot) {
+        let traits = self.head_at(slot).map(|head| (head.id, head.traits));
+        std::hint::black_box((
+            traits,
+            self.transform_at(slot),
+            self.riding(slot).is_some(),
+            self.children_at(slot).len(),
+        ));
+    }
+
     /// What [`Scene::set_riding`] said.
     #[doc(hidden)]
     #[inline]

@@ -3,6 +3,7 @@ use crate::{Kind, Name};
 /// All the traits and commands of a game, as they go to a client in the handshake. Messages refer to them
 /// by index.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct Schemas {
     /// Up to 256.
     pub traits: Vec<Schema>,
@@ -11,6 +12,11 @@ pub struct Schemas {
 }
 
 impl Schemas {
+    /// Schemas from their parts.
+    pub fn new(traits: Vec<Schema>, commands: Vec<CommandSchema>) -> Self {
+        Self { traits, commands }
+    }
+
     /// The index of the trait with this name.
     pub fn trait_index(&self, name: &str) -> Option<usize> {
         self.traits.iter().position(|schema| schema.name == name)

@@ -36,8 +36,8 @@ impl Default for RoomSettings {
             walking: WalkSettings::default(),
             // The default view, 2,553 chunks at about 400 bytes, in half a second.
             send_budget_bytes_per_second: 2_000_000,
-            // Two datagrams in each of 20 sends: about 180 nodes at the full rate.
-            movement_budget_bytes_per_second: 40_000,
+            // One datagram in each of 20 sends: about 90 nodes at the full rate.
+            movement_budget_bytes_per_second: 22_000,
             parallel: false,
         }
     }

@@ -60,7 +60,8 @@ pub fn load_test(scenario: &str, players: u32) -> Result<Value> {
 }
 
 pub fn report_movement_bytes(run: &Value) -> Result<()> {
-    let (entry, framed) = (number(run, "/bytes_per_movement_update")?, number(run, "/frame_bytes_per_movement_update")?);
+    let (entry, framed) =
+        (number(run, "/bytes_per_movement_update")?, number(run, "/frame_bytes_per_movement_update")?);
     report("a movement update", format!("{entry:.1} bytes"), "at most 12", entry <= 12.0);
     note("  with its share of the frame and the own state", format!("{framed:.1} bytes"));
     Ok(())

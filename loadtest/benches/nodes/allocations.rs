@@ -13,6 +13,9 @@ use crate::TICKS;
 use crate::common::host::LocalHost;
 use crate::common::{median, note, report};
 
+/// Ticks in which buffers may still grow.
+const WARM_UP: usize = 600;
+
 thread_local! {
     static ALLOCATIONS: Cell<u64> = const { Cell::new(0) };
 }
@@ -58,15 +61,18 @@ fn count(players: usize) -> Result<Vec<f64>> {
     let mut tick = |tick: usize| {
         for (index, client) in host.clients.iter_mut().enumerate() {
             let command = WalkCommand::idle(index as f64 + tick as f64 / 30.0, 0.0).moving(0.0, 1.0);
-            ensure!(client.walk(command.jump(tick % 100 == index % 100)), "a player can't walk");
+            ensure!(
+                client.walk(command.jump(tick % 100 == index % 100)) || tick < WARM_UP,
+                "a player can't walk"
+            );
         }
         host.measure(|| ALLOCATIONS.get() as f64)
     };
-    let counts = (0..600 + TICKS).map(&mut tick).collect::<Result<Vec<_>>>()?;
+    let counts = (0..WARM_UP + TICKS).map(&mut tick).collect::<Result<Vec<_>>>()?;
     ensure!(
         host.clients
             .iter()
             .all(|client| client.world().nodes().len() == 9 && client.stats().movement_updates > 1000)
     );
-    Ok(counts[600..].to_vec())
+    Ok(counts[WARM_UP..].to_vec())
 }

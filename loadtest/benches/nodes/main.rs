@@ -17,12 +17,13 @@ const TICKS: usize = 1200;
 
 fn main() -> Result<()> {
     let only = std::env::args().skip(1).find(|word| !word.starts_with('-'));
-    let parts: [(_, fn() -> Result<()>); 3] =
-        [("mobs", mobs::run), ("boxes", boxes::run), ("allocations", allocations::run)];
-    parts
-        .into_iter()
-        .filter(|(name, _)| only.as_ref().is_none_or(|only| only == name))
-        .try_for_each(|(_, run)| run())
+    let part = |name: &str, run: fn() -> Result<()>| match &only {
+        Some(only) if only != name => Ok(()),
+        _ => run(),
+    };
+    part("mobs", mobs::run)?;
+    part("boxes", boxes::run)?;
+    part("allocations", allocations::run)
 }
 
 /// Generated terrain with a client that has the default view, and the ground at points of a square around the spawn.

@@ -1,10 +1,11 @@
-//! 10,000 persistent mobs on terrain. A fifth of them find their way to one goal after another.
+//! 10,000 mobs on terrain. A fifth of them wander by commands or, as persistent nodes, find their way to goals.
 
 use std::sync::Arc;
 
 use anyhow::Result;
 use worldd_blocks::{Catalog, Registry};
 use worldd_client::{BlockBox, BlockPos, DVec3, NodeId, Transform};
+use worldd_host::GameFactory;
 use worldd_motion::{Shapes, Terrain, WalkCommand, WalkSettings, WalkState, step};
 use worldd_navigation::Progress;
 use worldd_scene::Spawn;
@@ -15,6 +16,25 @@ use crate::common::{note, thread_cpu_seconds};
 use crate::{TICKS, note_multiple, terrain, time_ticks};
 
 const WALKING: usize = 2000;
+
+/// Each walking mob turns once a second, and jumps where it has been stopped.
+#[derive(Default)]
+struct Wander(Vec<NodeId>);
+
+impl Game for Wander {
+    fn tick(&mut self, stage: &mut Stage) -> HookResult {
+        if self.0.is_empty() {
+            self.0 = stage.tagged("walking").collect();
+        }
+        for mob in self.0.iter().skip(stage.tick() as usize % 60).step_by(60) {
+            let is_stopped = stage.walk_state(*mob).is_some_and(|state| state.velocity().length() < 1.0);
+            let command =
+                WalkCommand::idle(stage.random().range(0.0..std::f64::consts::TAU), 0.0).moving(0.0, 1.0);
+            stage.walk(*mob, command.jump(is_stopped))?;
+        }
+        Ok(())
+    }
+}
 
 /// Each walking mob with its home, around which its goals lie.
 #[derive(Default)]
@@ -41,15 +61,20 @@ impl Game for Roam {
 }
 
 pub fn run() -> Result<()> {
-    let (mut host, ground) = terrain(Box::new(|_| Box::new(Roam::default())), 100, 3.0)?;
+    time("10,000 mobs, wandering", Box::new(|_| Box::new(Wander::default())), |mob| mob)?;
+    time("10,000 persistent mobs, on paths", Box::new(|_| Box::new(Roam::default())), Spawn::persistent)
+}
+
+fn time(what: &str, game: GameFactory, kind: fn(Spawn) -> Spawn) -> Result<()> {
+    let (mut host, ground) = terrain(game, 100, 3.0)?;
     host.with_stage(move |stage| {
         ground.into_iter().enumerate().try_for_each(|(index, feet)| {
-            let mob = Spawn::at(feet).persistent().with(WalkSettings::default());
+            let mob = kind(Spawn::at(feet)).with(WalkSettings::default());
             stage.spawn(if index % 5 == 0 { mob.tag("walking") } else { mob }).map(drop)
         })
     })??;
     (0..300).try_for_each(|_| host.tick())?;
-    let tick_ms = time_ticks("10,000 mobs", &mut host)?;
+    let tick_ms = time_ticks(what, &mut host)?;
     let (awake, moving) = host.with_stage(|stage| {
         let is_moving =
             |mob: &NodeId| stage.walk_state(*mob).is_some_and(|state| state.velocity().length() > 0.5);

@@ -62,8 +62,7 @@ fn server_messages() -> Vec<ServerMessage> {
     let (transform, data) = (Transform::at([1.0, 2.0, 3.0]), Bytes::from_static(b"packed"));
     let refusal = Refusal::new(RefusalCode::Reach, "too far");
     let traits = vec![Schema::new("health", [Field::new("points", Kind::U8)])];
-    let (player, schemas, mut rules) =
-        (PlayerId([3; 16]), Schemas { traits, commands: vec![] }, Rules::default());
+    let (player, schemas, mut rules) = (PlayerId([3; 16]), Schemas::new(traits, vec![]), Rules::default());
     (rules.bulk_edits, rules.trusted_moves) = (true, true);
     let write = Refused::Write { node: NodeId(5), trait_index: 6, field: 7 };
     let (key, light): (BlockKey, _) = ("color:ff8000".parse().unwrap(), Bytes::from_static(b"lit"));

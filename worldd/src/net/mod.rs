@@ -33,11 +33,17 @@ const SPARE_CONNECTIONS: usize = 1024;
 /// How long a stopping server waits for its goodbyes to arrive.
 const GOODBYE: Duration = Duration::from_secs(2);
 
+/// With this many peers, each packet would wake the thread anew. After a short nap it reads a batch at once, and the
+/// tick takes its inputs only every 17 ms anyway.
+const NAP_FROM_PEERS: usize = 100;
+const NAP: Duration = Duration::from_millis(1);
+
 pub struct Listener {
     socket: UdpSocket,
     endpoint: EndpointConfig,
     server: ServerConfig,
     max_connections: usize,
+    peers: Arc<Peers>,
 }
 
 impl Listener {
@@ -56,11 +62,27 @@ impl Listener {
         let endpoint = endpoint_config(&certificate);
         let server = server_config(certificate)
             .map_err(|error| Error::new(ErrorKind::Failed, format!("can't use the certificate: {error}")))?;
-        Ok(Self { socket, endpoint, server, max_connections: max_players + SPARE_CONNECTIONS })
+        Ok(Self {
+            socket,
+            endpoint,
+            server,
+            max_connections: max_players + SPARE_CONNECTIONS,
+            peers: Arc::default(),
+        })
     }
 
     pub fn address(&self) -> std::io::Result<SocketAddr> {
         self.socket.local_addr()
+    }
+
+    /// What its threads do before they wait for packets.
+    pub fn nap(&self) -> impl Fn() + Send + Sync + use<> {
+        let peers = self.peers.clone();
+        move || {
+            if peers.count() >= NAP_FROM_PEERS {
+                std::thread::sleep(NAP);
+            }
+        }
     }
 
     /// Serves until the host has stopped.
@@ -71,7 +93,7 @@ impl Listener {
     ) -> std::io::Result<()> {
         let endpoint =
             quinn::Endpoint::new(self.endpoint, Some(self.server), self.socket, Arc::new(TokioRuntime))?;
-        let peers = Arc::new(Peers::default());
+        let peers = self.peers;
         let accept = async {
             for id in 1.. {
                 let Some(incoming) = endpoint.accept().await else { break };

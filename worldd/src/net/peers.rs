@@ -35,6 +35,10 @@ impl Peers {
         from_host
     }
 
+    pub fn count(&self) -> usize {
+        self.0.lock().len()
+    }
+
     pub fn remove(&self, id: ConnectionId) {
         self.0.lock().remove(&id);
     }

@@ -38,7 +38,7 @@ fn session(folder: &Folder) -> Vec<Value> {
     for (file, at) in [("a.SCHEM", "-40,-20,-40"), ("a.scene", "0,0,0")] {
         assert_eq!(
             folder.json(&format!("export {SITE} {file}")),
-            json!({"non_air": built["non_air"], "lost": {}})
+            json!({"non_air": built["non_air"], "lost": {}, "nodes": 0})
         );
         folder.json(&format!("import {file} --at {at} --world {}", &file[2..]));
         assert_eq!(folder.json(&format!("census --world {}", &file[2..])), built);

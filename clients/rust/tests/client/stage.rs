@@ -81,7 +81,7 @@ impl Stage {
             player: PlayerId([0; 16]),
             node: OWN,
             transform: Transform::default(),
-            schemas: Schemas { traits, commands: vec![Cheer::schema(), Score::schema()] },
+            schemas: Schemas::new(traits, vec![Cheer::schema(), Score::schema()]),
             rules,
             ambient: None,
         };

@@ -94,6 +94,9 @@ fn hooks_come_in_their_order_and_each_entry_has_its_exit() {
     sim.run(90);
     sim.edit(0, &[([2, 0, 2].into(), "glass")]).unwrap();
     sim.inputs.push(Input::Stop);
+    sim.step();
+    // There may be no other tick unless this one has asked for the place of the game's last write.
+    assert!(sim.is_loading());
     sim.run_until(|sim| sim.stopped.is_some());
 
     let (ticks, lines): (Vec<_>, Vec<_>) = LOG.take().into_iter().unzip();
@@ -216,4 +219,18 @@ fn characters_are_rewound_to_what_a_player_saw_within_a_bound() {
         });
         assert!((now - then - behind).abs() < 0.01, "{lag_ticks}: {}", now - then);
     }
+}
+
+#[test]
+fn a_saved_timer_outlasts_a_server_that_has_no_game() {
+    let mut sim = Sim::new(0, "flat", simulated());
+    let node = sim.on_stage(|stage| {
+        let node = stage.spawn(Spawn::at([0.0, 5.0, 0.0]).persistent()).unwrap();
+        stage.after(0.5, "hatch", Some(node)).map(|()| node).unwrap()
+    });
+    sim.run(100);
+    sim.join(options(0));
+    assert!(sim.on_stage(move |stage| stage.time_left("hatch", Some(node))) > Some(0.2));
+    sim.run(100);
+    assert_eq!(sim.on_stage(move |stage| stage.time_left("hatch", Some(node))), Some(0.0));
 }

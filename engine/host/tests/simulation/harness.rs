@@ -236,6 +236,11 @@ impl Sim {
         self.inputs.push(Input::Frame(self.players[index].connection.unwrap(), frame));
     }
 
+    /// Whether the host has asked for work that is not done yet.
+    pub fn is_loading(&self) -> bool {
+        !self.work.is_empty()
+    }
+
     pub fn node_of(&self, index: usize) -> NodeId {
         self.players[index].session.world().player().unwrap().id()
     }

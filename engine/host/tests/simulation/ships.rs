@@ -107,3 +107,18 @@ fn a_cut_is_refused_where_a_job_is_at_work_and_other_writes_wait_for_it() {
     assert_eq!([0, 1].map(|x| sim.block([x, -5, 0].into())), ["glass", "sand"]);
     assert_eq!(sim.position(0), DVec3::new(0.5, 1.0, 0.5));
 }
+
+#[test]
+fn a_stamp_refuses_an_unknown_block_and_lets_a_seated_player_go() {
+    let (mut sim, ship) = aboard();
+    let player = sim.node_of(0);
+    sim.on_stage(move |stage| {
+        stage.attach(player, ship).unwrap();
+        stage.blocks_mut(ship).unwrap().set([0, 4, 0].into(), worldd_voxel::StateId(900_000)).unwrap();
+        assert!(matches!(stage.stamp(ship), Err(StageError::Invalid(_))) && stage.parent(player) == Some(ship));
+        stage.blocks_mut(ship).unwrap().set([0, 4, 0].into(), worldd_voxel::StateId::AIR).unwrap();
+        stage.stamp(ship).unwrap();
+    });
+    sim.stand(90);
+    assert_eq!((sim.position(0).y, &*sim.block([0, 5, 0].into())), (6.0, "oak_planks"));
+}

@@ -1,8 +1,5 @@
 //! What holds for any walk. Each failure names its seed.
 
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
-
 use glam::{DQuat, DVec3};
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
@@ -254,29 +251,9 @@ fn a_step_allocates_nothing_among_blocks_boxes_and_structures() {
         world.bodies.0.drain(1..6);
         // The first step builds the tests' tables.
         world.step(idle());
-        let before = ALLOCATIONS.get();
-        wander(&mut world, seed, 1000, |_| {});
-        assert_eq!(ALLOCATIONS.get(), before, "seed {seed}");
-    }
-}
-
-thread_local!(static ALLOCATIONS: Cell<u64> = const { Cell::new(0) });
-
-struct Counting;
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
-
-// SAFETY: every call goes to the system's allocator unchanged.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        // SAFETY: the caller keeps the same contract.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        // SAFETY: the caller keeps the same contract.
-        unsafe { System.dealloc(pointer, layout) }
+        let counted = allocation_counter::measure(|| {
+            wander(&mut world, seed, 1000, |_| {});
+        });
+        assert_eq!(counted.count_total, 0, "seed {seed}");
     }
 }

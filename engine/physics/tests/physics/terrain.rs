@@ -316,3 +316,18 @@ fn merged_colliders_are_as_high_as_a_ray_finds_the_blocks() {
     world.settle();
     ids.into_iter().zip(tops).for_each(|(id, top)| assert_at(world.at(id), top + DVec3::Y * 0.2, 0.005));
 }
+
+#[test]
+fn a_stack_stands_while_hundreds_of_bodies_are_awake() {
+    let mut world = World::flat();
+    let stack: Vec<_> =
+        (0..8).map(|i| world.add([f64::from(i % 2) / 16.0, 0.5 + f64::from(i), 0.0], cube())).collect();
+    for i in 0..300 {
+        let at = v(f64::from(i % 20) - 10.0, 20.0, f64::from(i / 20) - 8.0);
+        let spinner = world.add(at, Body::dynamic(Shape::sphere(0.2)).gravity_scale(0.0).damping(0.0, 0.0));
+        world.scene.insert(spinner, worldd_physics::Velocity::default().spinning([0.0, 9.0, 0.0])).unwrap();
+    }
+    world.run(300);
+    assert!(world.physics.awake_count() >= 300 && world.physics.is_sleeping(stack[7]));
+    assert_at(world.at(stack[7]), v(1.0 / 16.0, 7.5, 0.0), 0.2);
+}

@@ -1,7 +1,5 @@
 //! Crowds, slow clients, and what a send costs.
 
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
 use std::collections::BTreeMap;
 
 use worldd_protocol::records::MovementReader;
@@ -117,41 +115,23 @@ fn players_who_walk_meet_and_part_allocate_nothing() {
         .map(|n| room.join([f64::from(n % 20) * 45.0, 0.0, f64::from(n / 20) * 45.0], true))
         .collect();
     let mut allocations = |ticks| {
-        let before = ALLOCATIONS.get();
-        for _ in 0..ticks {
-            let tick = room.scene.tick() as usize;
-            // Each walks to and fro, with a rest at both ends.
-            for (number, node) in nodes.iter().enumerate().filter(|(number, _)| (tick + number) % 150 < 120) {
-                let back = (tick + number) / 150 % 2;
-                let way = Transform::default().looking(number as f64, 0.0).forward();
-                room.shift(*node, way * [0.25, -0.25][back]);
+        let counted = allocation_counter::measure(|| {
+            for _ in 0..ticks {
+                let tick = room.scene.tick() as usize;
+                // Each walks to and fro, with a rest at both ends.
+                for (number, node) in
+                    nodes.iter().enumerate().filter(|(number, _)| (tick + number) % 150 < 120)
+                {
+                    let back = (tick + number) / 150 % 2;
+                    let way = Transform::default().looking(number as f64, 0.0).forward();
+                    room.shift(*node, way * [0.25, -0.25][back]);
+                }
+                room.tick();
+                room.players.iter_mut().for_each(|player| player.wire.clear());
             }
-            room.tick();
-            room.players.iter_mut().for_each(|player| player.wire.clear());
-        }
-        ALLOCATIONS.get() - before
+        });
+        counted.count_total
     };
     allocations(900);
     assert_eq!(allocations(300), 0);
-}
-
-thread_local!(static ALLOCATIONS: Cell<u64> = const { Cell::new(0) });
-
-struct Counting;
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
-
-// SAFETY: It passes every call on to the system's allocator.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        // SAFETY: The caller keeps the same contract.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        // SAFETY: As above.
-        unsafe { System.dealloc(pointer, layout) }
-    }
 }

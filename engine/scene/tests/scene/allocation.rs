@@ -1,33 +1,9 @@
 //! Ticks in which nodes only move take no memory.
 
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
-
 use worldd_scene::{Filter, Interest, Scene, Slot, Spawn};
 use worldd_schema::{DVec3, Transform};
 
 use crate::common::*;
-
-thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
-
-struct Counting;
-
-// SAFETY: every call goes to the system's allocator unchanged.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        // SAFETY: the caller keeps the same contract.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        // SAFETY: the pointer came from `alloc` above.
-        unsafe { System.dealloc(pointer, layout) }
-    }
-}
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
 
 #[test]
 fn a_crowd_that_scatters_over_new_columns_allocates_nothing() {
@@ -50,7 +26,8 @@ fn a_crowd_that_scatters_over_new_columns_allocates_nothing() {
         assert_eq!((near, changes.len()), (9, NODES as usize));
     };
     tick(&mut scene, 0.01);
-    let before = ALLOCATIONS.get();
-    (1..40).for_each(|spread| tick(&mut scene, f64::from(spread) * 3.0));
-    assert_eq!(ALLOCATIONS.get(), before);
+    let counted = allocation_counter::measure(|| {
+        (1..40).for_each(|spread| tick(&mut scene, f64::from(spread) * 3.0));
+    });
+    assert_eq!(counted.count_total, 0);
 }

@@ -28,7 +28,7 @@ fn arbitrary(dice: &mut Dice) -> Schemas {
 }
 
 fn with_fields(fields: impl IntoIterator<Item = Field>) -> Schemas {
-    Schemas { traits: vec![Schema::new("t", fields)], commands: Vec::new() }
+    Schemas::new(vec![Schema::new("t", fields)], Vec::new())
 }
 
 fn sized(parts: &[&[u8]]) -> Vec<u8> {
@@ -55,13 +55,13 @@ fn schemas_come_back_and_damaged_ones_fail_or_hold_usable_kinds() {
 
 #[test]
 fn bytes_are_as_the_manual_says() {
-    let schemas = Schemas {
-        traits: vec![Schema::new(
+    let schemas = Schemas::new(
+        vec![Schema::new(
             "t",
             [Field::new("f", Kind::optional(Kind::U8)).rate(10).delivery(Delivery::Newest)],
         )],
-        commands: vec![CommandSchema::new("c", Kind::Bool).sent_by(Sender::Client)],
-    };
+        vec![CommandSchema::new("c", Kind::Bool).sent_by(Sender::Client)],
+    );
     let traits = [1, 15, 1, b't', 1, 1, 10, 1, b'f', 0, 1, 0, 10, 3, 23, 1, 1];
     assert_eq!(schemas.encode(), [&traits[..], &[1, 8, 1, b'c', 0, 0x80, 8, 20, 1, 0]].concat());
 }
@@ -122,7 +122,7 @@ fn a_bad_schema_is_refused_with_its_place() {
 
     let unseen = Field::new("f", Kind::U8).audience(Audience::Server).authority(Authority::Owner);
     assert_misfit(with_fields([unseen]).check(), "t.f: an owner can't write");
-    let traits = |traits| Schemas { traits, commands: Vec::new() }.check();
+    let traits = |traits| Schemas::new(traits, Vec::new()).check();
     assert_misfit(traits(vec![Schema::new("t", []); 2]), "two traits");
     assert_misfit(traits((0..257).map(|index| Schema::new(name(index), [])).collect()), "257 traits");
     assert_misfit(CommandSchema::new("c", Kind::U8).rate(0).check(), "c: a command's rate");

@@ -39,7 +39,9 @@ impl Room {
     /// been destroyed is returned empty.
     pub fn unload_nodes(&mut self, roots: &[NodeId]) -> Vec<Vec<NodeData>> {
         roots.iter().for_each(|root| self.stage.scene.retire(*root));
+        self.stage.is_unloading_nodes = true;
         self.director.report_transitions(&mut self.stage);
+        self.stage.is_unloading_nodes = false;
         let export = |root: &NodeId| {
             let mut tree = Vec::new();
             if !self.stage.scene.is_destroyed(*root) {
@@ -83,7 +85,10 @@ impl Room {
 
     /// The last part: destroyed nodes go.
     pub fn end_tick(&mut self) {
-        self.stage.scene.end_tick();
+        match self.is_running() || !self.by_node.is_empty() {
+            true => self.stage.scene.end_tick(),
+            false => self.stage.scene.end_still_tick(),
+        }
     }
 
     /// Ends the game. Nothing moves from now on.

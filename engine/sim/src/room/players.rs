@@ -52,6 +52,7 @@ impl Room {
         let viewer = self.viewers[id.0 as usize].take().expect(PRESENT);
         self.by_node.remove(&viewer.node);
         self.stage.players.remove(&viewer.player);
+        self.stage.walkers.remove(viewer.slot);
         self.stage.scene.pin(viewer.node, false);
         self.stage.scene.destroy(viewer.node);
         self.definitions.readers -= usize::from(viewer.table.takes_definitions());

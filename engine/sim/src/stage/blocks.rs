@@ -114,7 +114,8 @@ impl Stage {
     pub(crate) fn load(&mut self, pos: ChunkPos, chunk: Arc<Snapshot>) {
         self.grid.insert(pos, chunk);
         self.physics.chunk_loaded(pos);
-        self.navigator.blocks_changed(pos.bounds());
+        // It may have been edited while it was away.
+        self.stir(pos.bounds());
     }
 
     pub(crate) fn unload(&mut self, pos: ChunkPos) {
@@ -156,10 +157,12 @@ impl Stage {
     /// Tells bodies, walkers and followers of an edit.
     pub(crate) fn blocks_changed(&mut self, changes: &ChangeSet) {
         self.physics.blocks_changed(changes);
-        for area in changes.chunks.iter().map(extent) {
-            self.navigator.blocks_changed(area);
-            self.walkers.wake_near(corner(area.min()), corner(area.max()) + 1.0);
-        }
+        changes.chunks.iter().for_each(|change| self.stir(extent(change)));
+    }
+
+    fn stir(&mut self, area: BlockBox) {
+        self.navigator.blocks_changed(area);
+        self.walkers.wake_near(corner(area.min()), corner(area.max()) + 1.0);
     }
 
     pub(super) fn state(&self, at: BlockPos) -> Result<StateId, NotLoaded> {

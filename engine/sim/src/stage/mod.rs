@@ -49,6 +49,8 @@ pub struct Stage {
     navigator: Navigator,
     pub(crate) players: BTreeMap<PlayerId, NodeId>,
     writes: Writes,
+    /// The hooks that run meanwhile are too late for this tick's commit, and their chunks may be about to go.
+    pub(crate) is_unloading_nodes: bool,
     pub(crate) demands: Vec<Demand>,
     pub(crate) outgoing: Vec<(To, Letter)>,
     /// What the game has yet to hear.
@@ -86,6 +88,7 @@ impl Stage {
             navigator: Navigator::default(),
             players: BTreeMap::new(),
             writes: Writes::default(),
+            is_unloading_nodes: false,
             demands: Vec::new(),
             outgoing: Vec::new(),
             notices: VecDeque::new(),

@@ -12,7 +12,7 @@ use crate::walkers::{News, Surroundings};
 use crate::{BlockEvent, CommandEvent, Game, HookResult};
 
 /// What all followers together may spend on searches: about 2 ms in each tick at 60 Hz.
-const EXPANSIONS_PER_SECOND: f64 = 360_000.0;
+const EXPANSIONS_PER_SECOND: f64 = 90_000.0;
 
 /// Hooks that keep making nodes enter and exit are cut off here, and go on in the next tick.
 const MAX_TRANSITIONS_AT_ONCE: usize = 1 << 20;
@@ -74,7 +74,10 @@ impl Director {
     /// What has happened since the last tick, then the game's own tick.
     pub fn begin_tick(&mut self, stage: &mut Stage) {
         self.report_notices(stage);
-        while let Some(timer) = stage.scene.next_timer() {
+        // With nobody to hear it, a timer stays due, and is saved so.
+        while self.has_game()
+            && let Some(timer) = stage.scene.next_timer()
+        {
             self.call(stage, "timer", |game, stage| game.timer(stage, &timer));
         }
         self.report_transitions(stage);

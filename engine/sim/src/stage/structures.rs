@@ -59,6 +59,11 @@ impl Stage {
         let mut cells = Vec::new();
         for (at, state) in blocks.cells() {
             let at = turn.cell(at).offset(to.x - from.x, to.y - from.y, to.z - from.z);
+            if self.catalog.table().key(state).is_none() {
+                return Err(StageError::Invalid(format!(
+                    "node {node} holds {state:?}, which this world does not have"
+                )));
+            }
             let there = self.state(at)?;
             if !at.in_world() || there != StateId::AIR && !self.catalog.describe(there).replaceable {
                 return Err(StageError::Occupied(at));
@@ -71,9 +76,12 @@ impl Stage {
         self.check_room(cells.len() as u64, chunks.len() as u64)?;
 
         let is_saved = self.scene.is_saved(node);
-        for child in self.scene.children(node).collect::<Vec<_>>() {
+        for child in self.scene.children(node).filter(|child| self.scene.is_alive(*child)).collect::<Vec<_>>()
+        {
             self.scene.detach(child)?;
-            self.scene.set_persistent(child, is_saved)?;
+            if !self.scene.is_pinned(child) {
+                self.scene.set_persistent(child, is_saved)?;
+            }
         }
         self.scene.set_blocks(node, None)?;
         self.scene.remove::<Body>(node);
@@ -84,7 +92,7 @@ impl Stage {
 
     /// Whether a write to a cell's chunk would be made within this tick.
     fn check_at_hand(&self, at: BlockPos) -> Result<(), StageError> {
-        self.grid.snapshot(at.chunk()).ok_or(NotLoaded(at.chunk()))?;
+        self.grid.snapshot(at.chunk()).filter(|_| !self.is_unloading_nodes).ok_or(NotLoaded(at.chunk()))?;
         self.check_unreserved(at.chunk())
     }
 }

@@ -26,9 +26,11 @@ impl Stage {
 
     /// Has a mob find its way to a goal, and again when blocks change. A chaser may call this in every tick.
     pub fn navigate(&mut self, mob: NodeId, request: impl Into<PathRequest>) -> Result<(), StageError> {
+        let request = request.into();
+        request.check().map_err(|error| StageError::Invalid(error.to_string()))?;
         match &mut self.mob(mob)?.driver {
-            Driver::Following(follower) => follower.retarget(request.into()),
-            driver => *driver = Driver::Following(Box::new(Follower::new(request.into()))),
+            Driver::Following(follower) => follower.retarget(request),
+            driver => *driver = Driver::Following(Box::new(Follower::new(request))),
         }
         Ok(())
     }

@@ -189,6 +189,12 @@ impl Walkers {
         self.awake.add(slot.0);
     }
 
+    /// A player has left, whatever traits the game has left on their node.
+    pub fn remove(&mut self, slot: Slot) {
+        self.rows[slot.0 as usize] = None;
+        self.lattice.remove(slot.0);
+    }
+
     /// Moves a player whose client says where they are.
     pub fn report(&mut self, scene: &mut Scene, slot: Slot, to: Transform) {
         if let Some(walker) = self.rows[slot.0 as usize].as_deref_mut().filter(|walker| !walker.is_seated) {

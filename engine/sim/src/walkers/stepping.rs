@@ -1,5 +1,6 @@
 //! A tick of walking.
 
+use std::hint::black_box;
 use std::time::Duration;
 
 use glam::DVec3;
@@ -8,10 +9,13 @@ use worldd_navigation::{Navigator, Progress};
 use worldd_physics::Physics;
 use worldd_scene::{Scene, Slot};
 use worldd_schema::{NodeId, Transform};
-use worldd_voxel::NotLoaded;
+use worldd_voxel::{BlockPos, NotLoaded};
 
 use super::pacer::Next;
 use super::{Driver, News, Pilot, Walker, Walkers};
+
+/// What this many walkers touch fits the second-level cache.
+const WALKERS_PER_BATCH: usize = 32;
 
 /// All that walkers walk in.
 pub struct Surroundings<'a> {
@@ -28,25 +32,21 @@ impl Walkers {
     /// Runs a tick's `commands` for each that is awake.
     pub fn step(&mut self, around: &mut Surroundings<'_>, commands: u32, now: Duration) {
         let mut slots = std::mem::take(&mut self.awake.slots);
-        slots.retain(|&slot| {
-            // Out of its row, it is not in its own way.
-            let stays_awake = self.rows[slot as usize].take().is_some_and(|mut walker| {
-                let stays_awake = self.drive(&mut walker, around, commands, now);
-                self.follow(&mut walker, Slot(slot), around.scene, around.physics);
-                if walker.position().y < around.terrain.bounds.lowest && !walker.is_seated {
-                    self.news.push((walker.id, News::FellOut));
-                }
-                self.rows[slot as usize] = Some(walker);
-                stays_awake
+        for batch in slots.chunks(WALKERS_PER_BATCH) {
+            self.warm(batch, around);
+            batch.iter().for_each(|slot| {
+                self.awake.is_listed[*slot as usize] = self.step_one(Slot(*slot), around, commands, now)
             });
-            self.awake.is_listed[slot as usize] = stays_awake;
-            stays_awake
-        });
+        }
+        slots.retain(|slot| self.awake.is_listed[*slot as usize]);
         self.awake.slots = slots;
     }
 
     /// Takes riders along with the carriers that physics has just moved.
     pub fn carry(&mut self, scene: &mut Scene, physics: &Physics) {
+        if physics.moved().is_empty() {
+            return;
+        }
         for index in 0..self.awake.slots.len() {
             let slot = self.awake.slots[index];
             if let Some(mut rider) =
@@ -56,6 +56,44 @@ impl Walkers {
                 self.rows[slot as usize] = Some(rider);
             }
         }
+    }
+
+    /// A step is mostly cache misses, each of which waits for the last. In loops this short they overlap.
+    fn warm(&self, batch: &[u32], around: &Surroundings<'_>) {
+        let walkers = || batch.iter().filter_map(|slot| self.get(Slot(*slot)));
+        walkers().for_each(|walker| {
+            _ = black_box((walker.state, walker.settings, walker.command, walker.transform))
+        });
+        batch.iter().for_each(|slot| around.scene.warm(Slot(*slot)));
+        for walker in walkers() {
+            walker.trail.warm();
+            match &walker.driver {
+                Driver::Following(follower) => follower.warm(),
+                Driver::Player(Pilot { pacer: Some(pacer), .. }) => pacer.warm(),
+                _ => {}
+            }
+        }
+        let mut chunks = [None; WALKERS_PER_BATCH];
+        for (found, walker) in chunks.iter_mut().zip(walkers()) {
+            let feet = BlockPos::containing(walker.position());
+            *found = around.terrain.chunks.chunk(feet.chunk()).map(|chunk| (chunk, feet));
+        }
+        for (chunk, feet) in chunks.into_iter().flatten() {
+            black_box([-1, 0, 1].map(|up| chunk.get(feet.offset(0, up, 0).local())));
+        }
+    }
+
+    /// Returns whether it stays awake.
+    fn step_one(&mut self, slot: Slot, around: &mut Surroundings<'_>, commands: u32, now: Duration) -> bool {
+        // Out of its row, it is not in its own way.
+        let Some(mut walker) = self.rows[slot.0 as usize].take() else { return false };
+        let stays_awake = self.drive(&mut walker, around, commands, now);
+        self.follow(&mut walker, slot, around.scene, around.physics);
+        if walker.position().y < around.terrain.bounds.lowest && !walker.is_seated {
+            self.news.push((walker.id, News::FellOut));
+        }
+        self.rows[slot.0 as usize] = Some(walker);
+        stays_awake
     }
 
     /// Returns whether it has more to do.
@@ -71,16 +109,19 @@ impl Walkers {
             let is_due = count < commands;
             let command = match &mut walker.driver {
                 Driver::Player(Pilot { pacer: None, .. }) => return false,
-                Driver::Player(Pilot { pacer: Some(pacer), .. }) => match pacer.next(is_due, now) {
-                    Next::Run(command) => command,
-                    // One who flies stays in the air, and one who crouches stays on their ladder.
-                    Next::Idle => {
-                        let WalkCommand { fly, crouch, .. } = walker.command;
-                        walker.state.idle().fly(fly).crouch(crouch && !walker.state.is_flying())
+                Driver::Player(Pilot { pacer: Some(pacer), .. }) => {
+                    match pacer.next(is_due, walker.is_seated || walker.state.is_at_rest(), now) {
+                        Next::Run(command) => command,
+                        // One who flies stays in the air, and one who crouches stays on their ladder.
+                        Next::Idle => {
+                            let WalkCommand { fly, crouch, .. } = walker.command;
+                            walker.state.idle().fly(fly).crouch(crouch && !walker.state.is_flying())
+                        }
+                        // It must not fall asleep before it has been idle.
+                        Next::Wait if is_due => continue,
+                        Next::Wait => return true,
                     }
-                    // It must not fall asleep before it has been idle.
-                    Next::Wait => return true,
-                },
+                }
                 _ if walker.is_seated => return false,
                 _ if !is_due => break,
                 Driver::Held => walker.command,
@@ -93,7 +134,7 @@ impl Walkers {
             match (&mut walker.driver, ran) {
                 (Driver::Player(Pilot { pacer: Some(pacer), .. }), Ok(_)) => {
                     let was_idle = pacer.is_empty();
-                    pacer.ran(now);
+                    pacer.ran(is_due, now);
                     if was_idle && !is_moving {
                         return false;
                     }
@@ -128,15 +169,20 @@ impl Walkers {
         };
         self.news.extend(stepped.landed.map(|speed| (walker.id, News::Landed(speed))));
         let pushes = stepped.pushed.map(|push| around.physics.push(push, walker.settings.mass)).is_some();
-        // Another character that is in the way may step aside, and wakes nobody by that.
-        let waits = walker.settings.blocks_characters && (command.forward, command.right) != (0.0, 0.0);
+        // Another character that is in the way or underfoot may step aside, and wakes nobody by that.
+        let is_on_another =
+            || walker.state.underfoot().is_some_and(|on| on.carrier.is_none() && on.cell.is_none());
+        let waits = walker.settings.blocks_characters && (!command.is_idle() || is_on_another());
         Ok(pushes || waits || walker.state != before)
     }
 
     fn follow(&mut self, walker: &mut Walker, slot: Slot, scene: &mut Scene, physics: &Physics) {
         if !walker.is_seated && walker.pilot().is_none_or(|pilot| pilot.pacer.is_some()) {
             let to = walker.state.transform(&physics.solids(scene));
+            // Its own move is no news, but that of a walker who is attached to it is.
+            scene.ignore(self.tracker, scene.children_at(slot).is_empty());
             walker.show(to, slot, scene, &mut self.lattice);
+            scene.ignore(self.tracker, false);
         }
     }
 }

@@ -27,6 +27,10 @@ impl Trail {
         }
     }
 
+    pub fn warm(&self) {
+        std::hint::black_box((self.newest_first().next(), self.moves[self.count % MOVES]));
+    }
+
     /// After a teleport, a character can't be hit where it was.
     pub fn clear(&mut self) {
         self.count = 0;
