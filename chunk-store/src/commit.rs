@@ -164,6 +164,11 @@ impl WorldStore {
                 stored.may_have_trees = true;
             }
         }
+        for (key, _) in commit.nodes.pointers.iter().filter(|(_, is_put)| **is_put) {
+            if let Some((_, stored)) = columns.get(key.chunk.column())? {
+                stored.may_have_pointers = true;
+            }
+        }
         for (column, change) in columns.known {
             if let Some((_, after)) = change.filter(|(before, after)| before != after) {
                 put(batch, Key::Column(column), &after.encode());

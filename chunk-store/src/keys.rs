@@ -32,6 +32,7 @@ const CHUNK: u8 = 1;
 const LIGHT: u8 = 2;
 const CHANGE: u8 = 3;
 const TREE: u8 = 4;
+const POINTER: u8 = 5;
 
 /// A region is 32 by 32 columns.
 pub const REGION_SHIFT: u32 = 5;
@@ -74,6 +75,8 @@ pub enum Key {
     Light(ColumnPos),
     Change(ChunkPos, u64),
     Tree(TreeKey),
+    /// A slab that a tree reaches from elsewhere.
+    Pointer(TreeKey),
 }
 
 impl Key {
@@ -104,9 +107,8 @@ impl Key {
             Self::Shelved(edit, root) => {
                 [&[WORLD, SHELVED][..], &(!edit).to_be_bytes(), &root.0.to_be_bytes()].concat()
             }
-            Self::Tree(TreeKey { chunk, root }) => {
-                [&spatial(chunk.column(), TREE)[..], &[(chunk.y + 128) as u8], &root.0.to_be_bytes()].concat()
-            }
+            Self::Tree(key) => filed(key, TREE),
+            Self::Pointer(key) => filed(key, POINTER),
             Self::Column(column) => spatial(column, COLUMN),
             Self::Light(column) => spatial(column, LIGHT),
             Self::Change(pos, edit) => {
@@ -159,8 +161,9 @@ impl Key {
                     (CHUNK, [y]) => Self::Chunk(column.chunk(i32::from(*y) - 128)),
                     (LIGHT, []) => Self::Light(column),
                     (CHANGE, [y, rest @ ..]) => Self::Change(column.chunk(i32::from(*y) - 128), edit(rest)?),
-                    (TREE, [y, id @ ..]) => {
-                        Self::Tree(TreeKey { chunk: column.chunk(i32::from(*y) - 128), root: node(id)? })
+                    (TREE | POINTER, [y, id @ ..]) => {
+                        let key = TreeKey { chunk: column.chunk(i32::from(*y) - 128), root: node(id)? };
+                        if kind == TREE { Self::Tree(key) } else { Self::Pointer(key) }
                     }
                     _ => return None,
                 }
@@ -186,6 +189,7 @@ impl Key {
             Self::NodeEdit(edit) => format!("the nodes of edit {edit}"),
             Self::Shelved(edit, root) => format!("node {root}, which edit {edit} removed"),
             Self::Tree(TreeKey { chunk, root }) => format!("node {root} in chunk {chunk}"),
+            Self::Pointer(TreeKey { chunk, root }) => format!("the pointer to node {root} in chunk {chunk}"),
             Self::Light(ColumnPos { x, z }) => format!("the light of column {x},{z}"),
             Self::Column(ColumnPos { x, z }) => format!("column {x},{z}"),
             Self::Chunk(pos) => format!("chunk {pos} (blocks {})", pos.bounds()),
@@ -220,6 +224,10 @@ pub fn regions(first: ColumnPos, last: ColumnPos) -> Range<Vec<u8>> {
 /// Makes region coordinates sort as unsigned 24-bit numbers.
 const REGION_BIAS: i32 = 1 << 23;
 
+fn filed(TreeKey { chunk, root }: TreeKey, kind: u8) -> Vec<u8> {
+    [&spatial(chunk.column(), kind)[..], &[(chunk.y + 128) as u8], &root.0.to_be_bytes()].concat()
+}
+
 fn spatial(column: ColumnPos, kind: u8) -> Vec<u8> {
     let [[_, x0, x1, x2], [_, z0, z1, z2]] =
         [column.x, column.z].map(|axis| ((axis >> REGION_SHIFT) + REGION_BIAS).to_be_bytes());
@@ -240,8 +248,10 @@ mod tests {
             let column = ColumnPos::new(axis, -axis / 3);
             let chunks = [-128, -1, 0, 127].map(|y| Key::Chunk(column.chunk(y)));
             assert!(chunks.is_sorted_by_key(|key| key.bytes()));
-            let tree = Key::Tree(TreeKey { chunk: column.chunk(-3), root: NodeId(1 << 50) });
-            for key in [Key::Light(column), Key::Change(column.chunk(-3), 9), tree] {
+            let tree = TreeKey { chunk: column.chunk(-3), root: NodeId(1 << 50) };
+            for key in
+                [Key::Light(column), Key::Change(column.chunk(-3), 9), Key::Tree(tree), Key::Pointer(tree)]
+            {
                 assert_eq!(Key::parse(&key.bytes()), Some(key));
             }
             for key in chunks.into_iter().chain([Key::Column(column)]) {

@@ -130,6 +130,8 @@ pub(crate) struct Stored {
     pub revision: u64,
     /// Whether a tree of nodes has ever been filed in it.
     pub may_have_trees: bool,
+    /// Whether a pointer to a tree has.
+    pub may_have_pointers: bool,
 }
 
 impl Stored {
@@ -146,13 +148,16 @@ impl Stored {
     pub fn encode(self) -> Vec<u8> {
         let mut out = self.chunks.to_vec();
         out.put_varint(self.revision);
-        out.extend(self.may_have_trees.then_some(1));
+        let flags = u8::from(self.may_have_trees) | u8::from(self.may_have_pointers) << 1;
+        out.extend((flags != 0).then_some(flags));
         out
     }
 
     pub fn decode(payload: &[u8]) -> Result<Self, DecodeError> {
         let mut reader = Reader(payload);
-        Ok(Self { chunks: reader.array()?, revision: reader.varint()?, may_have_trees: !reader.is_empty() })
+        let (chunks, revision) = (reader.array()?, reader.varint()?);
+        let flags = reader.0.first().copied().unwrap_or(0);
+        Ok(Self { chunks, revision, may_have_trees: flags & 1 != 0, may_have_pointers: flags & 2 != 0 })
     }
 }
 

@@ -7,14 +7,14 @@ use std::sync::Arc;
 
 use rocksdb::DBRecoveryMode;
 use worldd_schema::NodeId;
-use worldd_voxel::ColumnPos;
+use worldd_voxel::{ChunkPos, ColumnPos};
 
 use crate::commit::put;
 use crate::folder::{Folder, io_error};
 use crate::keys::{self, Key, REGION_SHIFT};
 use crate::records::{Stored, seal, unseal};
 use crate::trees::{TreeRecord, put_home};
-use crate::{Batch, Database, RocksDatabase, StoreError, Verified, WorldStore};
+use crate::{Batch, Database, Engine, RocksDatabase, StoreError, TreeKey, Verified, WorldReader, WorldStore};
 
 const RECORDS_PER_BATCH: usize = 16_384;
 
@@ -85,23 +85,22 @@ impl RocksDatabase {
     }
 }
 
-/// Column records and the index of roots are made anew, to list what is left. Light may have come from the rest.
+/// Column records, pointers and the index of roots are made anew, to list what is left. Light may have come from the rest.
 fn copy_sound_records(world: &WorldStore, to: &RocksDatabase, name: &str) -> Result<(), StoreError> {
     let (engine, mut batch) = (to.create(name, Batch::default())?, Batch::default());
-    // The columns of the region at hand, and how many chunks are left of each structure that no tree has claimed yet.
-    let (mut columns, mut structures) = (BTreeMap::new(), BTreeMap::<NodeId, usize>::new());
+    // The columns of the region at hand, and the chunks that are left of each structure that no tree has claimed yet.
+    let (mut columns, mut structures) = (BTreeMap::new(), BTreeMap::<NodeId, Vec<ChunkPos>>::new());
+    let mut pointers = Vec::new();
     world.read().verify(&mut |bytes, value| {
         let mut value = value.to_vec();
         match Key::parse(bytes) {
-            Some(Key::Column(_) | Key::Light(_) | Key::Home(_)) => return Ok(()),
+            Some(Key::Column(_) | Key::Light(_) | Key::Home(_) | Key::Pointer(_)) => return Ok(()),
             Some(Key::Chunk(pos)) => column(&mut columns, pos.column(), &mut batch).insert(pos.y),
-            Some(Key::Structure(node, _)) => *structures.entry(node).or_default() += 1,
+            Some(Key::Structure(node, pos)) => structures.entry(node).or_default().push(pos),
             Some(key @ Key::Tree(filed)) => {
                 let record = unseal(bytes, &value).and_then(TreeRecord::decode);
                 let mut record = record.map_err(|cause| key.damage(cause))?;
-                for (index, count) in &mut record.structures {
-                    *count = structures.remove(&record.nodes[*index].id).unwrap_or(0);
-                }
+                pointers.extend(record.claim(&mut structures));
                 value = seal(bytes, &TreeRecord::encode(&record.nodes, &record.structures));
                 column(&mut columns, filed.chunk.column(), &mut batch).may_have_trees = true;
                 put_home(filed, &mut batch);
@@ -113,8 +112,22 @@ fn copy_sound_records(world: &WorldStore, to: &RocksDatabase, name: &str) -> Res
     })?;
     put_columns(&mut columns, &mut batch);
     engine.write(batch)?;
+    pointers.chunks(RECORDS_PER_BATCH).try_for_each(|pointers| add_pointers(&*engine, pointers))?;
     engine
         .write(Batch { removals: structures.into_keys().map(keys::structure).collect(), ..Batch::default() })
+}
+
+/// A tree may reach into other regions, so this waits until all columns are written.
+fn add_pointers(engine: &dyn Engine, pointers: &[TreeKey]) -> Result<(), StoreError> {
+    let (mut columns, mut batch) = (BTreeMap::new(), Batch::default());
+    for pointer in pointers {
+        let mut stored = WorldReader::new(engine.view()).stored(pointer.chunk.column())?;
+        stored.may_have_pointers = true;
+        columns.insert(pointer.chunk.column(), stored);
+        put(&mut batch, Key::Pointer(*pointer), &[]);
+    }
+    put_columns(&mut columns, &mut batch);
+    engine.write(batch)
 }
 
 /// A region's records come one after another, so its columns are complete once another region begins.

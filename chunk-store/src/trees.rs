@@ -11,6 +11,7 @@ use worldd_voxel::{ChunkPos, ColumnPos, DecodeError, PlayerId, Reader, Snapshot,
 
 use crate::commit::put;
 use crate::keys::{self, Key};
+use crate::reach::reach_of;
 use crate::reader::MISSING;
 use crate::records::unseal;
 use crate::{Batch, NodeEdit, StoreError, WorldReader};
@@ -34,6 +35,8 @@ pub struct NodeWrites {
     pub trees: BTreeMap<TreeKey, Option<Tree>>,
     /// The chunks of structures, by their node.
     pub structures: BTreeMap<(NodeId, ChunkPos), Option<Arc<Snapshot>>>,
+    /// The pointers to put or to delete, so that each tree has one in each slab of its [`reach`](crate::reach()).
+    pub pointers: BTreeMap<TreeKey, bool>,
     /// Players' nodes, for their traits.
     pub players: BTreeMap<PlayerId, Arc<NodeData>>,
     /// What edits did to nodes, by their number.
@@ -55,6 +58,15 @@ impl WorldReader<'_> {
         if self.stored(column).is_ok_and(|stored| !stored.may_have_trees) {
             return Vec::new();
         }
+        self.scan_trees(column, heights, states)
+    }
+
+    pub(crate) fn scan_trees(
+        &self,
+        column: ColumnPos,
+        heights: RangeInclusive<i32>,
+        states: usize,
+    ) -> Vec<Result<(TreeKey, Tree), StoreError>> {
         let end = |y, root| Key::Tree(TreeKey { chunk: column.chunk(y), root: NodeId(root) });
         let keys = keys::between(end(*heights.start(), 0), end(*heights.end(), u64::MAX));
         let mut trees = Vec::new();
@@ -157,6 +169,19 @@ impl TreeRecord {
         Ok(Self { nodes, structures })
     }
 
+    /// Takes its structures' chunks from a list of all, and returns the pointers that it has with those. Its counts
+    /// become theirs.
+    pub fn claim(&mut self, all: &mut BTreeMap<NodeId, Vec<ChunkPos>>) -> Vec<TreeKey> {
+        let mut chunks = Vec::new();
+        for (index, count) in &mut self.structures {
+            let own = all.remove(&self.nodes[*index].id).unwrap_or_default();
+            *count = own.len();
+            chunks.extend(own.into_iter().map(|pos| (*index, pos)));
+        }
+        let slabs = reach_of(&self.nodes, chunks.into_iter());
+        slabs.into_iter().map(|chunk| TreeKey { chunk, root: self.nodes[0].id }).collect()
+    }
+
     pub fn check_root(&self, root: NodeId) -> Result<(), DecodeError> {
         if self.nodes[0].id == root { Ok(()) } else { Err(DecodeError("its root is another node")) }
     }
@@ -181,6 +206,9 @@ pub(crate) fn put_nodes(writes: &NodeWrites, batch: &mut Batch) {
     };
     for (&(node, pos), chunk) in &writes.structures {
         write(Key::Structure(node, pos), chunk.as_ref().map(|chunk| chunk.encoded()));
+    }
+    for (key, is_put) in &writes.pointers {
+        write(Key::Pointer(*key), is_put.then_some(&[][..]));
     }
     for (id, node) in &writes.players {
         write(Key::PlayerNode(*id), Some(&encode_nodes(std::slice::from_ref(node), false)));

@@ -1,6 +1,6 @@
 //! Checking every record of a world.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use worldd_schema::NodeId;
@@ -9,13 +9,12 @@ use worldd_voxel::{ChunkPos, DecodeError, Snapshot, Volume};
 use crate::edits::decode_places;
 use crate::history::decode_name;
 use crate::keys::{self, Key};
-use crate::reader::{Listed, decode_block_key};
+use crate::reader::{Listed, MISSING, decode_block_key};
 use crate::records::{Stored, from_json, unseal};
 use crate::stage::entries;
 use crate::trees::{LACKS_CHUNKS, TreeRecord, decode_home, decode_player, decode_tree};
 use crate::{
-    Before, Damage, EditRecord, NodeEdit, PlayerRecord, Receipt, StoreError, TreeKey, Visit, WorldMeta,
-    WorldReader,
+    Before, Damage, EditRecord, NodeEdit, PlayerRecord, Receipt, StoreError, Visit, WorldMeta, WorldReader,
 };
 
 /// This many damaged records are listed, and the rest counted.
@@ -49,8 +48,9 @@ impl WorldReader<'_> {
     pub fn verify(&self, sound: &mut Visit<'_>) -> Result<Verified, StoreError> {
         let (mut report, mut listed) = (Verified::default(), Listed::default());
         let states = self.meta().map_or(u32::MAX, |meta| meta.block_states);
-        // How many chunks each structure has, damaged ones included. They all come before the first tree.
-        let mut structures = BTreeMap::<NodeId, usize>::new();
+        // The chunks of each structure, damaged ones included. They all come before the first tree.
+        let mut structures = BTreeMap::<NodeId, Vec<ChunkPos>>::new();
+        let (mut pointers, mut needed) = (BTreeSet::new(), BTreeSet::new());
         let gaps = self.view.scan_past_damage(keys::ALL, &mut |bytes, value| {
             let Some(key) = Key::parse(bytes) else {
                 let place = format!("key {bytes:02x?}");
@@ -60,20 +60,25 @@ impl WorldReader<'_> {
             let unlisted =
                 matches!(key, Key::Chunk(pos) if !listed.found(pos) && self.stored(pos.column()).is_ok());
             report.chunks += u64::from(matches!(key, Key::Chunk(_)));
-            if let Key::Structure(node, _) = key {
-                *structures.entry(node).or_default() += 1;
+            match key {
+                Key::Structure(node, pos) => structures.entry(node).or_default().push(pos),
+                Key::Pointer(pointer) => _ = pointers.insert(pointer),
+                _ => {}
             }
             let checked = |payload| check(key, payload, states, &mut listed).map(|()| payload);
             match unseal(bytes, value).and_then(checked) {
                 Err(cause) => report.add(key.damage(cause)),
                 Ok(payload) => {
-                    if let Key::Tree(filed) = key
-                        && let Ok(record) = TreeRecord::decode(payload)
+                    if let Key::Tree(_) = key
+                        && let Ok(mut record) = TreeRecord::decode(payload)
                     {
                         report.nodes += record.nodes.len() as u64;
-                        self.faults(filed, &record, &mut structures)
-                            .for_each(|cause| report.add(key.damage(cause)));
+                        let counts = record.structures.clone();
+                        needed.extend(record.claim(&mut structures));
+                        (record.structures != counts).then(|| report.add(key.damage(LACKS_CHUNKS)));
                     }
+                    self.is_hidden(key)
+                        .then(|| report.add(key.damage("its column's record does not tell of it")));
                     self.cross_check(key, payload).into_iter().for_each(|damage| report.add(damage));
                     unlisted.then(|| report.add(key.damage("its column's record does not list it")));
                     sound(bytes, value)?;
@@ -86,26 +91,27 @@ impl WorldReader<'_> {
             report.chunks += 1;
             report.add(damage);
         }
+        needed.difference(&pointers).for_each(|key| report.add(Key::Pointer(*key).damage(MISSING)));
+        // A damaged tree leaves pointers over, which are no news.
+        if report.damaged == 0 {
+            let strays = pointers.difference(&needed);
+            strays.for_each(|key| report.add(Key::Pointer(*key).damage("no such tree reaches there")));
+        }
         if let (0, Err(StoreError::Damaged(damage))) = (report.damaged, self.table()) {
             report.add(damage);
         }
         Ok(report)
     }
 
-    /// What keeps a tree from loading although its own record is sound.
-    fn faults(
-        &self,
-        filed: TreeKey,
-        TreeRecord { nodes, structures }: &TreeRecord,
-        chunks: &mut BTreeMap<NodeId, usize>,
-    ) -> impl Iterator<Item = &'static str> + use<> {
-        let is_hidden = self.stored(filed.chunk.column()).is_ok_and(|stored| !stored.may_have_trees);
-        let lacks_chunks =
-            structures.iter().any(|(index, count)| chunks.remove(&nodes[*index].id).unwrap_or(0) != *count);
-        is_hidden
-            .then_some("its column's record does not tell of it")
-            .into_iter()
-            .chain(lacks_chunks.then_some(LACKS_CHUNKS))
+    /// Whether a load would not look for a record.
+    fn is_hidden(&self, key: Key) -> bool {
+        match key {
+            Key::Tree(key) => self.stored(key.chunk.column()).is_ok_and(|stored| !stored.may_have_trees),
+            Key::Pointer(key) => {
+                self.stored(key.chunk.column()).is_ok_and(|stored| !stored.may_have_pointers)
+            }
+            _ => false,
+        }
     }
 }
 
@@ -117,7 +123,7 @@ fn check(key: Key, payload: &[u8], states: u32, listed: &mut Listed) -> Result<(
         Key::Receipt { .. } => Receipt::decode(payload).map(drop),
         Key::Edit(_) => EditRecord::decode(payload).map(drop),
         Key::Places(..) => decode_places(payload).map(drop),
-        Key::Authored(..) | Key::Light(_) => Ok(()),
+        Key::Authored(..) | Key::Light(_) | Key::Pointer(_) => Ok(()),
         Key::Name(..) => decode_name(payload).map(drop),
         Key::Clipboard(_) => Volume::decode(payload).map(drop),
         Key::Staged(_) => entries(payload).map(drop),

@@ -32,6 +32,7 @@ fn harbour(folder: &Path) -> (RocksDatabase, WorldStore) {
     for tree in [ship(1), ship(3)] {
         let chunks = tree[1].blocks.as_ref().unwrap().chunks().iter();
         commit.nodes.structures.extend(chunks.map(|(pos, chunk)| ((tree[1].id, *pos), Some(chunk.clone()))));
+        commit.nodes.pointers.extend(reach(&tree).into_iter().map(|slab| (key(slab, tree[0].id.0), true)));
         commit.nodes.trees.insert(key(HERE, tree[0].id.0), Some(tree));
     }
     commit.nodes.players.insert(PLAYER, Arc::new(traits()));
@@ -98,6 +99,38 @@ fn damage_to_a_tree_spares_its_neighbour_until_a_repair_gives_it_up() {
         assert_eq!(left, chunks_left);
         let stored = records(&*database.open("main").unwrap().unwrap());
         assert_eq!(stored.iter().filter(|(key, _)| is_structure(key)).count(), left.iter().sum::<usize>());
+    }
+}
+
+#[test]
+fn a_slab_names_the_trees_that_reach_it_and_a_repair_sets_its_pointers_right() {
+    let (bow, nowhere) = (BlockPos::new(-259, 41, 533).chunk(), ChunkPos::new(5, 0, 5));
+    let cases = [
+        (
+            key(bow.column().chunk(0), 1),
+            false,
+            "the pointer to node 1 in chunk -17,0,33 is damaged: it is missing",
+        ),
+        (
+            key(nowhere, 1),
+            true,
+            "the pointer to node 1 in chunk 5,0,5 is damaged: no such tree reaches there",
+        ),
+    ];
+    for (pointer, is_put, report) in cases {
+        let folder = tempfile::tempdir().unwrap();
+        {
+            let ((_database, world), mut commit) = (harbour(folder.path()), commit_of(&[], &[]));
+            commit.nodes.pointers.insert(pointer, is_put);
+            world.commit(&commit).unwrap();
+            assert!(matches!(&damage(&world)[..], [only] if only.contains(report)), "{:?}", damage(&world));
+        }
+        RocksDatabase::repair(folder.path()).unwrap();
+        let database = RocksDatabase::open(folder.path()).unwrap();
+        let world = WorldStore::open(&database, "main").unwrap().unwrap();
+        assert_eq!(damage(&world), [""; 0]);
+        let pointers = [bow, nowhere, HERE].map(|chunk| world.read().slab_nodes(chunk, 2).pointers);
+        assert_eq!(pointers, [vec![NodeId(1), NodeId(3)], vec![], vec![]]);
     }
 }
 

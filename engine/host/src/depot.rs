@@ -10,7 +10,7 @@ use worldd_protocol::verify_proof;
 use worldd_voxel::{BlockTable, StateId};
 use worldd_worldgen::Generator;
 
-use crate::io::{Done, Found, Loaded, Opened, Read, StoredPlayer, Task, WorldTask};
+use crate::io::{Done, Found, FoundSlab, Loaded, Opened, Read, StoredPlayer, Task, WorldTask};
 use crate::source::Source;
 use crate::{
     AdminError, AdminReply, ErrorKind, Generators, Input, Outcome, Ticket, Work, WorldId, census, extract,
@@ -153,6 +153,7 @@ impl Depot {
 
 fn run(source: &Source, task: WorldTask, ticket: Ticket) -> Found {
     let reader = &source.store.read();
+    let states = source.states.load(Ordering::Acquire) as usize;
     match task {
         WorldTask::Load(slab) => {
             let chunks = source.chunks(reader, slab.column, slab.heights());
@@ -160,9 +161,11 @@ fn run(source: &Source, task: WorldTask, ticket: Ticket) -> Found {
             chunks.iter().flatten().for_each(|(chunk, _)| _ = chunk.encoded());
             let loaded =
                 |(chunk, stored)| Loaded { chunk: Arc::new(chunk), unsaved: !(stored || source.builtin) };
-            let trees = source.trees(reader, slab.column, slab.heights());
-            Found::Slab(slab, ticket, chunks.into_iter().map(|chunk| chunk.map(loaded)).collect(), trees)
+            let chunks = chunks.into_iter().map(|chunk| chunk.map(loaded)).collect();
+            let nodes = reader.slab_nodes(slab.lowest(), states);
+            Found::Slab(FoundSlab { slab, ticket, chunks, nodes, lost: Vec::new() })
         }
+        WorldTask::FindTree(root) => Found::Tree(root, reader.tree(root, states)),
         WorldTask::FindPlayer(id) => {
             let stored = |record| Ok(StoredPlayer { record, node: reader.player_node(id)?.map(Arc::new) });
             Found::Player(id, reader.player(id).and_then(stored))

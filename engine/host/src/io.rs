@@ -3,10 +3,13 @@
 use std::sync::Arc;
 
 use worldd_blocks::Catalog;
-use worldd_chunk_store::{Commit, PlayerRecord, Receipt, RequestKey, StoreError, Tree, TreeKey, WorldMeta};
+use worldd_chunk_store::{
+    Commit, PlayerRecord, Receipt, RequestKey, SlabNodes, StoreError, Tree, TreeKey, WorldMeta,
+};
 use worldd_formats::Format;
 use worldd_protocol::{CertHash, ClientMessage, CloseCode, Frame};
 use worldd_scene::NodeData;
+use worldd_schema::NodeId;
 use worldd_sim::{ConnectionId, Outgoing};
 use worldd_voxel::{BlockBox, BlockPos, ChunkPos, PlayerId, Snapshot};
 
@@ -144,6 +147,7 @@ pub(crate) enum Task {
 #[derive(Debug)]
 pub(crate) enum WorldTask {
     Load(Slab),
+    FindTree(NodeId),
     FindPlayer(PlayerId),
     FindReceipt(RequestKey),
     /// With the blocks' optics, if the world has light.
@@ -194,7 +198,8 @@ pub(crate) struct Opened {
 
 #[derive(Debug)]
 pub(crate) enum Found {
-    Slab(Slab, Ticket, Vec<Result<Loaded, AdminError>>, Vec<Result<(TreeKey, Tree), StoreError>>),
+    Slab(FoundSlab),
+    Tree(NodeId, Result<Option<(TreeKey, Tree)>, StoreError>),
     Player(PlayerId, Result<StoredPlayer, StoreError>),
     Receipt(RequestKey, Result<Option<Receipt>, StoreError>),
     Pregenerated(CallId, Result<Pregenerated, AdminError>),
@@ -203,6 +208,16 @@ pub(crate) enum Found {
     Swept(Result<Swept, StoreError>),
     /// A read that met a job in the middle of being put in place.
     Postponed(CallId, Read),
+}
+
+#[derive(Debug)]
+pub(crate) struct FoundSlab {
+    pub slab: Slab,
+    pub ticket: Ticket,
+    pub chunks: Vec<Result<Loaded, AdminError>>,
+    pub nodes: SlabNodes,
+    /// The roots of the trees that it has waited for in vain.
+    pub lost: Vec<NodeId>,
 }
 
 #[derive(Debug)]

@@ -5,10 +5,13 @@ use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use foldhash::HashMap;
+use worldd_chunk_store::SLAB_CHUNKS;
 use worldd_voxel::{BlockBox, ChunkPos, ColumnPos};
 
 use crate::io::WorldTask;
 use crate::{AdminError, Output, Ticket, WorldId};
+
+const _: () = assert!(SLAB_CHUNKS == 4, "the store files pointers by the slabs of this file");
 
 /// Four chunks of a column, which are loaded and evicted together, since generating them shares most of its work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -34,6 +37,10 @@ impl Slab {
 
     pub fn heights(self) -> RangeInclusive<i32> {
         self.level * 4..=self.level * 4 + 3
+    }
+
+    pub fn lowest(self) -> ChunkPos {
+        self.column.chunk(*self.heights().start())
     }
 
     pub fn chunks(self) -> impl Iterator<Item = ChunkPos> {
@@ -122,13 +129,15 @@ impl Residency {
         }
     }
 
-    /// Marks a slab as loaded, if this result is the one that is waited for.
-    pub fn accept(&mut self, slab: Slab, ticket: Ticket) -> bool {
-        let entry = self
-            .slabs
-            .get_mut(&slab)
-            .filter(|entry| matches!(entry.state, State::Loading(t, _) if t == ticket));
-        entry.map(|entry| entry.state = State::Loaded { idle_since: 0 }).is_some()
+    /// Whether this ticket's result is the one that a slab waits for.
+    pub fn awaits(&self, slab: Slab, ticket: Ticket) -> bool {
+        self.slabs.get(&slab).is_some_and(|entry| matches!(entry.state, State::Loading(t, _) if t == ticket))
+    }
+
+    /// Marks a slab that is loading as loaded.
+    pub fn accept(&mut self, slab: Slab) {
+        self.slabs.get_mut(&slab).expect("a loading slab has an entry").state =
+            State::Loaded { idle_since: 0 };
     }
 
     pub fn is_loaded(&self, slab: Slab) -> bool {

@@ -94,10 +94,15 @@ impl World {
 
     pub fn found(&mut self, found: Found, stats: &mut HostStats, out: &mut Output) {
         match found {
-            Found::Slab(slab, ticket, chunks, trees) => {
-                if self.residency.accept(slab, ticket) {
-                    self.found_slab(slab, chunks, stats, out);
-                    self.nodes_found(slab, trees, out);
+            Found::Slab(found) => {
+                if let Some(found) = self.admit_slab(found, out) {
+                    self.found_slab(found.slab, found.chunks, stats, out);
+                    self.nodes_found(found.slab, found.nodes.trees, out);
+                }
+            }
+            Found::Tree(root, tree) => {
+                for slab in self.tree_found(root, tree) {
+                    self.found(Found::Slab(slab), stats, out);
                 }
             }
             Found::Player(id, record) => self.found_player(id, record, out),

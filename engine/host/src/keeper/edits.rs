@@ -12,7 +12,6 @@ use super::bodies::place_bodies;
 use super::cell_of;
 use super::records::key_of;
 use crate::history::Revert;
-use crate::residency::Slab;
 use crate::world::World;
 
 /// The nodes that a job adds and removes.
@@ -93,8 +92,8 @@ impl World {
 
     /// A job's blocks are all in place.
     pub fn show_nodes(&mut self) {
-        let trees = std::mem::take(&mut self.keeper.withheld).into_values().map(|tree| (key_of(&tree), tree));
-        self.load_trees(trees.filter(|(key, _)| self.residency.is_loaded(Slab::of(key.chunk))).collect());
+        let trees = std::mem::take(&mut self.keeper.withheld);
+        self.load_if_due(trees.into_values());
     }
 
     fn copies(&mut self, paste: &PastedNodes) -> Vec<Tree> {

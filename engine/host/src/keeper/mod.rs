@@ -1,10 +1,12 @@
 //! Persistent nodes: which trees are in the room, where their records are filed, and when they are saved.
 //!
 //! Each tree has exactly one record in every commit, since all changes to the shape of trees are written together.
-//! The room has a tree if its root's slab is loaded. A tree that is in the room is never loaded from its record.
+//! The room has a tree if its root's slab is loaded, or one that its structures reach. A tree that is in the room is
+//! never loaded from its record.
 
 mod bodies;
 mod edits;
+mod fetch;
 mod overlay;
 mod places;
 mod players;
@@ -14,15 +16,17 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
 use foldhash::HashMap;
+pub use worldd_chunk_store::cell_of;
 use worldd_chunk_store::{Tree, TreeKey};
 use worldd_scene::{Change, Changed, Interest, Scene, Tracker, TraitSet};
 use worldd_schema::{DVec3, NodeId};
-use worldd_voxel::{BlockBox, BlockPos, PlayerId};
+use worldd_voxel::{BlockBox, PlayerId};
 
 pub use self::edits::NodePlan;
 use self::overlay::Overlay;
 use self::records::has_timers;
 use crate::Output;
+use crate::io::FoundSlab;
 use crate::residency::Slab;
 use crate::world::World;
 
@@ -47,6 +51,8 @@ pub struct Keeper {
     trees: HashMap<NodeId, Kept>,
     /// For each of their nodes, the root whose record has it.
     roots: HashMap<NodeId, NodeId>,
+    /// Each slab of each of their reaches.
+    reached: BTreeSet<(Slab, NodeId)>,
     players: HashMap<NodeId, Present>,
     /// The roots, former roots and players that must be in the next commit.
     changed: BTreeSet<NodeId>,
@@ -58,6 +64,10 @@ pub struct Keeper {
     strays: Vec<(NodeId, bool)>,
     /// The slabs that are pinned until they have loaded, since a tree is there already.
     awaited: BTreeSet<Slab>,
+    /// The slabs that have been read, and wait for trees that reach them.
+    parked: Vec<FoundSlab>,
+    /// The roots whose trees are being read for those.
+    fetching: BTreeSet<NodeId>,
     /// The trees that a job has stored, and that stay out of the room until its blocks are in.
     withheld: BTreeMap<NodeId, Tree>,
     overlay: Overlay,
@@ -75,6 +85,8 @@ struct Kept {
     saved: Tree,
     /// Where its root is now.
     slab: Slab,
+    /// The other slabs that it reached when it was saved.
+    reach: Vec<Slab>,
     /// Whether it is in line to be saved.
     is_waiting: bool,
 }
@@ -85,6 +97,13 @@ struct Present {
     id: PlayerId,
     is_waiting: bool,
     has_new_traits: bool,
+}
+
+impl Kept {
+    /// The slabs of which any keeps it in the room, its root's first.
+    fn slabs(&self) -> impl Iterator<Item = Slab> {
+        std::iter::once(self.slab).chain(self.reach.iter().copied())
+    }
 }
 
 impl Keeper {
@@ -104,12 +123,15 @@ impl Keeper {
             pressing_traits,
             trees: HashMap::default(),
             roots: HashMap::default(),
+            reached: BTreeSet::new(),
             players: HashMap::default(),
             changed: BTreeSet::new(),
             moved: VecDeque::new(),
             commit_at: None,
             strays: Vec::new(),
             awaited: BTreeSet::new(),
+            parked: Vec::new(),
+            fetching: BTreeSet::new(),
             withheld: BTreeMap::new(),
             overlay: Overlay::default(),
             is_paused: false,
@@ -244,10 +266,4 @@ impl World {
             None => _ = self.write_trees([id], Vec::new()),
         }
     }
-}
-
-/// The cell of the world that is nearest to a point.
-pub fn cell_of(point: DVec3) -> BlockPos {
-    let corner = |cell: BlockPos| DVec3::new(cell.x.into(), cell.y.into(), cell.z.into());
-    BlockPos::containing(point.clamp(corner(BlockBox::WORLD.min()), corner(BlockBox::WORLD.max())))
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use worldd_chunk_store::{Tree, TreeKey};
+use worldd_chunk_store::{Tree, TreeKey, reach};
 use worldd_scene::{NodeData, Structure};
 use worldd_schema::NodeId;
 use worldd_voxel::StateId;
@@ -55,7 +55,9 @@ impl World {
                 }
             }
             if let Some((key, tree)) = filed.filter(|_| stays) {
-                self.keeper.strays.extend(before.is_none().then_some((root, true)));
+                // One that was held by its reach may have lost that hold.
+                let may_stray = before.as_ref().is_none_or(|kept| !kept.reach.is_empty());
+                self.keeper.strays.extend(may_stray.then_some((root, before.is_none())));
                 self.keep_tree(key, tree, before.is_some_and(|kept| kept.is_waiting));
             }
         }
@@ -68,7 +70,9 @@ impl World {
         let keeper = &mut self.keeper;
         keeper.roots.extend(saved.iter().map(|node| (node.id, key.root)));
         let runs_down = !keeper.is_paused && has_timers(&saved);
-        keeper.trees.insert(key.root, Kept { key, saved, slab: Slab::of(key.chunk), is_waiting });
+        let reach: Vec<_> = reach(&saved).into_iter().map(Slab::of).collect();
+        keeper.reached.extend(reach.iter().map(|slab| (*slab, key.root)));
+        keeper.trees.insert(key.root, Kept { key, saved, slab: Slab::of(key.chunk), reach, is_waiting });
         if runs_down {
             keeper.put_in_line(key.root);
         }
@@ -80,8 +84,14 @@ impl World {
         self.ledger.open.nodes.trees.insert(key, tree);
     }
 
-    /// Writes the chunks in which the structures of some trees differ from those that are stored for others.
+    /// Writes the chunks and the pointers in which the structures of some trees differ from those that are stored for others.
     pub(super) fn write_structures(&mut self, old: &[Tree], new: &[Tree]) {
+        let (before, after, durable) = (pointers(old), pointers(new), self.ledger.after_next());
+        for key in before.symmetric_difference(&after) {
+            self.keeper.overlay.insert_pointer(*key, after.contains(key), durable);
+            self.ledger.open.nodes.pointers.insert(*key, after.contains(key));
+        }
+
         let (old, new) = (structures(old), structures(new));
         let none = BTreeMap::new();
         let writes = &mut self.ledger.open.nodes.structures;
@@ -125,6 +135,7 @@ impl World {
     fn forget_tree(&mut self, root: NodeId) -> Option<Kept> {
         let kept = self.keeper.trees.remove(&root)?;
         kept.saved.iter().for_each(|node| _ = self.keeper.roots.remove(&node.id));
+        kept.reach.iter().for_each(|slab| _ = self.keeper.reached.remove(&(*slab, root)));
         Some(kept)
     }
 }
@@ -136,6 +147,14 @@ pub(super) fn has_timers(tree: &Tree) -> bool {
 
 pub(super) fn key_of(tree: &Tree) -> TreeKey {
     TreeKey { chunk: cell_of(tree[0].transform.position).chunk(), root: tree[0].id }
+}
+
+fn pointers(trees: &[Tree]) -> BTreeSet<TreeKey> {
+    let of_tree = |tree: &Tree| {
+        let root = tree[0].id;
+        reach(tree).into_iter().map(move |chunk| TreeKey { chunk, root })
+    };
+    trees.iter().flat_map(of_tree).collect()
 }
 
 fn structures(trees: &[Tree]) -> BTreeMap<NodeId, &Structure> {

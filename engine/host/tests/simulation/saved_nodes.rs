@@ -2,6 +2,7 @@
 
 mod chaos;
 mod copies;
+mod decks;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -88,12 +89,12 @@ fn durable(sim: &Sim) -> WorldStore {
     WorldStore::open(&sim.database.survivor(), "main").unwrap().unwrap()
 }
 
-/// The nodes within 160 blocks of the origin that would survive a power cut now. Each must be there once.
+/// The nodes within 256 blocks of the origin that would survive a power cut now. Each must be there once.
 fn stored(sim: &Sim) -> BTreeMap<NodeId, NodeData> {
     let (store, mut nodes) = (durable(sim), BTreeMap::new());
     let (reader, next_node) = (store.read(), store.read().meta().unwrap().next_node);
     assert_eq!(reader.verify(&mut |_, _| Ok(())).unwrap().places, []);
-    for column in area([-160; 3], [160; 3]).columns() {
+    for column in area([-256; 3], [256; 3]).columns() {
         for (TreeKey { chunk, .. }, tree) in
             reader.trees(column, -128..=127, usize::MAX).into_iter().flatten()
         {

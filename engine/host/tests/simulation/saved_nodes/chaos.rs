@@ -4,6 +4,7 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
 use worldd_scene::{Filter, Query};
+use worldd_schema::Transform;
 use worldd_voxel::StateId;
 
 use super::*;
@@ -15,15 +16,22 @@ type Facts = BTreeMap<NodeId, (Option<NodeId>, u64, usize)>;
 const MAX_DELAY_TICKS: u64 = 4;
 const MAX_LOST_TICKS: u64 = 4 * MAX_DELAY_TICKS + 6;
 
+/// After this tick the game lets go of all places.
+const WILD_TICKS: u64 = 1200;
+
 struct Model {
     random: Pcg64,
     facts: Facts,
     /// Where each node was when it was last in the room.
     places: BTreeMap<NodeId, DVec3>,
+    /// Where its blocks were then.
+    cells: BTreeMap<NodeId, Vec<DVec3>>,
     /// The facts since the last start, each with the last tick in which they held.
     history: Vec<(Facts, u64)>,
     tick: u64,
     unloads: u64,
+    /// How often a structure was in a loaded place while its root was not.
+    overhangs: u64,
 }
 
 thread_local!(static MODEL: RefCell<Option<Model>> = const { RefCell::new(None) });
@@ -46,6 +54,9 @@ impl Game for Wild {
     fn tick(&mut self, stage: &mut Stage) -> HookResult {
         model(|model| {
             model.check(stage);
+            if model.tick > WILD_TICKS {
+                return self.kept.drain(..).for_each(|place| _ = stage.let_unload(place));
+            }
             if model.random.random_bool(0.3) {
                 let place = BlockBox::from(BlockPos::containing(model.somewhere())).grown(6);
                 stage.keep_loaded(place).unwrap();
@@ -81,10 +92,10 @@ impl Game for Wild {
 impl Model {
     /// Near the corner at which eight slabs meet, and a chunk's border within them.
     fn somewhere(&mut self) -> [f64; 3] {
-        [-20.0..20.0, 44.0..84.0, -8.0..8.0].map(|range| self.random.random_range(range))
+        [-40.0..40.0, 44.0..84.0, -8.0..8.0].map(|range| self.random.random_range(range))
     }
 
-    fn check(&self, stage: &Stage) {
+    fn check(&mut self, stage: &Stage) {
         for id in stage.ids().filter(|id| stage.is_alive(*id)) {
             let blocks = stage.blocks(id).map_or(0, |blocks| blocks.cells().count());
             let seen = (stage.parent(id), stage.get::<Purse>(id).unwrap().coins, blocks);
@@ -100,6 +111,13 @@ impl Model {
                 None => stage.is_loaded(BlockPos::containing(self.places[id]).into()),
             };
             assert!(stage.contains(*id) || !is_due, "node {id} is missing");
+            let is_loaded = |point: DVec3| stage.is_loaded(BlockPos::containing(point).into());
+            let around = |cell: &DVec3| [*cell - 3.0, *cell, *cell + 3.0];
+            if self.cells[id].iter().flat_map(around).any(is_loaded) {
+                assert!(stage.contains(*id), "the structure of node {id} is missing");
+                let root = stage.position(stage.root(*id).unwrap()).unwrap();
+                self.overhangs += u64::from(!is_loaded(root));
+            }
         }
     }
 
@@ -122,7 +140,7 @@ impl Model {
             (9, Some((node, _))) => self.pay(stage, node),
             (10..12, Some((node, _))) => {
                 let (at, blocks) = (
-                    BlockPos::new(self.random.random_range(-2..2) * 9, 0, 0),
+                    BlockPos::new(self.random.random_range(-2..2) * 21, 0, 0),
                     stage.blocks_mut(node).unwrap(),
                 );
                 blocks.set(at, StateId(u32::from(blocks.get(at) == StateId::AIR))).unwrap();
@@ -143,8 +161,14 @@ impl Model {
     fn wander(&mut self, stage: &mut Stage) {
         for id in stage.ids().filter(|id| stage.parent(*id).is_none()).collect::<Vec<_>>() {
             let (from, towards) = (stage.position(id).unwrap(), DVec3::from(self.somewhere()));
-            stage.set_transform(id, from.move_towards(towards, 1.5)).unwrap();
+            let yaw = stage.transform(id).unwrap().yaw() + 0.02;
+            stage
+                .set_transform(id, Transform::at(from.move_towards(towards, 1.5)).looking(yaw, 0.0))
+                .unwrap();
             self.places.insert(id, stage.position(id).unwrap());
+        }
+        for id in stage.ids() {
+            self.cells.insert(id, cells_of(stage.blocks(id).unwrap(), stage.transform(id).unwrap()));
         }
     }
 
@@ -170,6 +194,16 @@ impl Model {
     }
 }
 
+/// The middles of a structure's blocks in the world, among those that the game sets.
+fn cells_of(blocks: &Structure, frame: Transform) -> Vec<DVec3> {
+    let set = (-2..2).map(|step| step * 21).filter(|x| blocks.get([*x, 0, 0].into()) != StateId::AIR);
+    set.map(|x| frame.point(DVec3::X * f64::from(x) + 0.5)).collect()
+}
+
+fn frame_of(node: &NodeData, nodes: &BTreeMap<NodeId, NodeData>) -> Transform {
+    node.parent.map_or(node.transform, |parent| frame_of(&nodes[&parent], nodes).then(node.transform))
+}
+
 fn facts_of(nodes: &BTreeMap<NodeId, NodeData>) -> Facts {
     let blocks = |node: &NodeData| node.blocks.as_ref().unwrap().cells().count();
     nodes.values().map(|node| (node.id, (node.parent, coins(node), blocks(node)))).collect()
@@ -181,13 +215,15 @@ fn run(seed: u64) {
         random,
         facts: Facts::new(),
         places: BTreeMap::new(),
+        cells: BTreeMap::new(),
         history,
         tick: 0,
         unloads: 0,
+        overhangs: 0,
     }));
     let mut sim = start(seed, purse_settings(), || Box::new(|_| Box::new(Wild::default())));
     sim.weather.max_delay_ticks = seed % (MAX_DELAY_TICKS + 1);
-    for tick in 1..=1200 {
+    for tick in 1..=WILD_TICKS {
         model(|model| model.tick = tick);
         sim.step();
         let is_cut = sim.random.random_bool(0.01);
@@ -202,6 +238,8 @@ fn run(seed: u64) {
             assert!(until + MAX_LOST_TICKS >= tick, "at tick {tick} the store is as of tick {until}");
             if is_cut {
                 model.places = nodes.values().map(|node| (node.id, node.transform.position)).collect();
+                let cells = |node: &NodeData| cells_of(node.blocks.as_ref().unwrap(), frame_of(node, &nodes));
+                model.cells = nodes.values().map(|node| (node.id, cells(node))).collect();
                 (model.history, model.facts) = (vec![(facts.clone(), tick)], facts);
             }
         });
@@ -209,6 +247,9 @@ fn run(seed: u64) {
             sim.crash();
         }
     }
+    model(|model| model.tick += 1);
+    sim.run(60);
+    assert_eq!(on_stage(&mut sim, |stage| stage.ids().count()), 0, "a tree outlasts all of its places");
     sim.inputs.push(Input::Stop);
     sim.run_until(|sim| sim.stopped.is_some());
     let nodes = stored(&sim);
@@ -217,6 +258,7 @@ fn run(seed: u64) {
         let mut roots = nodes.values().filter(|node| node.parent.is_none());
         assert!(roots.all(|root| root.transform.position == model.places[&root.id]));
         assert!(model.unloads > 50, "only {} nodes were unloaded", model.unloads);
+        assert!(model.overhangs > 50, "only {} structures were far from their root", model.overhangs);
     });
 }
 
