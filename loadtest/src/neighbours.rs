@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use worldd_client::{Client, NodeId};
+use worldd_client::{Client, Node, NodeId};
 
 use crate::scenario::STEPS_PER_SECOND;
 
@@ -19,8 +19,8 @@ pub struct Strides(Vec<AtomicU32>);
 
 #[derive(Default)]
 pub struct Neighbours {
-    /// The nearest at the last look, each with its index and how often it has been updated since.
-    nearest: Vec<(NodeId, usize, u64)>,
+    /// The nearest at the last look, each with how often it has been updated since.
+    nearest: Vec<(NodeId, u64)>,
     tick: u64,
 }
 
@@ -42,27 +42,31 @@ impl Strides {
 impl Neighbours {
     pub fn moved(&mut self, node: NodeId) {
         if let Ok(place) = self.nearest.binary_search_by_key(&node, |(node, ..)| *node) {
-            self.nearest[place].2 += 1;
+            self.nearest[place].1 += 1;
         }
     }
 
-    /// Chooses the nearest anew. Returns how many updates of the old ones have come, and how many were due.
+    /// Chooses the nearest anew. Of those who are still among them, returns how many updates have come and were due.
     pub fn look(&mut self, client: &Client, strides: &Strides) -> (f64, f64) {
-        let (world, rules, at) = (client.world(), client.rules(), client.position());
+        let (world, rules) = (client.world(), client.rules());
         let ticks = world.tick().saturating_sub(std::mem::replace(&mut self.tick, world.tick()));
         let sends = ticks as f64 * f64::from(rules.send_rate) / f64::from(rules.tick_rate);
-        let still_moving = self.nearest.iter().filter(|(_, player, _)| strides.is_moving(*player));
-        let counts =
-            still_moving.fold((0.0, 0.0), |(came, due), (.., times)| (came + *times as f64, due + sends));
 
+        // The server goes by its own place for the player, which trails the predicted one.
+        let at = world.player().map_or(client.position(), |own| own.transform().position);
         let mut others: Vec<_> =
             world.nodes().map(|(_, node)| (node.transform().position.distance(at), node)).collect();
         others.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-        let players =
-            others.iter().filter_map(|(_, node)| Some((node.id(), index_of(node.player_name()?)?, 0)));
-        self.nearest = players.filter(|(_, player, _)| strides.is_moving(*player)).take(NEAREST).collect();
-        self.nearest.sort_unstable();
-        counts
+        let is_moving = |(_, node): &&(f64, Node<'_>)| {
+            node.player_name().and_then(index_of).is_some_and(|player| strides.is_moving(player))
+        };
+        let mut nearest: Vec<_> =
+            others.iter().take(NEAREST).filter(is_moving).map(|(_, node)| (node.id(), 0)).collect();
+        nearest.sort_unstable();
+
+        let before = std::mem::replace(&mut self.nearest, nearest);
+        let stayed = before.iter().filter(|(node, _)| self.nearest.binary_search(&(*node, 0)).is_ok());
+        stayed.fold((0.0, 0.0), |(came, due), (_, times)| (came + *times as f64, due + sends))
     }
 }
 

@@ -37,7 +37,7 @@ fn decode(bytes: &[u8]) -> Option<String> {
 fn canonical(table: Table, prefix: &str, known: &[String]) -> Result<Table, String> {
     let mut spelled = Table::new();
     for (typed, value) in table {
-        let key = typed.trim().to_ascii_lowercase().replace('-', "_");
+        let key = spell(&typed);
         let path = format!("{prefix}{key}");
         let is_section =
             known.iter().any(|name| name.strip_prefix(&path).is_some_and(|rest| rest.starts_with('.')));
@@ -48,6 +48,7 @@ fn canonical(table: Table, prefix: &str, known: &[String]) -> Result<Table, Stri
             _ if is_section => {
                 return Err(format!("{path} is a section: write [{path}] and put its keys below"));
             }
+            Value::String(word) if path == "walking.mode" => Value::String(spell(&word)),
             value if known.contains(&path) && !key.contains('.') => value,
             _ => return Err(unknown_key(&path, &key, known)),
         };
@@ -56,6 +57,10 @@ fn canonical(table: Table, prefix: &str, known: &[String]) -> Result<Table, Stri
         }
     }
     Ok(spelled)
+}
+
+fn spell(typed: &str) -> String {
+    typed.trim().to_ascii_lowercase().replace('-', "_")
 }
 
 fn unknown_key(path: &str, key: &str, known: &[String]) -> String {

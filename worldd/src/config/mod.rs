@@ -326,6 +326,7 @@ mod tests {
         assert_eq!(read(loose), Ok(clean.clone()));
         assert_eq!(read(loose.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()), Ok(clean));
         assert_eq!(read(""), Ok(Config::default()));
+        assert_eq!(read("walking.mode = ' No-Clip'").unwrap().walking.mode, crate::WalkMode::NoClip);
     }
 
     #[test]

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use worldd_client::{DVec3, Event, RefusalCode, Transform, Value, WalkCommand};
+use worldd_client::{DVec3, Event, RefusalCode, Shape, Transform, Value, WalkCommand};
+use worldd_physics::Body;
 use worldd_protocol::ClientMessage;
 use worldd_scene::{Spawn, Structure, Visibility};
 use worldd_schema::{Command, NodeId, Trait};
@@ -135,8 +136,12 @@ fn nothing_tells_a_client_of_a_node_that_is_hidden_from_it() {
         stage.reserve_ids(0x1357_9bdf);
         let mut blocks = Structure::new();
         blocks.set([0, 0, 0].into(), stage.state_id("stone").unwrap()).unwrap();
-        let spawn =
-            Spawn::at([1.0, 1.0, 1.0]).name("treasure").visibility(Visibility::Team(7)).blocks(blocks);
+        // Both players stand on it.
+        let spawn = Spawn::at([0.0, 0.1, 0.0])
+            .with(Body::kinematic(Shape::Blocks))
+            .name("treasure")
+            .visibility(Visibility::Team(7))
+            .blocks(blocks);
         let secret = stage.spawn(spawn).unwrap();
         stage.spawn(Spawn::at([0.0; 3]).parent(secret).name("treasure map").always_relevant()).unwrap();
         stage.set_team(players[1], Some(7)).unwrap();
@@ -146,6 +151,7 @@ fn nothing_tells_a_client_of_a_node_that_is_hidden_from_it() {
         secret
     });
     sim.run(30);
+    assert_eq!(sim.on_stage(move |stage| stage.walk_state(players[0]).unwrap().carrier()), Some(secret));
     let mut id = Vec::new();
     worldd_schema::wire::put_uint(secret.0, &mut id);
     for (player, is_told) in [(0, false), (1, true)] {

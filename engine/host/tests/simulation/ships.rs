@@ -115,7 +115,9 @@ fn a_stamp_refuses_an_unknown_block_and_lets_a_seated_player_go() {
     sim.on_stage(move |stage| {
         stage.attach(player, ship).unwrap();
         stage.blocks_mut(ship).unwrap().set([0, 4, 0].into(), worldd_voxel::StateId(900_000)).unwrap();
-        assert!(matches!(stage.stamp(ship), Err(StageError::Invalid(_))) && stage.parent(player) == Some(ship));
+        assert!(
+            matches!(stage.stamp(ship), Err(StageError::Invalid(_))) && stage.parent(player) == Some(ship)
+        );
         stage.blocks_mut(ship).unwrap().set([0, 4, 0].into(), worldd_voxel::StateId::AIR).unwrap();
         stage.stamp(ship).unwrap();
     });

@@ -221,10 +221,12 @@ fn a_player_above_or_below_all_chunks_keeps_a_view() {
 #[test]
 fn a_sleeper_falls_when_the_mob_under_it_goes_or_its_floor_went_while_unloaded() {
     let mut sim = Sim::with_walker(simulated());
-    let (far, solid) = (area([500, 0, 0], [500, 9, 0]), WalkSettings::default().with(|it| it.blocks_characters = true));
+    let (far, solid) =
+        (area([500, 0, 0], [500, 9, 0]), WalkSettings::default().with(|it| it.blocks_characters = true));
     let [lower, upper, hermit] = sim.on_stage(move |stage| {
         stage.keep_loaded(far.grown(16)).unwrap();
-        [[3.5, 1.0, 0.5], [3.5, 4.0, 0.5], [500.5, 1.0, 0.5]].map(|at| stage.spawn(Spawn::at(at).with(solid)).unwrap())
+        [[3.5, 1.0, 0.5], [3.5, 4.0, 0.5], [500.5, 1.0, 0.5]]
+            .map(|at| stage.spawn(Spawn::at(at).with(solid)).unwrap())
     });
     sim.run(120);
     sim.on_stage(move |stage| {
@@ -234,5 +236,8 @@ fn a_sleeper_falls_when_the_mob_under_it_goes_or_its_floor_went_while_unloaded()
     sim.op(Op::fill(area([400, 0, -100], [600, 0, 100]), "air"));
     sim.on_stage(move |stage| stage.keep_loaded(far.grown(16)).unwrap());
     sim.run(120);
-    assert_eq!(sim.on_stage(move |stage| [upper, hermit].map(|mob| stage.position(mob).unwrap().y)), [1.0, 0.0]);
+    assert_eq!(
+        sim.on_stage(move |stage| [upper, hermit].map(|mob| stage.position(mob).unwrap().y)),
+        [1.0, 0.0]
+    );
 }

@@ -124,10 +124,11 @@ impl Replica {
                 self.add(change);
             }
         }
-        changes
-            .iter()
-            .filter(|change| !change.what.intersects(Changed::GONE))
-            .for_each(|c| self.apply(scene, c));
+        for batch in changes.chunks(CHANGES_PER_BATCH) {
+            self.warm(batch);
+            let staying = batch.iter().filter(|change| !change.what.intersects(Changed::GONE));
+            staying.for_each(|change| self.apply(scene, change));
+        }
         if carrier_changed {
             self.anchor_riders(scene);
         }
@@ -188,6 +189,14 @@ impl Replica {
         self.publisher.forget(handle, node);
         (node.is_alive, node.labels, node.blocks) = (false, Vec::new(), None);
         self.notify(handle);
+    }
+
+    /// Brings nodes into the cache. In a loop this short the misses overlap.
+    fn warm(&self, changes: &[Change]) {
+        for handle in changes.iter().filter_map(|change| self.handles.at(change.slot)) {
+            let Node { slot, area, track, is_active, teleports, .. } = *self.node(handle);
+            std::hint::black_box((slot, area, track, is_active, teleports, *self.hot(handle)));
+        }
     }
 
     fn apply(&mut self, scene: &Scene, change: &Change) {
@@ -297,6 +306,8 @@ impl Replica {
         }
     }
 }
+
+const CHANGES_PER_BATCH: usize = 32;
 
 /// What can change who may learn of a node.
 const COMINGS: Changed = Changed::SPAWNED.union(Changed::GONE).union(Changed::ACCESS);

@@ -5,6 +5,8 @@ mod pacer;
 mod stepping;
 mod trail;
 
+use std::sync::Arc;
+
 use glam::DVec3;
 use worldd_motion::{WalkCommand, WalkSettings, WalkState};
 use worldd_navigation::Follower;
@@ -35,6 +37,8 @@ pub struct Walkers {
     lattice: Lattice,
     /// The greatest width that any has had.
     widest: f64,
+    /// The last that a walker was given. Those that are alike share them, and so keep them in the cache.
+    last_settings: Arc<WalkSettings>,
     tracker: Tracker,
     changes: Vec<Change>,
     /// The tick at which [`Characters`] shows them, if not the present one.
@@ -51,7 +55,7 @@ pub struct Walker {
     pub driver: Driver,
     /// The last command that it ran, or that it holds.
     pub command: WalkCommand,
-    settings: WalkSettings,
+    settings: Arc<WalkSettings>,
     /// Whether it goes where its node is put, instead of walking: it has a parent, or it has lost its trait.
     is_seated: bool,
     /// The node's, as last seen. Any other is the game's doing.
@@ -106,6 +110,7 @@ impl Walkers {
             awake: Awake::default(),
             lattice: Lattice::default(),
             widest: 0.0,
+            last_settings: Arc::default(),
             tracker,
             changes: Vec::new(),
             rewound: None,
@@ -168,9 +173,15 @@ impl Walkers {
         }
         let transform = scene.transform_at(slot).expect(HERE);
         let is_new = row.is_none();
-        let walker = row.get_or_insert_with(|| Box::new(Walker::new(id, transform)));
+        let walker =
+            row.get_or_insert_with(|| Box::new(Walker::new(id, transform, self.last_settings.clone())));
         if is_new || what.intersects(Changed::TRAITS | Changed::PARENT) {
-            walker.settings = settings.copied().unwrap_or(walker.settings);
+            if let Some(settings) = settings {
+                if *self.last_settings != *settings {
+                    self.last_settings = Arc::new(*settings);
+                }
+                walker.settings = self.last_settings.clone();
+            }
             walker.is_seated = settings.is_none() || scene.parent_at(slot).is_some();
             self.widest = self.widest.max(walker.settings.width);
         } else if transform == walker.transform && !what.contains(Changed::TELEPORTED) {
@@ -223,13 +234,13 @@ impl Characters for Walkers {
 }
 
 impl Walker {
-    fn new(id: NodeId, transform: Transform) -> Self {
+    fn new(id: NodeId, transform: Transform, settings: Arc<WalkSettings>) -> Self {
         Self {
             id,
             state: WalkState::new(transform),
             driver: Driver::Held,
             command: WalkCommand::idle(transform.yaw(), transform.pitch),
-            settings: WalkSettings::default(),
+            settings,
             is_seated: false,
             transform,
             trail: Trail::new(),

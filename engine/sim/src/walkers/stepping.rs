@@ -62,7 +62,7 @@ impl Walkers {
     fn warm(&self, batch: &[u32], around: &Surroundings<'_>) {
         let walkers = || batch.iter().filter_map(|slot| self.get(Slot(*slot)));
         walkers().for_each(|walker| {
-            _ = black_box((walker.state, walker.settings, walker.command, walker.transform))
+            _ = black_box((walker.state, walker.settings.width, walker.command, walker.transform))
         });
         batch.iter().for_each(|slot| around.scene.warm(Slot(*slot)));
         for walker in walkers() {
