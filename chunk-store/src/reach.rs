@@ -35,7 +35,7 @@ pub fn reach(tree: &[NodeData]) -> Vec<ChunkPos> {
 
 /// The cell of the world that is nearest to a point.
 pub fn cell_of(point: DVec3) -> BlockPos {
-    BlockPos::containing(point.clamp(corner(BlockBox::WORLD.min()), corner(BlockBox::WORLD.max())))
+    BlockPos::containing(point.clamp(BlockBox::WORLD.min().corner(), BlockBox::WORLD.max().corner()))
 }
 
 impl WorldReader<'_> {
@@ -77,7 +77,7 @@ pub(crate) fn reach_of(tree: &[NodeData], chunks: impl Iterator<Item = (usize, C
     }
     for (index, pos) in chunks {
         let frame = frames[&tree[index].id];
-        let centre = frame.point(corner(pos.origin()) + 8.0);
+        let centre = frame.point(pos.origin().corner() + 8.0);
         let half = DVec3::AXES.map(|axis| (frame.rotation * axis).abs()).into_iter().sum::<DVec3>() * 8.0;
         let [min, max] = [centre - half - MARGIN, centre + half + MARGIN].map(cell_of);
         let heights = (slab_of(min.chunk()).y..=max.chunk().y).step_by(SLAB_CHUNKS as usize);
@@ -95,8 +95,4 @@ pub(crate) fn reach_of(tree: &[NodeData], chunks: impl Iterator<Item = (usize, C
 
 fn slab_of(chunk: ChunkPos) -> ChunkPos {
     chunk.column().chunk(chunk.y - chunk.y.rem_euclid(SLAB_CHUNKS))
-}
-
-fn corner(cell: BlockPos) -> DVec3 {
-    DVec3::new(cell.x.into(), cell.y.into(), cell.z.into())
 }

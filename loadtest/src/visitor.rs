@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use tokio::runtime::Handle;
 use tokio::time::timeout;
-use worldd_client::{BlockPos, ChunkPos, Client, ContentHash, DVec3, Mirror};
+use worldd_client::{BlockPos, ChunkPos, Client, ContentHash, Mirror};
 
 use crate::process::ensure_uninterrupted;
 use crate::target::{Entrance, JOIN_TIMEOUT};
@@ -67,7 +67,7 @@ impl Visitors<'_> {
 }
 
 async fn visit(client: &mut Client, chunk: ChunkPos) -> Result<()> {
-    client.teleport(DVec3::from(<[i32; 3]>::from(chunk.origin()).map(f64::from)) + 8.0).await?;
+    client.teleport(chunk.origin().corner() + 8.0).await?;
     client.wait_for_view().await?;
     while client.try_next_event().is_some() {}
     Ok(())

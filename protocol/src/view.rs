@@ -30,7 +30,7 @@ impl View {
     /// Whether a player at this point keeps this view.
     pub fn suits(self, point: DVec3) -> bool {
         let point = in_world(point);
-        let middle = DVec3::from(<[i32; 3]>::from(self.center.origin()).map(f64::from)) + 8.0;
+        let middle = self.center.origin().corner() + 8.0;
         // The smallest ball lacks its centre's corner neighbours.
         (point - middle).abs().max_element() <= 8.0 + SLACK
             && self.contains(BlockPos::containing(point).chunk())
@@ -66,8 +66,7 @@ impl View {
 
 /// A player can fly above the highest chunk, and fall below the lowest.
 fn in_world(point: DVec3) -> DVec3 {
-    let corner = |at: BlockPos| DVec3::from(<[i32; 3]>::from(at).map(f64::from));
-    point.max(corner(BlockBox::WORLD.min())).min(corner(BlockBox::WORLD.max()))
+    point.max(BlockBox::WORLD.min().corner()).min(BlockBox::WORLD.max().corner())
 }
 
 fn offsets(radius: u8) -> &'static [[i8; 3]] {

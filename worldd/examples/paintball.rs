@@ -43,7 +43,8 @@ impl Game for Range {
 
     fn command(&mut self, stage: &mut Stage, event: &CommandEvent) -> HookResult {
         let Some(Shoot { direction }) = event.read() else { return Ok(()) };
-        let eyes = stage.position(event.from).ok_or("no shooter")? + DVec3::Y * 1.62;
+        let eyes =
+            stage.position(event.from).ok_or("no shooter")? + DVec3::Y * stage.walk_settings().eye_height;
         let color = stage.get::<Paint>(event.from).ok_or("no paint")?.color;
         let ray = Ray::new(eyes, direction, 20.0).filter(CastFilter::default().except(event.from));
         let on = stage.space_seen_by(event.from).ray(&ray)?.and_then(|hit| hit.what.node());

@@ -5,9 +5,6 @@ use subtle::ConstantTimeEq;
 use worldd_protocol::{Refusal, RefusalCode, Rules};
 use worldd_voxel::{BlockBox, BlockPos};
 
-/// From the feet.
-pub(crate) const EYES: DVec3 = DVec3::new(0.0, 1.62, 0.0);
-
 /// The most cells in one edit from a player who has the admin token. It fits a frame.
 const OPERATOR_EDIT_CELLS: u32 = 4096;
 
@@ -32,9 +29,9 @@ pub(crate) enum Actor {
 pub(crate) enum Action<'a> {
     Join,
     Teleport,
-    /// Set one of the cells of an edit, standing at any of `feet`.
+    /// Set one of the cells of an edit, looking from any of `eyes`.
     Build {
-        feet: &'a [DVec3],
+        eyes: &'a [DVec3],
         rules: Rules,
     },
     /// Run operations on any place, or copy it.
@@ -67,8 +64,8 @@ impl Policy {
             }
             (Actor::Guest, Action::Teleport) if self.guests_teleport => Ok(()),
             (Actor::Guest, Action::Teleport) => denied("guests may not teleport on this server"),
-            (Actor::Guest, Action::Build { feet, rules }) => {
-                let reaches = |cell| feet.iter().any(|feet| distance(feet + EYES, cell) <= rules.reach);
+            (Actor::Guest, Action::Build { eyes, rules }) => {
+                let reaches = |cell| eyes.iter().any(|eyes| distance(*eyes, cell) <= rules.reach);
                 match place.filter(|place| !reaches(place.min())) {
                     Some(place) => Err(Refusal::new(
                         RefusalCode::Reach,
@@ -111,6 +108,5 @@ pub fn check_in_world(place: BlockBox) -> Result<(), Refusal> {
 
 /// From a point to the nearest point of a cell.
 fn distance(point: DVec3, cell: BlockPos) -> f64 {
-    let corner = DVec3::from(<[i32; 3]>::from(cell).map(f64::from));
-    point.distance(point.clamp(corner, corner + 1.0))
+    point.distance(point.clamp(cell.corner(), cell.corner() + 1.0))
 }

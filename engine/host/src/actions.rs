@@ -8,7 +8,7 @@ use worldd_schema::NodeId;
 use worldd_sim::ViewerId;
 use worldd_voxel::{BlockKey, BlockPos, PlayerId, StateId};
 
-use crate::access::{Action, Actor, EYES};
+use crate::access::{Action, Actor};
 use crate::error::bad_block;
 use crate::jobs::Order;
 use crate::requests::{Asker, Handiwork, Plan, Request, RequestId, Waiter};
@@ -85,7 +85,7 @@ impl World {
 
     fn check(&self, Caller { id, viewer, policy, now }: Caller<'_>, asked: Asked) -> Result<Plan, Refusal> {
         let (actor, rules) = (self.players[&id].actor, self.players[&id].rules);
-        let mut feet = self.room.recent_positions(viewer, now);
+        let mut eyes = self.room.recent_eyes(viewer, now);
         let structure = match asked {
             Asked::Edit { grid, .. } | Asked::Place { grid, .. } | Asked::UseBlock { grid, .. } => {
                 (grid != WORLD_GRID).then_some(NodeId(grid))
@@ -96,7 +96,7 @@ impl World {
         if let Some(node) = structure {
             // Reach and facing are judged in the structure's own frame.
             let frame = self.room.seen_transform(viewer, node).ok_or_else(|| no_structure(node))?;
-            feet.iter_mut().for_each(|feet| *feet = frame.local_point(*feet + EYES) - EYES);
+            eyes.iter_mut().for_each(|eyes| *eyes = frame.local_point(*eyes));
             heading = frame.yaw();
         }
         let by_hand = |work| match structure {
@@ -104,7 +104,7 @@ impl World {
             None => Plan::Hand(work),
         };
         let reach =
-            |at: BlockPos| policy.authorize(actor, Action::Build { feet: &feet, rules }, Some(at.into()));
+            |at: BlockPos| policy.authorize(actor, Action::Build { eyes: &eyes, rules }, Some(at.into()));
         let held = || self.room.catalog().table().keys()[self.room.held(viewer).index()].clone();
         let in_hand = || (self.room.held(viewer) != StateId::AIR).then(held);
         match asked {

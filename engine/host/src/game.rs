@@ -44,7 +44,7 @@ impl World {
         self.note_nodes(false);
         self.room.with_stage(program.0);
         self.note_nodes(true);
-        self.dealings.calls.push((self.room.write_marks().0, call));
+        self.dealings.calls.push((self.room.last_write(), call));
     }
 
     /// Whether the game has writes, or an embedder calls, that are not in a commit yet.

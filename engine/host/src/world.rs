@@ -137,8 +137,13 @@ impl World {
     /// The world's part of a tick, after the inputs.
     pub fn tick(&mut self, now: Duration, stats: &mut HostStats, out: &mut Output) {
         self.residency.tick = stats.ticks;
+        let mut last_mark = None;
         for request in self.requests.take_ready(&self.residency, &self.jobs) {
-            self.apply_game_writes(out);
+            // After the first request, only the game's hooks can have made more writes ready.
+            let mark = self.room.last_write();
+            if last_mark.replace(mark) != Some(mark) {
+                self.apply_game_writes(out);
+            }
             self.run(request, out);
         }
         self.advance_jobs(out);

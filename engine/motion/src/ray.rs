@@ -4,7 +4,7 @@ use glam::DVec3;
 use smallvec::SmallVec;
 use worldd_voxel::{BlockBox, BlockPos, Face, NotLoaded, StateId};
 
-use crate::terrain::{cell_at, corner};
+use crate::terrain::cell_at;
 use crate::{Aabb, Cursor, Terrain};
 
 /// The longest ray, in blocks. A longer one is cut to this.
@@ -38,7 +38,7 @@ pub struct BlockHit {
 impl BlockHit {
     /// The direction in which the face looks.
     pub fn normal(&self) -> DVec3 {
-        corner(self.face.beyond(BlockPos::default()))
+        self.face.beyond(BlockPos::default()).corner()
     }
 }
 
@@ -126,7 +126,7 @@ impl Ray {
     fn meet(&self, terrain: Terrain<'_>, cell: BlockPos, state: StateId) -> Option<BlockHit> {
         let shape = terrain.shapes.get(state);
         let boxes = if self.which == Outline::Collision { shape.boxes } else { shape.selection };
-        let entries = boxes.iter().filter_map(|own| self.enter(own.moved(corner(cell))));
+        let entries = boxes.iter().filter_map(|own| self.enter(own.moved(cell.corner())));
         let (distance, face) = entries.min_by(|a, b| a.0.total_cmp(&b.0))?;
         Some(BlockHit { cell, face, state, distance, point: self.origin + self.direction * distance })
     }

@@ -70,7 +70,7 @@ pub fn block_boxes(
             cursor.chunk(pos)?.palette().iter().all(|state| terrain.shapes.get(*state).boxes.is_empty());
         let Some(part) = cells.intersection(pos.bounds()).filter(|_| !is_clear) else { continue };
         cursor.scan((part.min(), part.max()), |cell, _, shape| {
-            for found in shape.boxes.iter().map(|own| own.moved(corner(cell))) {
+            for found in shape.boxes.iter().map(|own| own.moved(cell.corner())) {
                 if found.min.cmple(max).all() && min.cmple(found.max).all() {
                     visit(cell, found.min, found.max);
                 }
@@ -189,12 +189,6 @@ pub(crate) fn cells_near(area: Aabb, shapes: &Shapes) -> (BlockPos, BlockPos) {
 #[inline]
 pub(crate) fn cell_at(point: DVec3) -> BlockPos {
     BlockPos { x: floor(point.x), y: floor(point.y), z: floor(point.z) }
-}
-
-/// A cell's lowest corner.
-#[inline]
-pub(crate) fn corner(cell: BlockPos) -> DVec3 {
-    DVec3::new(cell.x.into(), cell.y.into(), cell.z.into())
 }
 
 static AIR: Chunk = Chunk::AIR;

@@ -9,7 +9,7 @@ use worldd_motion::Terrain;
 use worldd_scene::Slot;
 use worldd_voxel::{BlockBox, ChangeSet, ChunkPos, NotLoaded};
 
-use crate::blocks::{Voxels, corner};
+use crate::blocks::Voxels;
 use crate::collide::swept;
 use crate::{Body, Physics};
 
@@ -97,5 +97,5 @@ impl Physics {
 }
 
 fn reach_of(cells: BlockBox) -> Aabb {
-    Aabb::new(corner(cells.min()), corner(cells.max()) + 1.0).loosened(BLOCK_REACH)
+    Aabb::new(cells.min().corner(), cells.max().corner() + 1.0).loosened(BLOCK_REACH)
 }

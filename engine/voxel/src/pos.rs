@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
+use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
 /// A cell of the world, in blocks.
@@ -27,6 +28,12 @@ impl BlockPos {
     /// The cell that contains a point.
     pub fn containing(point: impl Into<[f64; 3]>) -> Self {
         point.into().map(|axis| axis.floor() as i32).into()
+    }
+
+    /// This cell's lowest corner, as a point.
+    #[inline]
+    pub fn corner(self) -> DVec3 {
+        DVec3::new(self.x.into(), self.y.into(), self.z.into())
     }
 
     /// The chunk that holds this cell.

@@ -52,7 +52,7 @@ impl Structure {
                     self.guesses.over(pos, chunks.get(&pos).map_or(&air, |chunk| chunk), table).clone();
                 chunks.insert(pos, Arc::new(Snapshot::new(chunk)));
             }
-            let corners = chunks.keys().map(|pos| DVec3::from(<[i32; 3]>::from(*pos).map(f64::from)) * 16.0);
+            let corners = chunks.keys().map(|pos| pos.origin().corner());
             let grow =
                 |so_far: Aabb, at: DVec3| Aabb { min: so_far.min.min(at), max: so_far.max.max(at + 16.0) };
             let bounds = corners.fold(Aabb::default(), grow);

@@ -133,6 +133,18 @@ fn an_acknowledged_edit_never_flickers() {
 }
 
 #[test]
+fn reach_is_measured_from_the_players_own_eyes() {
+    let mut sim = Sim::with_player();
+    let overhead = BlockPos::new(0, 15, 0);
+    assert_eq!(sim.edit(0, &[(overhead, "glass")]).unwrap_err().code, RefusalCode::Reach);
+    sim.on_stage(|stage| {
+        let (player, giant) = (stage.players().next().unwrap(), stage.walk_settings().sized(3.0, 12.0));
+        stage.insert(player, giant).unwrap();
+    });
+    assert_eq!(sim.edit(0, &[(overhead, "glass")]).unwrap().changed, 1);
+}
+
+#[test]
 fn a_refusal_restores_the_cell_and_reveals_nothing() {
     let mut sim = Sim::with_player();
     let beyond_reach = BlockPos::new(12, 0, 0);

@@ -9,7 +9,7 @@ use worldd_voxel::{BlockPos, NotLoaded, StateId};
 
 use super::piece::{Piece, SKIN, Size};
 use crate::exact::snap3;
-use crate::terrain::{cell_at, cells_near, corner};
+use crate::terrain::{cell_at, cells_near};
 use crate::{Aabb, BlockShape, Cursor, Form, Shapes, Terrain};
 
 /// The highest that a walker's head gets, in blocks.
@@ -57,7 +57,7 @@ pub(super) fn boxes(
     cursor.scan(cells_near(area, cursor.terrain().shapes), |cell, state, shape| {
         has_medium |= shape.liquid | shape.climbable;
         for own in shape.boxes {
-            let found = own.moved(corner(cell));
+            let found = own.moved(cell.corner());
             if found.overlaps(&area) {
                 visit(found, Some((cell, state)));
             }

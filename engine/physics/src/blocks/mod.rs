@@ -15,14 +15,9 @@ pub(crate) use voxels::Voxels;
 
 use glam::{DVec3, IVec3};
 use rapier3d_f64::parry::bounding_volume::Aabb;
-use worldd_voxel::{BlockPos, ChunkPos};
+use worldd_voxel::ChunkPos;
 
 const TILE: i32 = 8;
-
-/// The lowest corner of a cell.
-pub(crate) fn corner(cell: BlockPos) -> DVec3 {
-    IVec3::new(cell.x, cell.y, cell.z).as_dvec3()
-}
 
 /// The lowest and highest tiles that a box touches.
 fn tile_range(area: &Aabb) -> (IVec3, IVec3) {

@@ -7,7 +7,6 @@ use worldd_motion::{MAX_REACH, Outline, Terrain, cast_ray};
 use worldd_voxel::NotLoaded;
 
 use super::keep_nearest;
-use crate::blocks::corner;
 use crate::collide::{pose_of, swept};
 use crate::error::{FARTHEST, at_most, unit, within};
 use crate::table::Entry;
@@ -78,7 +77,7 @@ impl Space<'_> {
         let missing = self.through_world(ray, &line, &mut |hit| nearest.replace(hit).is_some()).err();
         let clear = missing.map_or(ray.reach, |NotLoaded(pos)| {
             // A block may reach one cell out of its chunk.
-            let chunk = Aabb::new(corner(pos.origin()), corner(pos.origin()) + 16.0);
+            let chunk = Aabb::new(pos.origin().corner(), pos.origin().corner() + 16.0);
             let entry = |bounds: Aabb| bounds.cast_local_ray(&line, ray.reach, true);
             entry(chunk).or_else(|| entry(chunk.loosened(1.0))).unwrap_or(ray.reach)
         });

@@ -136,7 +136,7 @@ impl StructureFeed {
             |pos: &ChunkPos| !std::mem::replace(&mut self.chunks.entry(*pos).or_default().is_owed, true);
         self.owed.extend(blocks.changed_since(seen).filter(is_new));
         if self.owed.len() > before + 1 {
-            let middle = |pos: &ChunkPos| DVec3::from([pos.x, pos.y, pos.z].map(f64::from)) * 16.0 + 8.0;
+            let middle = |pos: &ChunkPos| pos.origin().corner() + 8.0;
             self.owed.make_contiguous()[before..].sort_by_key(|pos| middle(pos).distance_squared(eye) as u64);
         }
         self.first_copy.get_or_insert(self.owed.len());

@@ -10,8 +10,9 @@ use crate::Replica;
 use crate::room::Hot;
 
 /// How many of the nearest movers go with every send, as long as they leave a quarter of the budget to the rest.
-/// It is 32 and the player's own node, which moves like any other if their moves are trusted.
-const NEAREST: usize = 33;
+/// The promise is 32. One more is the player's own node, which moves like any other if their moves are trusted. The
+/// rest are a margin: a client sees others late and itself early, so it ranks them a little differently.
+const NEAREST: usize = 41;
 
 /// What a send costs a mover. One just beyond the nearest earns it in a round, and one twice as far in two.
 const FARE: u8 = 128;

@@ -143,6 +143,11 @@ impl Room {
             .take_writes(|stage, pos| stage.grid.snapshot(pos).is_some() || self.unreadable.contains(&pos))
     }
 
+    /// A mark for the game's writes so far.
+    pub fn last_write(&self) -> u64 {
+        self.stage.last_write()
+    }
+
     /// A mark for the game's writes so far, and the highest mark all of whose writes have been taken.
     pub fn write_marks(&self) -> (u64, u64) {
         self.stage.write_marks()

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use worldd_blocks::TileHash;
+use worldd_motion::WalkSettings;
 use worldd_protocol::{Ack, Channel, LIGHT, Refusal, ServerMessage, Welcome};
 use worldd_scene::{SceneError, Spawn};
 use worldd_schema::{DVec3, NodeId, Transform};
@@ -95,9 +96,12 @@ impl Room {
         self.present(id).held
     }
 
-    /// Where a player may have stood when they sent an edit, which later moves can overtake.
-    pub fn recent_positions(&self, id: ViewerId, now: Duration) -> Vec<DVec3> {
-        self.present(id).footprints.recent(now).chain([self.transform(id).position]).collect()
+    /// Where a player's eyes may have been when they sent an edit, which later moves can overtake. They count as standing.
+    pub fn recent_eyes(&self, id: ViewerId, now: Duration) -> Vec<DVec3> {
+        let viewer = self.present(id);
+        let settings = self.stage.scene.get::<WalkSettings>(viewer.node).unwrap_or(&self.stage.walking);
+        let rise = DVec3::Y * settings.clamped().eye_height;
+        viewer.footprints.recent(now).chain([self.transform(id).position]).map(|feet| feet + rise).collect()
     }
 
     /// Changes a player's view radius, up to the room's.

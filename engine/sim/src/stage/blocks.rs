@@ -7,7 +7,7 @@ use worldd_voxel::{
     BlockBox, BlockKey, BlockPos, ChangeSet, ChunkChange, ChunkPos, LocalPos, NotLoaded, Snapshot, StateId,
 };
 
-use super::{Stage, StageError, corner};
+use super::{Stage, StageError};
 use crate::Demand;
 
 /// The most cells in one fill, and the most that may wait to be written: a cube of 128.
@@ -48,8 +48,8 @@ impl Stage {
 
     /// The key that a [`Structure`](worldd_scene::Structure), a footing or a hit means by an id. Another id is air.
     pub fn key(&self, state: StateId) -> &BlockKey {
-        let keys = self.catalog.table().keys();
-        keys.get(state.index()).unwrap_or(&keys[StateId::AIR.index()])
+        let is_known = self.catalog.table().key(state).is_some();
+        self.catalog.effective_key(if is_known { state } else { StateId::AIR })
     }
 
     /// The world's id for a block, as a [`Structure`](worldd_scene::Structure) takes it.
@@ -131,6 +131,11 @@ impl Stage {
         self.writes.reserved = reserved;
     }
 
+    /// A mark for the writes so far.
+    pub(crate) fn last_write(&self) -> u64 {
+        self.writes.last_number
+    }
+
     /// A mark for the writes so far, and the highest mark all of whose writes have been taken.
     pub(crate) fn write_marks(&self) -> (u64, u64) {
         let Writes { chunks, last_number, .. } = &self.writes;
@@ -162,7 +167,7 @@ impl Stage {
 
     fn stir(&mut self, area: BlockBox) {
         self.navigator.blocks_changed(area);
-        self.walkers.wake_near(corner(area.min()), corner(area.max()) + 1.0);
+        self.walkers.wake_near(area.min().corner(), area.max().corner() + 1.0);
     }
 
     pub(super) fn state(&self, at: BlockPos) -> Result<StateId, NotLoaded> {

@@ -109,7 +109,7 @@ impl Stage {
 
     /// Where new players stand, and those who fall out of the world.
     pub fn spawn_point(&self) -> DVec3 {
-        corner(self.spawn) + DVec3::new(0.5, 0.0, 0.5)
+        self.spawn.corner() + DVec3::new(0.5, 0.0, 0.5)
     }
 
     /// A hash of the nodes with their traits, timers and walking states. In one build of the server, the same
@@ -162,7 +162,3 @@ macro_rules! terrain {
     };
 }
 use terrain;
-
-fn corner(at: BlockPos) -> DVec3 {
-    DVec3::from(<[i32; 3]>::from(at).map(f64::from))
-}

@@ -10,7 +10,7 @@ use worldd_scene::{Spawn, Structure};
 use worldd_schema::NodeId;
 use worldd_voxel::{BlockBox, BlockPos, NotLoaded, StateId, Turn};
 
-use super::{Stage, StageError, corner};
+use super::{Stage, StageError};
 
 impl Stage {
     /// Takes the blocks of a box out of the world, but for liquids, and returns a persistent node that carries
@@ -34,7 +34,7 @@ impl Stage {
         blocks
             .set_all(cells.iter().map(|(at, state)| (at.offset(-origin.x, -origin.y, -origin.z), *state)))?;
         let structure =
-            Spawn::at(corner(origin)).persistent().blocks(blocks).with(Body::kinematic(Shape::Blocks));
+            Spawn::at(origin.corner()).persistent().blocks(blocks).with(Body::kinematic(Shape::Blocks));
         let node = self.scene.spawn(structure)?;
         cells.into_iter().for_each(|(at, _)| self.write(at, StateId::AIR, false));
         Ok(node)
@@ -53,8 +53,8 @@ impl Stage {
         let turn = Turn { mirrored: false, quarters };
         let bounds = blocks.bounds().ok_or_else(unsuited)?;
         // The middle stays where it is, however far the origin lies from it.
-        let middle = BlockPos::containing((corner(bounds.min()) + corner(bounds.max()) + 1.0) / 2.0);
-        let (to, from) = (BlockPos::containing(transform.point(corner(middle) + 0.5)), turn.cell(middle));
+        let middle = BlockPos::containing((bounds.min().corner() + bounds.max().corner() + 1.0) / 2.0);
+        let (to, from) = (BlockPos::containing(transform.point(middle.corner() + 0.5)), turn.cell(middle));
 
         let mut cells = Vec::new();
         for (at, state) in blocks.cells() {
