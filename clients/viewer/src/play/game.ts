@@ -1,0 +1,1 @@
+export type { Aim, Editor, EditorContext, NoticeKind } from "./editing";
