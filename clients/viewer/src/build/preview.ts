@@ -1,0 +1,54 @@
+/** A clipboard's blocks, drawn where a paste would put them. */
+
+import * as THREE from "three";
+import type { Stage } from "../render/index";
+import type { Cell } from "./box";
+import { type Clip, MAX_PREVIEW_CHUNKS, nearOrigin } from "./clip";
+import { Outline } from "./outline";
+import { COLORS } from "./tool";
+import { type Turn, pivot, turnedBox } from "./turn";
+
+export class Preview {
+  /** Its origin is the low corner of the clip's box. */
+  private readonly holder = new THREE.Group();
+  private readonly outline: Outline;
+  private clip?: Clip;
+  private ghost?: THREE.Object3D;
+
+  constructor(private readonly stage: Stage) {
+    this.holder.name = "preview";
+    this.outline = new Outline(stage, "paste", COLORS.paste, "box", 0.06);
+  }
+
+  static hasBlocks(clip: Clip): boolean {
+    return (clip.blocks?.chunks.length ?? Infinity) <= MAX_PREVIEW_CHUNKS;
+  }
+
+  /** Meshes a clip, in the place of the one before. */
+  async load(clip: Clip | undefined): Promise<void> {
+    this.clip = clip;
+    if (this.ghost) this.stage.release(this.ghost);
+    this.ghost = undefined;
+    if (!clip?.blocks || !Preview.hasBlocks(clip)) return;
+    const { chunks, corner } = nearOrigin(clip.blocks.chunks, clip.box);
+    const ghost = await this.stage.ghost(chunks, clip.blocks.keys);
+    if (this.clip !== clip) return this.stage.release(ghost);
+    ghost.position.set(...corner).negate();
+    this.holder.add((this.ghost = ghost));
+  }
+
+  /** Shows it turned, with its low corner at `at`. */
+  show(turn: Turn, at: Cell): void {
+    if (!this.clip) return this.hide();
+    // An object is scaled before it is turned, as a paste is mirrored first.
+    this.holder.scale.x = turn.mirrored ? -1 : 1;
+    this.holder.rotation.y = (-turn.quarters * Math.PI) / 2;
+    this.stage.anchor(this.holder, pivot(this.clip.box, turn, at));
+    this.outline.show(turnedBox(this.clip.box, turn, at));
+  }
+
+  hide(): void {
+    this.holder.removeFromParent();
+    this.outline.show(undefined);
+  }
+}

@@ -1,0 +1,34 @@
+/** What the workbench and its tools know of each other. */
+
+import type { EditorContext } from "../play/editing";
+import type { Target } from "./aiming";
+import type { PaintFields } from "./paint";
+import type { Work } from "./work";
+
+export interface Bench {
+  readonly context: EditorContext;
+  readonly work: Work;
+  readonly paint: PaintFields;
+  /** The block under the cursor. There is none while the cursor is on a panel. */
+  target(): Target | undefined;
+}
+
+/** One tab of the panel. Only the tool in hand is called, and `press` and `release` are the main button's. */
+export interface Tool {
+  readonly element: HTMLElement;
+  take?(): void;
+  /** Takes its marks out of the world, and drops what was half done. */
+  putAway(): void;
+  press(): void;
+  release?(): void;
+  key?(event: KeyboardEvent): boolean;
+  update(seconds: number): void;
+}
+
+export const COLORS = {
+  selection: 0xffd23f,
+  brush: 0x8bd867,
+  erase: 0xff8f85,
+  paste: 0x5ad1ff,
+  node: 0xf08bff,
+};

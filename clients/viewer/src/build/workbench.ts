@@ -1,0 +1,196 @@
+/** The editor's panel: it holds the tools, and hands input to the one in use. */
+
+import { el } from "../dom";
+import type { Editor, EditorContext } from "../play/editing";
+import { REACH, type Target, targetOf } from "./aiming";
+import { BrushTool } from "./brush-tool";
+import { Clipboard } from "./clipboard";
+import { dropZone, returnKeys } from "./input";
+import { NodeTool } from "./nodes/node-tool";
+import { PaintFields } from "./paint";
+import { PasteTool } from "./paste-tool";
+import { SelectTool } from "./select-tool";
+import type { Bench, Tool } from "./tool";
+import { Work } from "./work";
+import { capitalised, icon, iconButton, setText } from "./widgets";
+
+const TABS = ["select", "brush", "paste", "nodes"] as const;
+type Tab = (typeof TABS)[number];
+
+const NO_BULK_EDITS =
+  'Guests may not make bulk edits on this server. Its operator can set guests.bulk_edits, or run "worldd link" for a link that logs in.';
+const NO_UNDO = "Guests may not undo on this server. Its operator can set guests.undo.";
+
+export class Workbench implements Editor, Bench {
+  isOpen = false;
+  readonly paint: PaintFields;
+  readonly work: Work;
+  private readonly clipboard: Clipboard;
+  private readonly tools: Record<Tab, Tool> & { select: SelectTool };
+  private tab: Tab = "select";
+  /** None while the editor is closed, or the tab's tool is not allowed. */
+  private inHand?: Tool;
+  private isOverPanel = false;
+
+  private readonly tabs = TABS.map((tab) =>
+    el(
+      "button",
+      { role: "tab", title: "T goes to the next tool", onclick: () => this.open(tab) },
+      icon(tab),
+      capitalised(tab),
+    ),
+  );
+  private readonly body = el("div", { className: "ed-body", role: "tabpanel" });
+  private readonly refusal = el("p", { className: "ed-warning" }, NO_BULK_EDITS);
+  private readonly status = el("p", { className: "ed-status", role: "status" });
+  private readonly panel: HTMLElement;
+
+  constructor(readonly context: EditorContext) {
+    this.paint = new PaintFields(context);
+    this.work = new Work(this.paint, (text, isError) => this.report(text, isError));
+    this.clipboard = new Clipboard(this);
+    const nodes = new NodeTool(this);
+    this.tools = {
+      select: new SelectTool(this, this.clipboard),
+      brush: new BrushTool(this),
+      paste: new PasteTool(this, this.clipboard),
+      nodes,
+    };
+    const fold = iconButton("fold", "Fold the panel", () => {
+      fold.ariaExpanded = String(!this.panel.classList.toggle("ed-folded"));
+    });
+    const header = el(
+      "header",
+      {},
+      el("h2", {}, "Build"),
+      iconButton("undo", "Undo", () => this.history("undo"), "Ctrl+Z"),
+      iconButton("redo", "Redo", () => this.history("redo"), "Ctrl+Y"),
+      fold,
+      iconButton("close", "Close the editor", () => this.toggle(), "B"),
+    );
+    const tabs = el("div", { className: "ed-tabs", role: "tablist" }, ...this.tabs);
+    const props = { className: "panel ed-panel", "aria-label": "Editor", hidden: true };
+    this.panel = el("section", props, header, tabs, this.body, this.status);
+
+    const column = el("div", { className: "ed-column" }, this.panel, this.work.element);
+    const element = el("div", { className: "ed" }, column, nodes.inspector.element);
+    element.onpointerover = () => (this.isOverPanel = true);
+    element.onpointerout = () => (this.isOverPanel = false);
+    returnKeys(element);
+    const zone = dropZone((file) => {
+      this.open("paste");
+      void this.clipboard.load(file);
+    });
+    context.root.append(element, zone);
+  }
+
+  toggle(): void {
+    if (!this.isOpen) return this.open(this.tab);
+    this.isOpen = this.isOverPanel = false;
+    this.refresh();
+  }
+
+  press(button: number): boolean {
+    if (!this.isOpen || button !== 0) return false;
+    this.isOverPanel = false;
+    // A number that is being typed counts only once its field is left.
+    const focused = document.activeElement;
+    if (focused instanceof HTMLElement && this.context.root.contains(focused)) focused.blur();
+    this.inHand?.press();
+    return true;
+  }
+
+  release(button: number): void {
+    if (button === 0) this.inHand?.release?.();
+  }
+
+  key(event: KeyboardEvent): boolean {
+    const isTaken =
+      !event.altKey && (event.ctrlKey || event.metaKey ? this.shortcut(event) : this.plainKey(event));
+    if (isTaken) event.preventDefault();
+    return isTaken;
+  }
+
+  /** The wheel stays with the hotbar, whose block is the pattern by default. */
+  wheel(): boolean {
+    return false;
+  }
+
+  update(seconds: number): void {
+    this.work.update(seconds);
+    if (!this.isOpen) return;
+    // The rules may be others after a reconnect.
+    if (this.inHand !== this.allowedTool) this.refresh();
+    this.context.stage.outline(undefined);
+    this.paint.update();
+    this.inHand?.update(seconds);
+  }
+
+  target(): Target | undefined {
+    if (this.isOverPanel) return undefined;
+    const aim = this.context.aim();
+    const hit = this.context.client.world.castRay(aim.origin, aim.direction, REACH);
+    return hit && targetOf(hit, aim);
+  }
+
+  private get allowedTool(): Tool | undefined {
+    const isAllowed = this.tab === "nodes" || this.context.client.rules.bulkEdits;
+    return this.isOpen && isAllowed ? this.tools[this.tab] : undefined;
+  }
+
+  private open(tab: Tab): void {
+    if (tab !== this.tab) setText(this.status, "");
+    [this.isOpen, this.tab] = [true, tab];
+    this.panel.classList.remove("ed-folded");
+    this.refresh();
+  }
+
+  private refresh(): void {
+    this.panel.hidden = !this.isOpen;
+    this.tabs.forEach((tab, index) => (tab.ariaSelected = String(TABS[index] === this.tab)));
+    const tool = this.allowedTool;
+    if (tool && tool === this.inHand) return;
+    this.inHand?.putAway();
+    this.inHand = tool;
+    this.body.replaceChildren(tool?.element ?? this.refusal);
+    tool?.take?.();
+    tool?.update(0);
+  }
+
+  private shortcut(event: KeyboardEvent): boolean {
+    // By the letter and not the key's place, as in every other program.
+    const letter = event.key.toLowerCase();
+    if (letter === "z" || letter === "y") {
+      if (!event.repeat) this.history(letter === "z" && !event.shiftKey ? "undo" : "redo");
+      return true;
+    }
+    if (!this.inHand || !this.context.client.rules.bulkEdits || event.repeat) return false;
+    if (letter === "v") this.open("paste");
+    else if (this.tab !== "select" || getSelection()?.toString()) return false;
+    else if (letter === "c") void this.tools.select.copy();
+    else if (letter === "x") void this.tools.select.cut();
+    else return false;
+    return true;
+  }
+
+  private plainKey(event: KeyboardEvent): boolean {
+    // Enter is for the control that the Tab key has reached.
+    const isOnControl = event.target instanceof Element && event.target.matches("button, summary");
+    if (!this.isOpen || (isOnControl && event.key === "Enter")) return false;
+    if (event.code !== "KeyT") return this.inHand?.key?.(event) ?? false;
+    this.open(TABS.at((TABS.indexOf(this.tab) + (event.shiftKey ? -1 : 1)) % TABS.length)!);
+    return true;
+  }
+
+  private history(step: "undo" | "redo"): void {
+    const { client } = this.context;
+    if (client.rules.undo) void this.work.edit(capitalised(step), (options) => client[step](options));
+    else this.report(NO_UNDO, true);
+  }
+
+  private report(text: string, isError = false): void {
+    if (!this.isOpen) return this.context.notify(text, isError ? "error" : "info");
+    setText(this.status, text);
+    this.status.classList.toggle("ed-error", isError);
+  }
+}
