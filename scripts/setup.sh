@@ -1,5 +1,6 @@
 #!/bin/sh
 # Installs what a build needs: a C++ compiler, libclang (for RocksDB's bindings) and Rust.
+# With the argument `tests`, also Chromium and Python's venv.
 # Where it can't, it prints the one line that does.
 set -eu
 
@@ -34,18 +35,30 @@ as_root() {
     fi || stop "The build needs system packages that could not be installed." "sudo sh -c '$1'"
 }
 
+# Takes what is wanted in words, and its packages for apt, dnf and pacman.
+install_packages() {
+    if have apt-get; then
+        as_root "apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $2"
+    elif have dnf; then
+        as_root "dnf install -y $3"
+    elif have pacman; then
+        as_root "pacman -S --needed --noconfirm $4"
+    else
+        stop "This needs $1." "(your package manager) install $2"
+    fi
+}
+
 if [ "$(uname)" = Darwin ]; then
     xcode-select -p >/dev/null 2>&1 || stop "The build needs Apple's command line tools." "xcode-select --install"
 elif ! have c++ || ! have_libclang; then
-    if have apt-get; then
-        as_root "apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends g++ libclang-dev"
-    elif have dnf; then
-        as_root "dnf install -y gcc-c++ clang-devel"
-    elif have pacman; then
-        as_root "pacman -S --needed --noconfirm gcc clang"
-    else
-        stop "The build needs a C++ compiler and libclang." "(your package manager) install g++ libclang"
-    fi
+    install_packages "a C++ compiler and libclang" "g++ libclang-dev" "gcc-c++ clang-devel" "gcc clang"
+fi
+
+if [ "${1:-}" = tests ]; then
+    have "${CHROMIUM:-chromium}" || have chromium-browser ||
+        install_packages "Chromium, or its path in CHROMIUM" chromium chromium chromium
+    "${PYTHON:-python3}" -c 'import ensurepip' 2>/dev/null ||
+        install_packages "Python with venv" python3-venv python3 python
 fi
 
 if ! have_rust; then

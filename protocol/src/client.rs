@@ -32,6 +32,7 @@ pub enum ClientMessage {
     FetchTiles(Vec<TileHash>),
     TeleportRequest(Transform),
     SetViewRadius(u8),
+    Ping(u32),
 }
 
 /// A client's first message. An empty string or a zero asks for the default.
@@ -101,6 +102,8 @@ impl ClientMessage {
             Self::TeleportRequest(take_transform(m.transform())?)
         } else if let Some(m) = root.message_as_set_view_radius() {
             Self::SetViewRadius(m.radius())
+        } else if let Some(m) = root.message_as_ping() {
+            Self::Ping(m.id())
         } else if let Some(m) = root.message_as_proof() {
             Self::Proof { signature: Box::new(fixed("a signature", m.signature())?) }
         } else if let Some(m) = root.message_as_hello() {
@@ -164,6 +167,7 @@ impl ClientMessage {
             Self::TeleportRequest(to) => {
                 message!(b, TeleportRequest(TeleportRequestArgs) { transform: put_transform(b, to) })
             }
+            Self::Ping(id) => message!(b, Ping(PingArgs) { id: *id }),
             Self::SetViewRadius(radius) => message!(b, SetViewRadius(SetViewRadiusArgs) { radius: *radius }),
         }
     }

@@ -80,6 +80,7 @@ pub enum ServerMessage {
         refusal: Refusal,
     },
     Bounds(Bounds),
+    Pong(u32),
     /// A message from a later version, which a client skips.
     Unknown,
 }
@@ -155,6 +156,8 @@ impl ServerMessage {
                 return Err("a world's bounds must be finite, and its border not negative".into());
             }
             Self::Bounds(Bounds { border: m.border(), lowest: m.lowest() })
+        } else if let Some(m) = root.message_as_pong() {
+            Self::Pong(m.id())
         } else if let Some(m) = root.message_as_view() {
             let center = ChunkPos::new(m.x(), m.y(), m.z());
             if m.radius() > MAX_VIEW_RADIUS || !center.in_world() {
@@ -287,6 +290,7 @@ impl ServerMessage {
             Self::Bounds(Bounds { border, lowest }) => {
                 message!(Bounds(BoundsArgs) { border: *border, lowest: *lowest })
             }
+            Self::Pong(id) => message!(Pong(PongArgs) { id: *id }),
             Self::Unknown => return None,
         })
     }

@@ -48,6 +48,8 @@ pub struct Rules {
     pub bulk_edits: bool,
     /// Whether the player may undo and redo their edits.
     pub undo: bool,
+    /// Whether the player gave the admin token.
+    pub is_operator: bool,
 }
 
 impl Default for Rules {
@@ -65,6 +67,7 @@ impl Default for Rules {
             max_pending_edits: 256,
             bulk_edits: false,
             undo: false,
+            is_operator: false,
         }
     }
 }
@@ -92,6 +95,7 @@ pub(crate) fn build_welcome<'a>(
         max_pending_edits: rules.max_pending_edits,
         bulk_edits: rules.bulk_edits,
         undo: rules.undo,
+        is_operator: rules.is_operator,
         ambient: welcome.ambient,
     })
 }
@@ -119,6 +123,7 @@ pub(crate) fn read_welcome(m: wire::Welcome<'_>) -> Result<Welcome, ProtocolErro
             max_pending_edits: m.max_pending_edits(),
             bulk_edits: m.bulk_edits(),
             undo: m.undo(),
+            is_operator: m.is_operator(),
         },
         ambient: m.ambient(),
     })

@@ -627,10 +627,10 @@ impl ::flatbuffers::SimpleToVerifyInSlice for Hiding {}
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
 pub const ENUM_MIN_CLIENT_MESSAGE: u8 = 0;
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
-pub const ENUM_MAX_CLIENT_MESSAGE: u8 = 19;
+pub const ENUM_MAX_CLIENT_MESSAGE: u8 = 20;
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
 #[allow(non_camel_case_types)]
-pub const ENUM_VALUES_CLIENT_MESSAGE: [ClientMessage; 20] = [
+pub const ENUM_VALUES_CLIENT_MESSAGE: [ClientMessage; 21] = [
   ClientMessage::NONE,
   ClientMessage::Hello,
   ClientMessage::Proof,
@@ -651,6 +651,7 @@ pub const ENUM_VALUES_CLIENT_MESSAGE: [ClientMessage; 20] = [
   ClientMessage::Steps,
   ClientMessage::Write,
   ClientMessage::Command,
+  ClientMessage::Ping,
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
@@ -678,9 +679,10 @@ impl ClientMessage {
   pub const Steps: Self = Self(17);
   pub const Write: Self = Self(18);
   pub const Command: Self = Self(19);
+  pub const Ping: Self = Self(20);
 
   pub const ENUM_MIN: u8 = 0;
-  pub const ENUM_MAX: u8 = 19;
+  pub const ENUM_MAX: u8 = 20;
   pub const ENUM_VALUES: &'static [Self] = &[
     Self::NONE,
     Self::Hello,
@@ -702,6 +704,7 @@ impl ClientMessage {
     Self::Steps,
     Self::Write,
     Self::Command,
+    Self::Ping,
   ];
   /// Returns the variant's name or "" if unknown.
   pub fn variant_name(self) -> Option<&'static str> {
@@ -726,6 +729,7 @@ impl ClientMessage {
       Self::Steps => Some("Steps"),
       Self::Write => Some("Write"),
       Self::Command => Some("Command"),
+      Self::Ping => Some("Ping"),
       _ => None,
     }
   }
@@ -785,10 +789,10 @@ pub struct ClientMessageUnionTableOffset {}
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
 pub const ENUM_MIN_SERVER_MESSAGE: u8 = 0;
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
-pub const ENUM_MAX_SERVER_MESSAGE: u8 = 17;
+pub const ENUM_MAX_SERVER_MESSAGE: u8 = 18;
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
 #[allow(non_camel_case_types)]
-pub const ENUM_VALUES_SERVER_MESSAGE: [ServerMessage; 18] = [
+pub const ENUM_VALUES_SERVER_MESSAGE: [ServerMessage; 19] = [
   ServerMessage::NONE,
   ServerMessage::Challenge,
   ServerMessage::Welcome,
@@ -807,6 +811,7 @@ pub const ENUM_VALUES_SERVER_MESSAGE: [ServerMessage; 18] = [
   ServerMessage::WriteRefused,
   ServerMessage::CommandRefused,
   ServerMessage::Bounds,
+  ServerMessage::Pong,
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
@@ -832,9 +837,10 @@ impl ServerMessage {
   pub const WriteRefused: Self = Self(15);
   pub const CommandRefused: Self = Self(16);
   pub const Bounds: Self = Self(17);
+  pub const Pong: Self = Self(18);
 
   pub const ENUM_MIN: u8 = 0;
-  pub const ENUM_MAX: u8 = 17;
+  pub const ENUM_MAX: u8 = 18;
   pub const ENUM_VALUES: &'static [Self] = &[
     Self::NONE,
     Self::Challenge,
@@ -854,6 +860,7 @@ impl ServerMessage {
     Self::WriteRefused,
     Self::CommandRefused,
     Self::Bounds,
+    Self::Pong,
   ];
   /// Returns the variant's name or "" if unknown.
   pub fn variant_name(self) -> Option<&'static str> {
@@ -876,6 +883,7 @@ impl ServerMessage {
       Self::WriteRefused => Some("WriteRefused"),
       Self::CommandRefused => Some("CommandRefused"),
       Self::Bounds => Some("Bounds"),
+      Self::Pong => Some("Pong"),
       _ => None,
     }
   }
@@ -4205,6 +4213,102 @@ impl ::core::fmt::Debug for SetViewRadius<'_> {
       ds.finish()
   }
 }
+pub enum PingOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct Ping<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for Ping<'a> {
+  type Inner = Ping<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> Ping<'a> {
+  pub const VT_ID: ::flatbuffers::VOffsetT = 4;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    Ping { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args PingArgs
+  ) -> ::flatbuffers::WIPOffset<Ping<'bldr>> {
+    let mut builder = PingBuilder::new(_fbb);
+    builder.add_id(args.id);
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn id(&self) -> u32 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u32>(Ping::VT_ID, Some(0)).unwrap()}
+  }
+}
+
+impl ::flatbuffers::Verifiable for Ping<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<u32>("id", Self::VT_ID, false)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct PingArgs {
+    pub id: u32,
+}
+impl<'a> Default for PingArgs {
+  #[inline]
+  fn default() -> Self {
+    PingArgs {
+      id: 0,
+    }
+  }
+}
+
+pub struct PingBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> PingBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_id(&mut self, id: u32) {
+    self.fbb_.push_slot::<u32>(Ping::VT_ID, id, 0);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> PingBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    PingBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<Ping<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for Ping<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("Ping");
+      ds.field("id", &self.id());
+      ds.finish()
+  }
+}
 pub enum ClientFrameOffset {}
 #[derive(Copy, Clone, PartialEq)]
 
@@ -4548,6 +4652,21 @@ impl<'a> ClientFrame<'a> {
     }
   }
 
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn message_as_ping(&self) -> Option<Ping<'a>> {
+    if self.message_type() == ClientMessage::Ping {
+      self.message().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { Ping::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
 }
 
 impl ::flatbuffers::Verifiable for ClientFrame<'_> {
@@ -4578,6 +4697,7 @@ impl ::flatbuffers::Verifiable for ClientFrame<'_> {
           ClientMessage::Steps => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Steps>>("ClientMessage::Steps", pos),
           ClientMessage::Write => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Write>>("ClientMessage::Write", pos),
           ClientMessage::Command => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Command>>("ClientMessage::Command", pos),
+          ClientMessage::Ping => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Ping>>("ClientMessage::Ping", pos),
           _ => Ok(()),
         }
      })?
@@ -4772,6 +4892,13 @@ impl ::core::fmt::Debug for ClientFrame<'_> {
             ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
           }
         },
+        ClientMessage::Ping => {
+          if let Some(x) = self.message_as_ping() {
+            ds.field("message", &x)
+          } else {
+            ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
         _ => {
           let x: Option<()> = None;
           ds.field("message", &x)
@@ -4911,6 +5038,7 @@ impl<'a> Welcome<'a> {
   pub const VT_UNDO: ::flatbuffers::VOffsetT = 34;
   pub const VT_AMBIENT: ::flatbuffers::VOffsetT = 36;
   pub const VT_TRUSTED_MOVES: ::flatbuffers::VOffsetT = 38;
+  pub const VT_IS_OPERATOR: ::flatbuffers::VOffsetT = 40;
 
   #[inline]
   pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
@@ -4935,6 +5063,7 @@ impl<'a> Welcome<'a> {
     builder.add_send_rate(args.send_rate);
     builder.add_tick_rate(args.tick_rate);
     builder.add_version(args.version);
+    builder.add_is_operator(args.is_operator);
     builder.add_trusted_moves(args.trusted_moves);
     if let Some(x) = args.ambient { builder.add_ambient(x); }
     builder.add_undo(args.undo);
@@ -5070,6 +5199,13 @@ impl<'a> Welcome<'a> {
     // which contains a valid value in this slot
     unsafe { self._tab.get::<bool>(Welcome::VT_TRUSTED_MOVES, Some(false)).unwrap()}
   }
+  #[inline]
+  pub fn is_operator(&self) -> bool {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<bool>(Welcome::VT_IS_OPERATOR, Some(false)).unwrap()}
+  }
 }
 
 impl ::flatbuffers::Verifiable for Welcome<'_> {
@@ -5096,6 +5232,7 @@ impl ::flatbuffers::Verifiable for Welcome<'_> {
      .visit_field::<bool>("undo", Self::VT_UNDO, false)?
      .visit_field::<u8>("ambient", Self::VT_AMBIENT, false)?
      .visit_field::<bool>("trusted_moves", Self::VT_TRUSTED_MOVES, false)?
+     .visit_field::<bool>("is_operator", Self::VT_IS_OPERATOR, false)?
      .finish();
     Ok(())
   }
@@ -5119,6 +5256,7 @@ pub struct WelcomeArgs<'a> {
     pub undo: bool,
     pub ambient: Option<u8>,
     pub trusted_moves: bool,
+    pub is_operator: bool,
 }
 impl<'a> Default for WelcomeArgs<'a> {
   #[inline]
@@ -5142,6 +5280,7 @@ impl<'a> Default for WelcomeArgs<'a> {
       undo: false,
       ambient: None,
       trusted_moves: false,
+      is_operator: false,
     }
   }
 }
@@ -5224,6 +5363,10 @@ impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> WelcomeBuilder<'a, 'b, A> {
     self.fbb_.push_slot::<bool>(Welcome::VT_TRUSTED_MOVES, trusted_moves, false);
   }
   #[inline]
+  pub fn add_is_operator(&mut self, is_operator: bool) {
+    self.fbb_.push_slot::<bool>(Welcome::VT_IS_OPERATOR, is_operator, false);
+  }
+  #[inline]
   pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> WelcomeBuilder<'a, 'b, A> {
     let start = _fbb.start_table();
     WelcomeBuilder {
@@ -5262,6 +5405,7 @@ impl ::core::fmt::Debug for Welcome<'_> {
       ds.field("undo", &self.undo());
       ds.field("ambient", &self.ambient());
       ds.field("trusted_moves", &self.trusted_moves());
+      ds.field("is_operator", &self.is_operator());
       ds.finish()
   }
 }
@@ -7853,6 +7997,102 @@ impl ::core::fmt::Debug for Bounds<'_> {
       ds.finish()
   }
 }
+pub enum PongOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct Pong<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for Pong<'a> {
+  type Inner = Pong<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> Pong<'a> {
+  pub const VT_ID: ::flatbuffers::VOffsetT = 4;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    Pong { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args PongArgs
+  ) -> ::flatbuffers::WIPOffset<Pong<'bldr>> {
+    let mut builder = PongBuilder::new(_fbb);
+    builder.add_id(args.id);
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn id(&self) -> u32 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u32>(Pong::VT_ID, Some(0)).unwrap()}
+  }
+}
+
+impl ::flatbuffers::Verifiable for Pong<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<u32>("id", Self::VT_ID, false)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct PongArgs {
+    pub id: u32,
+}
+impl<'a> Default for PongArgs {
+  #[inline]
+  fn default() -> Self {
+    PongArgs {
+      id: 0,
+    }
+  }
+}
+
+pub struct PongBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> PongBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_id(&mut self, id: u32) {
+    self.fbb_.push_slot::<u32>(Pong::VT_ID, id, 0);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> PongBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    PongBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<Pong<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for Pong<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("Pong");
+      ds.field("id", &self.id());
+      ds.finish()
+  }
+}
 pub enum ServerFrameOffset {}
 #[derive(Copy, Clone, PartialEq)]
 
@@ -8166,6 +8406,21 @@ impl<'a> ServerFrame<'a> {
     }
   }
 
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn message_as_pong(&self) -> Option<Pong<'a>> {
+    if self.message_type() == ServerMessage::Pong {
+      self.message().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { Pong::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
 }
 
 impl ::flatbuffers::Verifiable for ServerFrame<'_> {
@@ -8194,6 +8449,7 @@ impl ::flatbuffers::Verifiable for ServerFrame<'_> {
           ServerMessage::WriteRefused => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<WriteRefused>>("ServerMessage::WriteRefused", pos),
           ServerMessage::CommandRefused => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<CommandRefused>>("ServerMessage::CommandRefused", pos),
           ServerMessage::Bounds => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Bounds>>("ServerMessage::Bounds", pos),
+          ServerMessage::Pong => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Pong>>("ServerMessage::Pong", pos),
           _ => Ok(()),
         }
      })?
@@ -8374,6 +8630,13 @@ impl ::core::fmt::Debug for ServerFrame<'_> {
             ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
           }
         },
+        ServerMessage::Pong => {
+          if let Some(x) = self.message_as_pong() {
+            ds.field("message", &x)
+          } else {
+            ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
         _ => {
           let x: Option<()> = None;
           ds.field("message", &x)
@@ -8385,4 +8648,4 @@ impl ::core::fmt::Debug for ServerFrame<'_> {
 }  // pub mod wire
 }  // pub mod worldd
 
-// schema sha256 9097bbd6064376394cdc6a65d7056e25ef8038c5ee153000b1be47c7c4749d7e
+// schema sha256 94c35faf0fb10adb7b1bfb518202b6d2844b60c1858e95f68349a779cb2b681b

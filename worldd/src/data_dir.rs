@@ -11,7 +11,7 @@ use worldd_protocol::{ENDPOINT_FILE, Endpoint};
 use crate::{Error, ErrorKind};
 
 const CERTIFICATE: &str = "certificate.pem";
-const ADMIN_TOKEN: &str = "admin-token";
+pub(crate) const ADMIN_TOKEN: &str = "admin-token";
 
 /// Shorter tokens could be guessed.
 const MIN_TOKEN_BYTES: usize = 16;

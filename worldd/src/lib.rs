@@ -11,14 +11,16 @@ pub mod cli;
 mod config;
 mod data_dir;
 mod http;
+mod listeners;
 mod net;
 mod runtime;
 mod server;
 mod telemetry;
+mod web;
 mod world;
 
 pub use builds::Build;
-pub use config::{Config, GuestConfig, PlayerConfig, ThreadConfig, WorldConfig};
+pub use config::{Config, GuestConfig, PlayerConfig, ThreadConfig, WebConfig, WorldConfig};
 pub use server::{Server, ServerBuilder};
 pub use world::World;
 pub use worldd_blocks::{

@@ -1,29 +1,20 @@
 //! Starting and stopping a daemon.
 
-use std::net::TcpListener;
 use std::sync::Arc;
-use std::thread::JoinHandle;
-use std::time::Duration;
 use std::{fmt, io};
 
-use tokio::runtime::Builder;
-use tokio::signal::unix::{SignalKind, signal};
-use tokio::sync::mpsc::UnboundedReceiver;
 use worldd_blocks::Registry;
 use worldd_chunk_store::RocksDatabase;
 use worldd_host::{Depot, GameFactory, Generators, Host, HostSettings, Policy};
-use worldd_protocol::CertHash;
 use worldd_scene::{Registry as Traits, SceneError};
 use worldd_schema::{Command, Trait};
 
 use crate::config::address;
 use crate::data_dir::DataDir;
-use crate::net::{Listener, cant_listen};
-use crate::runtime::{Dispatch, Handle, Runtime, block_on, spawn};
+use crate::listeners::{Listeners, Ports};
+use crate::runtime::{Handle, Runtime, block_on};
+use crate::web::LoginLinks;
 use crate::{BlockDef, Config, Endpoint, Error, ErrorKind, Game, Generator, SettingsChange, World, http};
-
-/// How long a stopped server waits for its last HTTP answers to be taken.
-const HTTP_LINGER: Duration = Duration::from_secs(1);
 
 /// A daemon that has not started yet.
 pub struct ServerBuilder {
@@ -39,12 +30,13 @@ pub struct ServerBuilder {
 pub struct Server {
     handle: Handle,
     endpoint: Option<Endpoint>,
+    links: Arc<LoginLinks>,
     running: Option<Running>,
 }
 
 struct Running {
     runtime: Runtime,
-    listeners: Vec<JoinHandle<io::Result<()>>>,
+    listeners: Listeners,
     database: Arc<RocksDatabase>,
     data: DataDir,
 }
@@ -98,18 +90,11 @@ impl ServerBuilder {
     /// Opens the store, makes the configured world if need be, and listens for players and for HTTP.
     pub fn start(self) -> Result<Server, Error> {
         let (config, stop_on_signals) = (self.config.clone(), self.stop_on_signals);
-        let (listen, http) = (address("listen", &config.listen)?, address("http", &config.http)?);
+        let listen = address("listen", &config.listen)?;
+        address("http", &config.http)?;
         let registry = self.registry()?;
         let (data, database) = self.claim()?;
-        let (certificate, admin_token) = (data.certificate()?, data.admin_token()?);
-        let cert_hash = CertHash::of(&certificate.der);
-        let quic = Listener::bind(listen, certificate, config.players.max as usize)?;
-        let tcp = TcpListener::bind(http).map_err(|error| cant_listen("TCP", http, "--http", &error))?;
-        if !http.ip().is_loopback() {
-            tracing::warn!(
-                "HTTP on {http} is not encrypted; keep it on a private network, or behind a TLS proxy"
-            );
-        }
+        let (ports, admin_token) = (Ports::bind(&config, data.certificate()?)?, data.admin_token()?);
 
         let policy = config.guests.policy(listen, admin_token.clone());
         if !policy.guests {
@@ -117,7 +102,7 @@ impl ServerBuilder {
                 "guests are off, so players need the admin token; set guests.enabled to let anyone in"
             );
         }
-        let mut server = self.run(data.clone(), database, registry.clone(), policy.clone(), cert_hash)?;
+        let mut server = self.run(data.clone(), database, registry.clone(), policy.clone())?;
         let seed = config.world.seed.map(i64::cast_unsigned);
         let world = server.world(&config.world.name);
         world.create(config.world.generator.as_deref(), seed)?;
@@ -125,16 +110,12 @@ impl ServerBuilder {
             world.configure(config.world.settings())?;
         }
 
-        let failed =
-            |error: io::Error| Error::new(ErrorKind::Failed, format!("can't start the listeners: {error}"));
-        let (listen, http) = (quic.address().map_err(failed)?, tcp.local_addr().map_err(failed)?);
-        let endpoint = Endpoint::new(listen, http, cert_hash, admin_token, std::process::id());
+        let mut endpoint = ports.endpoint.clone();
+        (endpoint.admin_token, server.links) = (admin_token, ports.links.clone());
         let Running { runtime, listeners, .. } = server.running.as_mut().expect("it has just started");
         let dispatches = runtime.dispatches.take().expect("there is one listener");
-        let threads = config.threads.for_network();
-        listeners.push(serve_quic(quic, server.handle.clone(), dispatches, threads).map_err(failed)?);
-        let router = http::router(server.handle.clone(), policy, registry);
-        listeners.push(serve_http(tcp, server.handle.clone(), router, stop_on_signals).map_err(failed)?);
+        let api = http::router(server.handle.clone(), policy.clone(), registry);
+        *listeners = ports.serve(server.handle.clone(), dispatches, (api, policy), stop_on_signals)?;
         data.publish(&endpoint)?;
         server.endpoint = Some(endpoint);
         Ok(server)
@@ -145,7 +126,7 @@ impl ServerBuilder {
         let registry = self.registry()?;
         let (data, database) = self.claim()?;
         let nobody = Policy { admin_token: String::new(), guests: false, guests_teleport: false };
-        self.run(data, database, registry, nobody, CertHash::of(&[]))
+        self.run(data, database, registry, nobody)
     }
 
     fn registry(&self) -> Result<Arc<Registry>, Error> {
@@ -169,7 +150,6 @@ impl ServerBuilder {
         database: RocksDatabase,
         registry: Arc<Registry>,
         policy: Policy,
-        certificate: CertHash,
     ) -> Result<Server, Error> {
         let Self { config, generators, traits, game, .. } = self;
         let mut room = config.room();
@@ -178,13 +158,14 @@ impl ServerBuilder {
         let depot = Depot::new(database.clone(), registry, generators?);
         let (max_players, cache_bytes) =
             (config.players.max as usize, config.cache_megabytes as usize * 1_000_000);
-        let host = Host::new(HostSettings { room, policy, certificate, max_players, cache_bytes }, game);
+        let host = Host::new(HostSettings { room, policy, max_players, cache_bytes }, game);
         let opened = depot.open_all()?;
         let runtime = Runtime::start(host, depot, opened, &config)?;
         let handle = runtime.handle.clone();
         Ok(Server {
             handle,
             endpoint: None,
+            links: Arc::default(),
             running: Some(Running { runtime, listeners: Vec::new(), database, data }),
         })
     }
@@ -206,6 +187,11 @@ impl Server {
     /// How to reach the daemon, if it was started with listeners.
     pub fn endpoint(&self) -> Option<&Endpoint> {
         self.endpoint.as_ref()
+    }
+
+    /// A new link to the viewer that logs a browser in as the operator. It works once, within 15 minutes.
+    pub fn login_link(&self) -> Option<String> {
+        self.endpoint.as_ref().map(|endpoint| self.links.make(&endpoint.http).url)
     }
 
     /// The world of a name, which need not exist yet.
@@ -245,63 +231,6 @@ impl Running {
         self.database.flush().unwrap_or_else(|error| tracing::warn!("{error}"));
         listened.into_iter().collect::<io::Result<()>>().map_err(|error| Error::new(ErrorKind::Failed, error))
     }
-}
-
-fn serve_quic(
-    listener: Listener,
-    handle: Handle,
-    dispatches: UnboundedReceiver<Dispatch>,
-    threads: usize,
-) -> io::Result<JoinHandle<io::Result<()>>> {
-    let mut builder = if threads == 1 { Builder::new_current_thread() } else { Builder::new_multi_thread() };
-    builder.on_thread_park(listener.nap());
-    spawn("network", move || {
-        let runtime = builder.worker_threads(threads).thread_name("network").enable_all().build();
-        let served = runtime.and_then(|runtime| runtime.block_on(listener.serve(handle.clone(), dispatches)));
-        // A daemon that has lost its listener must not seem to run.
-        block_on(handle.stop());
-        served
-    })
-}
-
-/// HTTP has a thread of its own, so that a large body never holds up players' packets.
-fn serve_http(
-    listener: TcpListener,
-    handle: Handle,
-    router: axum::Router,
-    stop_on_signals: bool,
-) -> io::Result<JoinHandle<io::Result<()>>> {
-    listener.set_nonblocking(true)?;
-    let runtime = Builder::new_current_thread().enable_all().build()?;
-    let context = runtime.enter();
-    let listener = tokio::net::TcpListener::from_std(listener)?;
-    // Caught from here on, before anybody can know that the daemon runs.
-    for kind in [SignalKind::interrupt(), SignalKind::terminate()].into_iter().filter(|_| stop_on_signals) {
-        let (mut signals, handle) = (signal(kind)?, handle.clone());
-        runtime.spawn(async move {
-            signals.recv().await;
-            tracing::info!("stopping");
-            handle.stop().await;
-            // A second one is from somebody who won't wait. It loses no acknowledged edit.
-            signals.recv().await;
-            std::process::exit(1);
-        });
-    }
-    drop(context);
-
-    let serve = async move {
-        let stopper = handle.clone();
-        let listener = axum::serve::ListenerExt::tap_io(listener, |stream| _ = stream.set_nodelay(true));
-        let linger = async {
-            handle.stopped().await;
-            tokio::time::sleep(HTTP_LINGER).await;
-        };
-        tokio::select! {
-            served = axum::serve(listener, router).with_graceful_shutdown(async move { stopper.stopped().await }) => served,
-            () = linger => Ok(()),
-        }
-    };
-    spawn("http", move || runtime.block_on(serve))
 }
 
 impl fmt::Debug for ServerBuilder {

@@ -311,7 +311,7 @@ impl Session {
             ServerMessage::Movement { tick, data, own } => self.moved(tick, &data, &own)?,
             ServerMessage::Command { index, data } => self.commanded(index, &data)?,
             ServerMessage::Refused { what, refusal } => self.refused(what, refusal)?,
-            ServerMessage::Unknown => {}
+            ServerMessage::Pong(_) | ServerMessage::Unknown => {}
         }
         Ok(())
     }

@@ -91,7 +91,7 @@ impl Actor {
         if self == Self::Operator {
             (rules.reach, rules.cells_per_second, rules.max_edit_cells) =
                 (f64::INFINITY, u32::MAX, OPERATOR_EDIT_CELLS);
-            (rules.bulk_edits, rules.undo) = (true, true);
+            (rules.bulk_edits, rules.undo, rules.is_operator) = (true, true, true);
         }
         rules
     }

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use worldd_blocks::BlockState;
 use worldd_chunk_store::{Verified, WorldMeta, WorldSettings};
@@ -11,9 +12,9 @@ use worldd_formats::Format;
 use worldd_light::Light;
 use worldd_protocol::Ack;
 use worldd_sim::Stage;
-use worldd_voxel::{BlockBox, BlockKey, BlockPos, Census, ChunkPos, ContentHash, Editor, StateId};
+use worldd_voxel::{BlockBox, BlockKey, BlockPos, Census, ChunkPos, ContentHash, Editor, PlayerId, StateId};
 
-use crate::{AdminError, CellHistory, ErrorKind, Exported, JobInfo, Rollback};
+use crate::{AdminError, CellHistory, Clipboard, ErrorKind, Exported, JobInfo, Rollback};
 
 /// Ten years.
 const MAX_HISTORY_DAYS: u16 = 3650;
@@ -38,6 +39,10 @@ pub enum AdminRequest {
         /// What to do.
         change: Change,
     },
+    /// Reads a player's clipboard, or the operator's.
+    Clipboard(Option<PlayerId>),
+    /// Fills a player's clipboard, or the operator's, from a `.schem`, `.vox` or `.scene` file.
+    SetClipboard(Option<PlayerId>, Bytes),
     /// Runs an embedder's code on the room's stage.
     Stage(StageProgram),
     /// Lists the jobs.
@@ -208,6 +213,8 @@ pub enum AdminReply {
     Table(Vec<(BlockKey, Arc<BlockState>)>),
     /// To `Edit`, once it is durable.
     Edited(Ack),
+    /// To `Clipboard`, and to `SetClipboard` once it is durable.
+    Clipboard(Arc<Clipboard>),
     /// To `Stage`, once what it changed is durable.
     Ran,
     /// To `Pregen`, once it is durable.

@@ -13,8 +13,8 @@ use worldd_worldgen::Generator;
 use crate::io::{Done, Found, FoundSlab, Loaded, Opened, Read, StoredPlayer, Task, WorldTask};
 use crate::source::Source;
 use crate::{
-    AdminError, AdminReply, ErrorKind, Generators, Input, Outcome, Ticket, Work, WorldId, census, extract,
-    history, light,
+    AdminError, AdminReply, ErrorKind, Generators, Input, Outcome, Ticket, Work, WorldId, census, clipboard,
+    extract, history, light,
 };
 
 /// Runs a host's [`Work`] and commits, on any number of threads.
@@ -86,6 +86,7 @@ impl Depot {
         let catalog = || Ok::<_, AdminError>(Catalog::new(self.registry.clone(), reader.table()?)?);
         Ok(Some(match *read {
             Read::Verify => AdminReply::Verified(reader.verify(&mut |_, _| proceed())?),
+            Read::Clipboard(author) => clipboard::read(&reader, author)?,
             _ if reader.meta()?.published.is_some() => return Ok(None),
             Read::Census(area) => AdminReply::Census(census::count(source, &reader, area, &proceed)?),
             Read::Hashes(ref chunks) => AdminReply::Hashes(census::hashes(source, &reader, chunks)?),

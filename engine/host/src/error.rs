@@ -21,6 +21,8 @@ pub enum ErrorKind {
     TooLarge,
     /// The admin token is missing or wrong.
     Unauthorized,
+    /// The request names a host that the daemon does not go by, or comes from another site's page.
+    Forbidden,
     /// There is no such world, route, edit or player, or nothing to undo.
     NotFound,
     /// The world exists with other settings, or is in a state that does not allow this.

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 use worldd_chunk_store::StoreError;
-use worldd_protocol::{CertHash, ClientMessage, CloseCode, Frame};
+use worldd_protocol::{ClientMessage, CloseCode, Frame};
 use worldd_sim::{ConnectionId, Game, RoomSettings};
 use worldd_voxel::PlayerId;
 
@@ -27,8 +27,6 @@ pub struct HostSettings {
     pub room: RoomSettings,
     /// What it allows.
     pub policy: Policy,
-    /// The hash of its certificate, which logins are bound to.
-    pub certificate: CertHash,
     /// The most players at once, in all worlds.
     pub max_players: usize,
     /// The memory for chunks. Those in a view and unsaved ones stay even beyond it.
@@ -159,8 +157,10 @@ impl Host {
                 self.clock = millis;
                 self.worlds.values_mut().for_each(|world| world.clock = millis);
             }
-            Input::Connected(connection, _) if self.stopping => self.close(connection, stopping()),
-            Input::Connected(connection, nonce) => _ = self.logins.insert(connection, Login::new(nonce, now)),
+            Input::Connected(connection, ..) if self.stopping => self.close(connection, stopping()),
+            Input::Connected(connection, nonce, server) => {
+                self.logins.insert(connection, Login::new(nonce, server, now));
+            }
             Input::Frame(..) if self.stopping => {}
             Input::Frame(connection, frame) => {
                 self.receive(connection, frame, now)

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use worldd_blocks::Catalog;
 use worldd_chunk_store::{
-    Commit, PlayerRecord, Receipt, RequestKey, SlabNodes, StoreError, Tree, TreeKey, WorldMeta,
+    Author, Commit, PlayerRecord, Receipt, RequestKey, SlabNodes, StoreError, Tree, TreeKey, WorldMeta,
 };
 use worldd_formats::Format;
 use worldd_protocol::{CertHash, ClientMessage, CloseCode, Frame};
@@ -36,8 +36,9 @@ pub struct Ticket(u64);
 pub enum Input {
     /// The time of day, in milliseconds since 1970, which history records.
     Clock(u64),
-    /// A client has connected. The bytes are fresh and random, for its challenge.
-    Connected(ConnectionId, [u8; 32]),
+    /// A client has connected. The bytes are fresh and random, for its challenge. The hash is of what it knows the
+    /// server by, which its proof must name: the certificate, or the host that it dialled.
+    Connected(ConnectionId, [u8; 32], CertHash),
     /// A client has sent a frame.
     Frame(ConnectionId, Frame<ClientMessage>),
     /// The transport has taken this many more bytes of a connection's streams.
@@ -113,7 +114,7 @@ pub enum Lane {
     Short,
     /// Pieces of large edits and of `pregen`, which should get only the time that players leave.
     Bulk,
-    /// The plan of a job, which a player's later edits may wait for, and the history of a cell.
+    /// The plan of a job, which a player's later edits may wait for, the history of a cell, and a clipboard.
     Planning,
     /// Reads that may take minutes.
     Long,
@@ -127,7 +128,7 @@ impl Work {
             Task::Read(_, _, Read::Census(Some(area))) if area.chunk_count() <= SHORT_CENSUS_CHUNKS => {
                 Lane::Short
             }
-            Task::Read(_, _, Read::History(..)) => Lane::Planning,
+            Task::Read(_, _, Read::History(..) | Read::Clipboard(_)) => Lane::Planning,
             Task::Read(..) => Lane::Long,
             Task::InWorld(_, WorldTask::Job(_, task)) if matches!(**task, JobTask::Plan(_)) => Lane::Planning,
             _ if self.priority == BULK => Lane::Bulk,
@@ -169,6 +170,7 @@ pub(crate) struct Proof {
 #[derive(Debug)]
 pub(crate) enum Read {
     Census(Option<BlockBox>),
+    Clipboard(Author),
     Hashes(Vec<ChunkPos>),
     History(BlockPos, u32),
     Export(BlockBox, Format),

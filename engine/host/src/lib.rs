@@ -9,6 +9,7 @@ mod actions;
 mod admin;
 mod apply;
 mod census;
+mod clipboard;
 mod depot;
 mod error;
 mod extract;
@@ -35,6 +36,7 @@ pub use admin::{
     AdminReply, AdminRequest, Change, NewWorld, OpList, Program, SettingsChange, StageProgram, WorldInfo,
     world_name,
 };
+pub use clipboard::Clipboard;
 pub use depot::Depot;
 pub use error::{AdminError, ErrorKind};
 pub use extract::Exported;

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use worldd_protocol::{
-    Channel, ClientMessage, CloseCode, DATAGRAMS, DEFINITIONS, Hello, LIGHT, ServerMessage, VERSIONS,
-    player_id,
+    CertHash, Channel, ClientMessage, CloseCode, DATAGRAMS, DEFINITIONS, Hello, LIGHT, ServerMessage,
+    VERSIONS, player_id,
 };
 use worldd_schema::Transform;
 use worldd_sim::{ConnectionId, Entrant, Outgoing};
@@ -27,13 +27,14 @@ pub type Rejection = (CloseCode, String);
 pub struct Login {
     pub deadline: Duration,
     nonce: [u8; 32],
+    server: CertHash,
     hello: Option<(Box<Hello>, Actor)>,
     proof_sent: bool,
 }
 
 impl Login {
-    pub fn new(nonce: [u8; 32], now: Duration) -> Self {
-        Self { deadline: now + LOGIN_TIMEOUT, nonce, hello: None, proof_sent: false }
+    pub fn new(nonce: [u8; 32], server: CertHash, now: Duration) -> Self {
+        Self { deadline: now + LOGIN_TIMEOUT, nonce, server, hello: None, proof_sent: false }
     }
 
     pub fn receive(
@@ -55,7 +56,7 @@ impl Login {
             }
             (ClientMessage::Proof { signature }, Some((hello, _))) if !self.proof_sent => {
                 self.proof_sent = true;
-                let (public_key, server) = (hello.public_key, settings.certificate);
+                let (public_key, server) = (hello.public_key, self.server);
                 let proof = Proof { public_key, server, nonce: self.nonce, signature: *signature };
                 out.ask(URGENT, Task::CheckProof(connection, Box::new(proof)));
             }
@@ -91,7 +92,6 @@ impl Login {
             transform: Transform::default(),
             view_radius: hello.view_radius,
             rules: actor.rules(settings.room.rules),
-            may_fly: *actor == Actor::Operator,
             saved: None,
         };
         Some((&hello.world, entrant, *actor))

@@ -1,8 +1,8 @@
 //! What the operator asks of one world.
 
-use worldd_chunk_store::WorldSettings;
+use worldd_chunk_store::{Author, WorldSettings};
 use worldd_protocol::Refusal;
-use worldd_voxel::{BlockBox, BlockPos};
+use worldd_voxel::{BlockBox, BlockPos, PlayerId};
 
 use crate::access::{Action, Actor};
 use crate::error::check_chunks;
@@ -66,6 +66,13 @@ impl World {
                 let request = Request::new(Asker { id, player: None, key }, maybe_repeat, plan);
                 self.requests.check_room(&request)?;
                 self.submit(request, Waiter::Call(call), out);
+            }
+            AdminRequest::Clipboard(player) => read(None, Read::Clipboard(author(player)))?,
+            AdminRequest::SetClipboard(player, file) => {
+                // As a job, it keeps its place among the copies and the pastes.
+                let asker = Asker { id: RequestId::Call(call), player: None, key: None };
+                let plan = Plan::Job(Order::Load(author(player), file));
+                self.submit(Request::new(asker, false, Ok(plan)), Waiter::Call(call), out);
             }
             AdminRequest::Stage(program) => self.run_on_stage(call, program),
             AdminRequest::Jobs => out.replies.push((call, Ok(AdminReply::Jobs(self.jobs.list())))),
@@ -152,6 +159,10 @@ impl World {
         self.sweeper.hurry();
         Ok(())
     }
+}
+
+fn author(player: Option<PlayerId>) -> Author {
+    player.map_or(Author::Operator, Author::Player)
 }
 
 /// Those who fall out return to the spawn, so it must be a place where they can stay.

@@ -177,6 +177,7 @@ impl World {
                 self.room
                     .teleport(viewer, policy.authorize(actor, Action::Teleport, Some(place)).map(|()| to));
             }
+            ClientMessage::Ping(id) => self.room.pong(viewer, id),
             ClientMessage::SetViewRadius(radius) => self.room.set_view_radius(viewer, radius),
             ClientMessage::Hello(_) | ClientMessage::Proof { .. } => return Err("the login is over".into()),
         }

@@ -19,15 +19,22 @@ const BURST: Duration = Duration::from_secs(2);
 #[derive(Debug)]
 pub struct Gate {
     own: NodeId,
+    is_operator: bool,
     writes: Allowance,
     /// For each command that the client has used.
     commands: Vec<(u8, Allowance)>,
 }
 
 impl Gate {
-    /// The gate of the player whose node is `own`.
-    pub fn new(own: NodeId) -> Self {
-        Self { own, writes: Allowance::new(WRITES_PER_SECOND.into(), BURST), commands: Vec::new() }
+    /// The gate of the player whose node is `own`. An operator may write every field that they are sent.
+    pub fn new(own: NodeId, is_operator: bool) -> Self {
+        let writes = Allowance::new(WRITES_PER_SECOND.into(), BURST);
+        Self { own, is_operator, writes, commands: Vec::new() }
+    }
+
+    /// Whether it is an operator's.
+    pub fn is_operator(&self) -> bool {
+        self.is_operator
     }
 
     /// The value of a write, if the player may make it. A node that is hidden gets the answer of one that is not there.
@@ -55,15 +62,20 @@ impl Gate {
             );
         };
         let name = || format!("{}.{}", schema.name, field.name);
-        if field.authority != Authority::Owner || field.audience == Audience::Server {
+        if field.audience == Audience::Server || field.authority != Authority::Owner && !self.is_operator {
             return refuse(RefusalCode::Denied, format!("only the server writes {}", name()));
         }
+        let is_owner = scene.owner(node) == Some(player);
         let is_theirs = |slot: &Slot| {
-            scene.owner(node) == Some(player) && scene.is_visible_to(*slot, player, scene.team(self.own))
+            (is_owner || self.is_operator) && scene.is_visible_to(*slot, player, scene.team(self.own))
         };
         let Some(slot) = scene.slot(node).filter(is_theirs) else {
-            return refuse(RefusalCode::Denied, format!("you own no node {node}"));
+            let verb = if self.is_operator { "see" } else { "own" };
+            return refuse(RefusalCode::Denied, format!("you {verb} no node {node}"));
         };
+        if field.audience == Audience::Owner && !is_owner {
+            return refuse(RefusalCode::Denied, format!("only the owner of node {node} is sent {}", name()));
+        }
         if !scene.traits_at(slot).contains(trait_index) {
             return refuse(RefusalCode::Invalid, format!("node {node} has no trait {}", schema.name));
         }

@@ -57,7 +57,7 @@ pub enum UseTarget {
     Node(NodeId),
 }
 
-/// A player's write to a field of a node that they own.
+/// A player's write to a field of a node that they own, or an operator's to any field that they are sent.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct WriteEvent {
@@ -71,6 +71,8 @@ pub struct WriteEvent {
     pub field: Name,
     /// What it is to hold.
     pub value: Value,
+    /// Whether the player has the admin token. If so, the node and the field may be anybody's.
+    pub by_operator: bool,
 }
 
 /// A command from a player.

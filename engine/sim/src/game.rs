@@ -41,6 +41,7 @@ pub trait Game: Send + 'static {
     }
 
     /// A player writes a field that is theirs to write, with a value that fits it. Returning false refuses that.
+    /// An operator may write every field that they are sent.
     fn allow_write(&mut self, stage: &mut Stage, event: &WriteEvent) -> bool {
         true
     }

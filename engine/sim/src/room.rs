@@ -3,6 +3,7 @@
 mod intents;
 mod nodes;
 mod players;
+mod writes;
 
 use std::sync::Arc;
 use std::time::Duration;

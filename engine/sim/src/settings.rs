@@ -101,8 +101,6 @@ pub struct Entrant {
     pub view_radius: u8,
     /// The limits that apply to them.
     pub rules: Rules,
-    /// Whether they may fly, even if other players may not.
-    pub may_fly: bool,
     /// Their node as it was saved, for its traits.
     pub saved: Option<NodeData>,
 }

@@ -60,6 +60,8 @@ pub struct Viewer {
     pub answers: Vec<(u64, Result<Ack, Refusal>)>,
     /// The last that the player edited, whose blocks an answer must not overtake.
     pub edited_structure: Option<NodeId>,
+    /// The last `Ping`, until it is answered.
+    pub ping: Option<u32>,
     pub feed: Feed,
     has_lost_commands: bool,
     budget: Allowance,
@@ -79,7 +81,7 @@ impl Viewer {
             player: entrant.player,
             footprints: Footprints::new(),
             speed: SpeedCheck::new(entrant.rules.max_speed),
-            gate: Gate::new(node),
+            gate: Gate::new(node, entrant.rules.is_operator),
             radius,
             held: StateId::AIR,
             table: TableFeed::new(capabilities & DEFINITIONS != 0),
@@ -91,6 +93,7 @@ impl Viewer {
             outbox: Outbox::new(entrant.connection, entrant.epoch),
             answers: Vec::new(),
             edited_structure: None,
+            ping: None,
             feed: Feed::new(node, entrant.player, capabilities & DATAGRAMS != 0),
             has_lost_commands: false,
             budget: Allowance::new(
@@ -133,8 +136,10 @@ impl Viewer {
 
     pub fn send(&mut self, outlook: &Outlook<'_>, arena: &mut Arena) -> Option<Outgoing> {
         let has_turn = self.has_turn(outlook.scene.tick(), outlook.settings);
+        let pong =
+            self.ping.take().inspect(|id| self.outbox.push(Channel::Control, &ServerMessage::Pong(*id)));
         if !has_turn && !self.has_answers() {
-            return None;
+            return pong.and_then(|_| self.outbox.take());
         }
         let before = self.outbox.queued_bytes;
         let budget = self.space().min(self.budget.left(outlook.now) as u64);
@@ -193,7 +198,8 @@ impl Viewer {
         let movement_bytes =
             (settings.movement_budget_bytes_per_second / u32::from(settings.rules.send_rate)) as usize;
         let key_frames = self.table.is_complete(catalog).then(|| self.chunks.key_frames());
-        let turn = Turn { view: self.chunks.view, stream_bytes, movement_bytes, key_frames, own };
+        let (view, is_operator) = (self.chunks.view, self.gate.is_operator());
+        let turn = Turn { view, stream_bytes, movement_bytes, key_frames, own, is_operator };
         self.feed.send(replica, scene, turn, arena, &mut self.outbox);
     }
 }

@@ -29,10 +29,10 @@ pub struct LocalHost {
 
 impl LocalHost {
     pub fn new(room: RoomSettings, generator: &str, game: Option<GameFactory>) -> Result<Self> {
-        let (folder, certificate) = (TempDir::new()?, CertHash::of(&[]));
+        let folder = TempDir::new()?;
         let database = Arc::new(RocksDatabase::open(folder.path())?);
         let policy = Policy { admin_token: String::new(), guests: true, guests_teleport: true };
-        let settings = HostSettings { room, policy, certificate, max_players: 10_000, cache_bytes: 1 << 28 };
+        let settings = HostSettings { room, policy, max_players: 10_000, cache_bytes: 1 << 28 };
         let mut host = Self {
             clients: Vec::new(),
             client_seconds: 0.0,
@@ -51,7 +51,11 @@ impl LocalHost {
     pub fn join(&mut self, count: usize, options: impl Fn(Options) -> Options) -> Result<()> {
         for _ in 0..count {
             let options = options(Options::new(([127, 0, 0, 1], 0).into(), CertHash::of(&[])));
-            self.inputs.push(Input::Connected(ConnectionId(self.clients.len() as u64), [0; 32]));
+            self.inputs.push(Input::Connected(
+                ConnectionId(self.clients.len() as u64),
+                [0; 32],
+                CertHash::of(&[]),
+            ));
             self.clients.push_mut(Session::new(options, 0)).start();
         }
         self.run_until(|host| host.clients.iter().all(Session::has_view))

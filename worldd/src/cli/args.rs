@@ -87,6 +87,8 @@ pub enum Command {
     Edit(EditCommand),
     #[command(flatten)]
     History(HistoryCommand),
+    /// Print a link that logs a browser in as the operator, once
+    Link,
     /// List the large edits that are under way
     Jobs,
     /// Cancel a large edit

@@ -20,6 +20,7 @@ use worldd_host::AdminReply;
 use self::args::{Cli, Command, ServeArgs};
 use self::target::{Missing, with_world};
 use crate::http::bodies::{ErrorAnswer, to_json};
+use crate::web::LINK_LIFE;
 use crate::{Census, Config, Error, JobInfo, Server, SettingsChange, Verified, World, WorldSettings};
 
 /// What a command has to say.
@@ -104,6 +105,7 @@ fn run(cli: &Cli) -> Result<Option<Report>, Error> {
         }),
         Command::Edit(command) => edits::run(cli, command),
         Command::History(command) => history::run(cli, command),
+        Command::Link => target::daemon(cli)?.login_link().map(|link| Report::new(&link.url, json!(link))),
         Command::Jobs => with_world(cli, None, Missing::Fail, World::jobs).map(jobs_report),
         Command::Cancel { job } => with_world(cli, None, Missing::Fail, |world| {
             world
@@ -156,18 +158,23 @@ fn serve(cli: &Cli, args: &ServeArgs) -> Result<(), Error> {
     // A signal may have stopped it already.
     if let (Some(endpoint), Ok(info)) = (server.endpoint(), server.world(&world).info()) {
         let (data, quic, http, hash) = (data.display(), endpoint.quic, &endpoint.http, &endpoint.cert_sha256);
+        let page = if info.name == "main" { http.clone() } else { format!("{http}/?world={}", info.name) };
+        let link = server.login_link().unwrap_or_default();
+        let link = if page == *http { link } else { link.replacen(&format!("{http}/"), &page, 1) };
+        let minutes = LINK_LIFE.as_secs() / 60;
         let text = format!(
             "worldd serves the world {:?} ({}, seed {}, spawn {}) from {data}\n\
-             \x20 players   {quic} (QUIC), certificate {hash}\n\
-             \x20 HTTP      {http}, with the admin token in {data}/endpoint.json\n\
-             \x20 a bot     target/release/examples/bot {data}\n\
+             \x20 play      {page}\n\
+             \x20 build     {link}\n\
+             \x20           logs you in as the operator, once, within {minutes} minutes; `worldd link` prints another\n\
+             \x20 clients   {quic} (QUIC), certificate {hash}\n\
+             \x20 HTTP API  {http}/v1, with the admin token in {data}/endpoint.json\n\
              Ctrl-C saves and stops.",
             info.name, info.generator, info.seed, info.spawn,
         );
-        print(
-            cli,
-            Report::new(text, json!({"quic": quic, "http": http, "cert_sha256": hash, "world": info})),
-        );
+        let json =
+            json!({"quic": quic, "http": http, "cert_sha256": hash, "login_link": link, "world": info});
+        print(cli, Report::new(text, json));
     }
     server.wait().inspect(|()| tracing::info!("saved and stopped"))
 }

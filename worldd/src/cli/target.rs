@@ -50,6 +50,11 @@ pub fn with_world<T>(
     server.map_or(Ok(()), Server::stop).and(outcome)
 }
 
+/// The daemon that runs on the data folder.
+pub fn daemon(cli: &Cli) -> Result<Remote, Error> {
+    Endpoint::read(data_dir(cli).0).map(Remote::new).map_err(|error| Error::new(ErrorKind::NotFound, error))
+}
+
 /// The data folder, which must have a store.
 pub fn existing(cli: &Cli) -> Result<DataDir, Error> {
     let data = data_dir(cli);

@@ -1,6 +1,7 @@
 //! A daemon's settings, and the TOML file that holds them. `docs/configuration.md` lists every key.
 
 mod file;
+mod web;
 
 use std::fmt::Display;
 use std::net::{SocketAddr, ToSocketAddrs};
@@ -12,6 +13,7 @@ use worldd_blocks::Registry;
 use worldd_host::{Policy, RoomSettings};
 use worldd_protocol::{MAX_VIEW_RADIUS, Rules};
 
+pub use self::web::WebConfig;
 use crate::{Error, ErrorKind, SettingsChange, WalkSettings};
 
 /// A daemon's settings. Start from [`Config::default`] or [`Config::read`], and set fields.
@@ -25,7 +27,7 @@ pub struct Config {
     pub game: Option<PathBuf>,
     /// The UDP address for players, as `HOST:PORT`.
     pub listen: String,
-    /// The TCP address for the HTTP API.
+    /// The TCP address for the HTTP API, the viewer and WebSockets.
     pub http: String,
     /// Ticks per second.
     pub tick_rate: u16,
@@ -43,6 +45,8 @@ pub struct Config {
     pub guests: GuestConfig,
     /// How players walk.
     pub walking: WalkSettings,
+    /// What browsers are served, and which may connect.
+    pub web: WebConfig,
     /// The numbers of threads.
     pub threads: ThreadConfig,
 }
@@ -135,6 +139,7 @@ impl Default for Config {
             players: PlayerConfig::default(),
             guests: GuestConfig::default(),
             walking: WalkSettings::default(),
+            web: WebConfig::default(),
             threads: ThreadConfig::default(),
         }
     }
@@ -177,7 +182,7 @@ impl Default for GuestConfig {
 }
 
 impl Config {
-    /// Reads a TOML file. A relative `data` or `game` in it counts from the file's folder.
+    /// Reads a TOML file. A relative `data`, `game` or `web.root` in it counts from the file's folder.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
         let read = || {
@@ -190,6 +195,7 @@ impl Config {
                 config.data = path.parent().unwrap_or(path).join(config.data);
             }
             config.game = config.game.map(|game| path.parent().unwrap_or(path).join(game));
+            config.web.root = config.web.root.map(|root| path.parent().unwrap_or(path).join(root));
             config.check().map_err(|error| error.message)?;
             Ok(config)
         };
@@ -222,6 +228,7 @@ impl Config {
         ] {
             within(key, count.unwrap_or(1), 1..=1024)?;
         }
+        self.web.check()?;
         self.walking.check().map_err(|error| invalid(format!("walking.{error}")))?;
         self.world.settings().check().map_err(|error| invalid(format!("world.{error}")))?;
         worldd_host::world_name(&self.world.name).map(drop)

@@ -1,8 +1,9 @@
 //! The JSON of the HTTP API, shared by the routes and by the commands that call them.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use worldd_host::AdminReply;
+use worldd_host::{AdminReply, Clipboard};
 use worldd_voxel::{BlockBox, BlockPos, ChunkPos, ContentHash};
 
 use crate::{CellHistory, Error, JobInfo, Light};
@@ -76,6 +77,13 @@ pub fn to_json(reply: AdminReply) -> Value {
         AdminReply::Cell(key, light) => json!(BlockAnswer { block: key.to_string(), light }),
         AdminReply::Edited(ack) => {
             json!(EditAnswer { edit: ack.edit, changed: ack.changed, skipped: ack.skipped })
+        }
+        AdminReply::Clipboard(clipboard) => {
+            let Clipboard { bounds, non_air, nodes, lost, has_air, encoded } = &*clipboard;
+            let mut answer = json!({"min": bounds.min(), "max": bounds.max(), "non_air": non_air, "nodes": nodes, "lost": lost});
+            answer["blocks"] = BASE64_STANDARD.encode(encoded).into();
+            has_air.iter().for_each(|has_air| answer["has_air"] = json!(has_air));
+            answer
         }
         AdminReply::Jobs(jobs) => json!(JobsAnswer { jobs }),
         AdminReply::History(changes) => json!(HistoryAnswer { changes }),

@@ -1,7 +1,7 @@
 //! The operator's HTTP API. `docs/http.md` describes it.
 
 pub mod bodies;
-mod parts;
+pub mod parts;
 pub mod remote;
 mod routes;
 

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::str::FromStr;
 
 use axum::Json;
-use axum::body::{Body, to_bytes};
+use axum::body::{Body, Bytes, HttpBody, to_bytes};
 use axum::extract::{FromRequest, FromRequestParts, Request, State};
 use axum::http::request::Parts;
 use axum::http::{StatusCode, header};
@@ -17,7 +17,7 @@ use worldd_host::Policy;
 
 use super::bodies::ErrorAnswer;
 use crate::runtime::Handle;
-use crate::{BlockBox, Error, ErrorKind};
+use crate::{BlockBox, Error, ErrorKind, PlayerId};
 
 /// Room to paste the largest volume, if it has up to 16 kinds of block in a chunk and no pattern at all.
 const MAX_BODY_BYTES: usize = 256 << 20;
@@ -66,8 +66,7 @@ impl<T: DeserializeOwned + Send + 'static> FromRequest<Handle> for JsonBody<T> {
     type Rejection = Failure;
 
     async fn from_request(request: Request<Body>, _: &Handle) -> Result<Self, Failure> {
-        let too_large = |_| Error::new(ErrorKind::TooLarge, "the body is over 256 MiB, or was cut short");
-        let bytes = to_bytes(request.into_body(), MAX_BODY_BYTES).await.map_err(too_large)?;
+        let bytes = whole_body(request.into_body()).await?;
         let is_large = bytes.len() > MAX_QUICK_BODY_BYTES;
         let parse = move || {
             let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
@@ -76,6 +75,15 @@ impl<T: DeserializeOwned + Send + 'static> FromRequest<Handle> for JsonBody<T> {
         };
         if is_large { aside(parse).await } else { parse() }.map(Self)
     }
+}
+
+/// Waits for all of a body. One that is announced as too large is refused before it is sent.
+pub async fn whole_body(body: Body) -> Result<Bytes, Failure> {
+    let too_large = || Error::new(ErrorKind::TooLarge, "the body is over 256 MiB, or was cut short").into();
+    if body.size_hint().lower() > MAX_BODY_BYTES as u64 {
+        return Err(too_large());
+    }
+    to_bytes(body, MAX_BODY_BYTES).await.map_err(|_| too_large())
 }
 
 /// Does slow work without holding up other requests.
@@ -121,6 +129,15 @@ impl Parameters {
         }
     }
 
+    pub fn take_player(&mut self) -> Result<Option<PlayerId>, Failure> {
+        let parse = |text: String| {
+            let mut id = [0; 16];
+            let malformed = |_| invalid("player: give a player's id, which is 32 hexadecimal digits");
+            hex::decode_to_slice(text, &mut id).map(|()| PlayerId(id)).map_err(malformed)
+        };
+        self.take("player")?.map(parse).transpose()
+    }
+
     /// Refuses a parameter that was not taken, since a misspelt one would change the answer in silence.
     pub fn finish(self) -> Result<(), Failure> {
         self.0
@@ -147,6 +164,7 @@ impl IntoResponse for Failure {
         let status = match self.0.kind {
             ErrorKind::Invalid | ErrorKind::UnknownBlock | ErrorKind::OutOfBounds => StatusCode::BAD_REQUEST,
             ErrorKind::Unauthorized => StatusCode::UNAUTHORIZED,
+            ErrorKind::Forbidden => StatusCode::FORBIDDEN,
             ErrorKind::NotFound => StatusCode::NOT_FOUND,
             ErrorKind::Conflict | ErrorKind::Cancelled => StatusCode::CONFLICT,
             ErrorKind::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,

@@ -10,6 +10,7 @@ use worldd_host::{AdminReply, AdminRequest, Change, OpList, world_name};
 use worldd_protocol::Ack;
 
 use super::bodies::*;
+use crate::web::LoginLink;
 use crate::world::Backend;
 use crate::{BlockBox, Endpoint, Error, ErrorKind};
 
@@ -26,6 +27,10 @@ impl Remote {
         // A proxy from the environment would be handed the admin token.
         let config = ureq::Agent::config_builder().proxy(None).http_status_as_error(false).max_redirects(0);
         Self { endpoint, agent: config.timeout_connect(Some(Duration::from_secs(10))).build().into() }
+    }
+
+    pub fn login_link(&self) -> Result<LoginLink, Error> {
+        self.run(Request::post(format!("{}/v1/login-links", self.endpoint.http)), &[0u8; 0])
     }
 
     fn get<T: DeserializeOwned>(&self, url: &str) -> Result<T, Error> {
@@ -129,6 +134,9 @@ impl Backend for Remote {
             }
             AdminRequest::Table => {
                 return Err(Error::new(ErrorKind::Invalid, "no command reads the block table"));
+            }
+            AdminRequest::Clipboard(_) | AdminRequest::SetClipboard(..) => {
+                return Err(Error::new(ErrorKind::Invalid, "no command moves a clipboard between processes"));
             }
             AdminRequest::Pregen(area) => {
                 let answer: PregenAnswer = self.send(Method::POST, &at("pregen"), &BoxBody::from(area))?;

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use axum::body::Body;
 use axum::extract::{Path, Query, State};
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
@@ -12,7 +13,7 @@ use worldd_formats::Format;
 use worldd_host::{AdminReply, AdminRequest, Change, NewWorld, OpList, Policy};
 
 use super::bodies::{BoxBody, ChunksBody, REPORT_HEADER, SpawnBody, to_json};
-use super::parts::{EditKey, Failure, JsonBody, Parameters, aside, guard, invalid};
+use super::parts::{EditKey, Failure, JsonBody, Parameters, aside, guard, invalid, whole_body};
 use crate::runtime::Handle;
 use crate::{BlockPos, Error, ErrorKind, Op, Rollback, SettingsChange};
 
@@ -39,6 +40,7 @@ pub fn router(handle: Handle, policy: Policy, registry: Arc<Registry>) -> Router
         .route("/v1/worlds/{world}/redo", post(redo))
         .route("/v1/worlds/{world}/rollback", post(rollback))
         .route("/v1/worlds/{world}/copy", post(copy))
+        .route("/v1/worlds/{world}/clipboard", get(clipboard).put(set_clipboard))
         .route("/v1/worlds/{world}/jobs", get(jobs))
         .route("/v1/worlds/{world}/jobs/{job}", delete(cancel))
         .route("/v1/worlds/{world}/export", get(export))
@@ -94,8 +96,7 @@ async fn tile(State(registry): State<Arc<Registry>>, Path(hash): Path<String>) -
 }
 
 async fn table(State(handle): Host, Path(world): World) -> Answer {
-    let reply = handle.call(&world, AdminRequest::Table).await?;
-    aside(|| Ok(respond(reply))).await
+    ask_for_much(&handle, &world, AdminRequest::Table).await
 }
 
 async fn block(
@@ -170,6 +171,24 @@ async fn copy(
     change(&handle, &world, key, Change::Copy(body.into())).await
 }
 
+async fn clipboard(State(handle): Host, Path(world): World, Query(mut query): Query<Parameters>) -> Answer {
+    let player = query.take_player()?;
+    query.finish()?;
+    ask_for_much(&handle, &world, AdminRequest::Clipboard(player)).await
+}
+
+async fn set_clipboard(
+    State(handle): Host,
+    Path(world): World,
+    Query(mut query): Query<Parameters>,
+    file: Body,
+) -> Answer {
+    // Read first, since a browser that is still sending takes an early answer for a broken connection.
+    let (file, player) = (whole_body(file).await?, query.take_player()?);
+    query.finish()?;
+    ask_for_much(&handle, &world, AdminRequest::SetClipboard(player, file)).await
+}
+
 async fn jobs(State(handle): Host, Path(world): World) -> Answer {
     ask(&handle, &world, AdminRequest::Jobs).await
 }
@@ -209,6 +228,12 @@ async fn change(handle: &Handle, world: &str, EditKey(key): EditKey, change: Cha
 
 async fn ask(handle: &Handle, world: &str, request: AdminRequest) -> Answer {
     Ok(respond(handle.call(world, request).await?))
+}
+
+/// For an answer that may be megabytes of JSON.
+async fn ask_for_much(handle: &Handle, world: &str, request: AdminRequest) -> Answer {
+    let reply = handle.call(world, request).await?;
+    aside(|| Ok(respond(reply))).await
 }
 
 fn respond(reply: AdminReply) -> Response {

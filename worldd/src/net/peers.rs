@@ -1,11 +1,14 @@
 //! The open connections, and the sorting of a tick's output among them.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use bytes::Bytes;
 use foldhash::HashMap;
 use metrics::Counter;
 use parking_lot::Mutex;
-use quinn::Connection;
 use tokio::sync::mpsc;
+use web_transport_quinn::Session;
 use worldd_host::{ConnectionId, Outgoing};
 use worldd_protocol::{Channel, CloseCode};
 use worldd_replica::Arena;
@@ -26,21 +29,30 @@ pub enum ToPeer {
 }
 
 #[derive(Default)]
-pub struct Peers(Mutex<HashMap<ConnectionId, (Connection, mpsc::UnboundedSender<ToPeer>)>>);
+pub struct Peers {
+    open: Mutex<HashMap<ConnectionId, Peer>>,
+    last_id: AtomicU64,
+}
+
+struct Peer {
+    datagrams: Option<Arc<Session>>,
+    task: mpsc::UnboundedSender<ToPeer>,
+}
 
 impl Peers {
-    pub fn add(&self, id: ConnectionId, connection: Connection) -> mpsc::UnboundedReceiver<ToPeer> {
+    pub fn add(&self, datagrams: Option<Arc<Session>>) -> (ConnectionId, mpsc::UnboundedReceiver<ToPeer>) {
+        let id = ConnectionId(self.last_id.fetch_add(1, Ordering::Relaxed) + 1);
         let (task, from_host) = mpsc::unbounded_channel();
-        self.0.lock().insert(id, (connection, task));
-        from_host
+        self.open.lock().insert(id, Peer { datagrams, task });
+        (id, from_host)
     }
 
     pub fn count(&self) -> usize {
-        self.0.lock().len()
+        self.open.lock().len()
     }
 
     pub fn remove(&self, id: ConnectionId) {
-        self.0.lock().remove(&id);
+        self.open.lock().remove(&id);
     }
 
     /// Delivers ticks' output until the host has stopped.
@@ -53,27 +65,27 @@ impl Peers {
                 tokio::task::yield_now().await;
             }
             for (connection, code, reason) in closes {
-                self.0
+                self.open
                     .lock()
                     .get(&connection)
-                    .inspect(|(_, task)| _ = task.send(ToPeer::Close(code, reason)));
+                    .inspect(|peer| _ = peer.task.send(ToPeer::Close(code, reason)));
             }
         }
     }
 
     /// Returns the bytes of all frames. A send fails only if its connection has ended, which its task reports.
     fn send(&self, sends: impl Iterator<Item = Outgoing>, is_behind: bool) -> u64 {
-        let (peers, mut bytes) = (self.0.lock(), 0);
+        let (peers, mut bytes) = (self.open.lock(), 0);
         for Outgoing { connection, frames } in sends {
-            let Some((connection, task)) = peers.get(&connection) else { continue };
+            let Some(Peer { datagrams, task }) = peers.get(&connection) else { continue };
             let size: u64 = frames.iter().map(|(_, frame)| frame.len() as u64).sum();
             if frames.iter().any(|(channel, _)| *channel != Channel::Datagram) {
                 _ = task.send(ToPeer::Frames(frames.into_iter().map(unshared).collect()));
             } else if is_behind {
                 continue;
-            } else {
+            } else if let Some(session) = datagrams {
                 // Most sends are movement alone, which never waits, and so need not wake the connection's task.
-                frames.into_iter().for_each(|(_, frame)| _ = connection.send_datagram(frame));
+                frames.into_iter().for_each(|(_, frame)| _ = session.send_datagram(frame));
             }
             bytes += size;
         }
@@ -82,7 +94,7 @@ impl Peers {
 
     /// Ends every task once it has done what it was told.
     pub fn clear(&self) {
-        self.0.lock().clear();
+        self.open.lock().clear();
     }
 }
 

@@ -9,3 +9,5 @@ mod imports;
 mod nodes;
 mod quic;
 mod support;
+mod transports;
+mod web;

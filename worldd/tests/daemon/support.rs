@@ -64,8 +64,11 @@ impl Folder {
     }
 
     pub fn start(&self, line: &str) -> Daemon {
-        let mut child =
-            Killed(self.command(line).env("WORLDD_LOG", "error").stdout(Stdio::null()).spawn().unwrap());
+        self.spawn(self.command(line))
+    }
+
+    pub fn spawn(&self, mut command: Command) -> Daemon {
+        let mut child = Killed(command.env("WORLDD_LOG", "error").stdout(Stdio::null()).spawn().unwrap());
         let endpoint = wait_for(|| {
             assert_eq!(child.0.try_wait().unwrap(), None, "the daemon ended");
             Endpoint::read(self.data()).ok().filter(|endpoint| endpoint.pid == child.0.id())

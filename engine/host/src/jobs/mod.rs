@@ -10,9 +10,10 @@ mod steps;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use worldd_blocks::Catalog;
-use worldd_chunk_store::WorldReader;
+use worldd_chunk_store::{Author, WorldReader};
 use worldd_edit::Op;
 use worldd_formats::Format;
 use worldd_protocol::{Refusal, RefusalCode};
@@ -66,6 +67,8 @@ pub enum Order {
     /// With the block that the caller holds.
     Ops(Arc<[Op]>, Option<BlockKey>),
     Copy(BlockBox),
+    /// Makes a file somebody's clipboard.
+    Load(Author, Bytes),
     Undo(Option<u64>),
     Redo,
     /// With the time to go back to.
@@ -237,7 +240,8 @@ impl World {
 
     /// Cancels the jobs that would keep the host from stopping for long.
     pub fn cancel_long_jobs(&mut self, out: &mut Output) {
-        let is_copy = self.jobs.queue.front().is_some_and(|job| matches!(job.order, Order::Copy(_)));
+        let is_copy =
+            self.jobs.queue.front().is_some_and(|job| matches!(job.order, Order::Copy(_) | Order::Load(..)));
         if is_copy || self.jobs.is_long() && !self.jobs.is_moving() {
             self.drop_job(self.jobs.queue[0].id, cancelled("the server is stopping"), out);
         }

@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use worldd_blocks::Catalog;
 use worldd_chunk_store::{Author, StoreError, WorldReader};
 use worldd_edit::{Context, Edit, Op};
-use worldd_protocol::{Refusal, RefusalCode};
+use worldd_protocol::{Ack, Refusal, RefusalCode};
 use worldd_sim::Reservation;
 use worldd_voxel::{BlockBox, BlockKey, BlockPos, ChunkPos, Face};
 
@@ -16,13 +16,10 @@ use crate::error::{bad_edit, unreadable};
 use crate::history::{self, Revert};
 use crate::keeper::NodePlan;
 use crate::source::Source;
-use crate::{ErrorKind, extract};
+use crate::{AdminReply, ErrorKind, clipboard, extract};
 
 /// A few milliseconds of a worker, and at most some hundreds of kilobytes in a commit.
 const CHUNKS_PER_PIECE: usize = 128;
-
-/// A clipboard goes in one commit, which other edits wait for. This holds about 250 million cells of terrain.
-const MAX_CLIPBOARD_BYTES: usize = 32 << 20;
 
 #[derive(Debug)]
 pub struct Planning {
@@ -39,8 +36,8 @@ pub struct Planning {
 pub enum Planned {
     /// With the keys that the table may lack.
     Edit(Arc<Blueprint>, Vec<BlockKey>),
-    /// An encoded volume, and the number of its cells that are not air.
-    Clipboard(Vec<u8>, u64),
+    /// Whose it is, an encoded volume, and the answer once that is durable.
+    Clipboard(Author, Vec<u8>, AdminReply),
 }
 
 #[derive(Debug)]
@@ -101,7 +98,14 @@ impl Planning {
             (Recipe::Revert(revert), chunks.into_iter().map(ChunkPos::bounds).collect::<Vec<_>>())
         };
         let (recipe, writes) = match &self.order {
-            Order::Copy(area) => return copy(source, reader, *area, &proceed),
+            Order::Copy(area) => {
+                let (volume, reply) = copy(source, reader, *area, &proceed)?;
+                return Ok(Planned::Clipboard(self.author, volume, reply));
+            }
+            Order::Load(owner, file) => {
+                let loaded = Arc::new(clipboard::from_file(file)?);
+                return Ok(Planned::Clipboard(*owner, loaded.encoded.clone(), AdminReply::Clipboard(loaded)));
+            }
             Order::Ops(ops, active) => {
                 let edit = self.edit(reader, ops, active.clone())?;
                 let writes = edit.writes();
@@ -185,18 +189,11 @@ fn copy(
     reader: &WorldReader<'_>,
     area: BlockBox,
     proceed: extract::Proceed<'_>,
-) -> Result<Planned, Refusal> {
+) -> Result<(Vec<u8>, AdminReply), Refusal> {
     let volume = extract::volume(source, reader, area, proceed).map_err(|error| match error.kind {
         ErrorKind::TooLarge => Refusal::new(RefusalCode::TooLarge, error),
         _ => unreadable(error),
     })?;
-    let bytes = volume.encode();
-    if bytes.len() > MAX_CLIPBOARD_BYTES {
-        let reason = format!(
-            "the box takes {} MiB, and a clipboard holds 32; export it to a file",
-            bytes.len().div_ceil(1 << 20)
-        );
-        return Err(Refusal::new(RefusalCode::TooLarge, reason));
-    }
-    Ok(Planned::Clipboard(bytes, volume.non_air()))
+    let (bytes, cells) = (clipboard::encode(&volume, "the box", "export it to a file")?, volume.non_air());
+    Ok((bytes, AdminReply::Edited(Ack::new(0, cells))))
 }

@@ -117,14 +117,9 @@ impl World {
     pub fn job_news(&mut self, id: u64, news: JobNews, out: &mut Output) {
         let Some(mut job) = self.jobs.queue.pop_front_if(|job| job.id == id) else { return };
         let outcome = match news {
-            JobNews::Planned(Ok(Planned::Clipboard(volume, cells))) => {
-                self.ledger.next().clipboards.push((job.asker.author(), volume));
-                return self
-                    .ledger
-                    .open
-                    .release
-                    .answers
-                    .push((job.asker.id, AdminReply::Edited(Ack::new(0, cells))));
+            JobNews::Planned(Ok(Planned::Clipboard(owner, volume, reply))) => {
+                self.ledger.next().clipboards.push((owner, volume));
+                return self.ledger.open.release.answers.push((job.asker.id, reply));
             }
             JobNews::Planned(Ok(Planned::Edit(blueprint, _)))
                 if blueprint.nodes.is_foreign() && self.is_guest(&job) =>

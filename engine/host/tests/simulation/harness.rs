@@ -31,12 +31,12 @@ pub fn settings() -> HostSettings {
     let mut room = RoomSettings::default();
     room.rules.trusted_moves = true;
     // With no cache, a chunk goes as soon as nothing pins it.
-    HostSettings { room, policy, certificate: CertHash::of(b"sim"), max_players: 1000, cache_bytes: 0 }
+    HostSettings { room, policy, max_players: 1000, cache_bytes: 0 }
 }
 
 pub fn options(player: u16) -> Options {
     let identity = Identity::from_secret(std::array::from_fn(|index| player.to_le_bytes()[index % 2]));
-    Options::new(([127, 0, 0, 1], 1).into(), settings().certificate).identity(identity).view_radius(1)
+    Options::new(([127, 0, 0, 1], 1).into(), CertHash::of(b"sim")).identity(identity).view_radius(1)
 }
 
 pub fn fill(area: impl Into<BlockBox>, block: &str, key: Option<&str>) -> AdminRequest {
@@ -179,7 +179,7 @@ impl Sim {
         (player.up, player.down, player.reader, player.closed) = Default::default();
         player.connection = Some(connection);
         player.session.start();
-        self.inputs.push(Input::Connected(connection, self.random.random()));
+        self.inputs.push(Input::Connected(connection, self.random.random(), CertHash::of(b"sim")));
     }
 
     pub fn disconnect(&mut self, index: usize) {

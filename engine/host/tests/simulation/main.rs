@@ -3,6 +3,7 @@
 mod building;
 mod chaos;
 mod clients;
+mod clipboards;
 mod durability;
 mod games;
 mod guards;
@@ -16,3 +17,4 @@ mod saved_nodes;
 mod ships;
 mod walking;
 mod wire;
+mod writes;

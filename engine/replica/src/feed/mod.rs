@@ -51,6 +51,8 @@ pub struct Turn {
     pub key_frames: Option<u64>,
     /// The player's body, unless their moves are trusted.
     pub own: Option<OwnState>,
+    /// Whether the player may write every field that they are sent.
+    pub is_operator: bool,
 }
 
 /// One client's share of a [`Replica`], for one epoch.

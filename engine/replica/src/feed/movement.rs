@@ -190,8 +190,8 @@ impl<'s, 'a> Frames<'s, 'a> {
         for shared in &replica.node(mover.handle).traits {
             let new = shared.fields.iter().filter(|field| field.is_loose && field.loose_at > sent_at);
             for field in new.filter(|field| is_owned || !field.rules.is_owner_only) {
-                // The owner's may be a held value that is too large. That one follows reliably.
-                let value = field.value_for(is_owned);
+                // A writer's may be a held value that is too large. That one follows reliably.
+                let value = field.value_for(is_owned, self.send.turn.is_operator);
                 if value.len() <= MAX_LOOSE_BYTES {
                     let writer = self.writer(value.len() + MovementWriter::ENTRY_BYTES);
                     writer.field(mover.handle, shared.index, field.rules.index, value);

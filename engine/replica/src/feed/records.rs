@@ -64,16 +64,17 @@ impl Feed {
     fn answer_writes(&mut self, send: &mut Sending<'_>) {
         while let Some((handle, trait_index, index)) = self.answers.pop() {
             let node = send.replica.node(handle);
-            if node.owner != Some(self.player) || self.held(send.replica, handle).is_none() {
+            let (is_owned, is_operator) = (node.owner == Some(self.player), send.turn.is_operator);
+            if !(is_owned || is_operator) || self.held(send.replica, handle).is_none() {
                 continue;
             }
             self.sync(handle, send);
             let fields =
                 node.traits.iter().filter(|shared| shared.index == trait_index).flat_map(|t| &t.fields);
-            let mut written =
-                fields.filter(|field| field.rules.index == index && field.rules.is_owner_written);
+            let mut written = fields
+                .filter(|field| field.rules.index == index && field.is_written_by(is_owned, is_operator));
             if let Some(field) = written.find(|field| field.is_unsettled()) {
-                self.put_field(handle, trait_index, field, true, send);
+                self.put_field(handle, trait_index, field, is_owned, send);
             }
         }
         if std::mem::replace(&mut self.told_writes, self.writes) != self.writes {
@@ -185,7 +186,7 @@ impl Feed {
         send: &mut Sending<'_>,
     ) {
         send.close_records(MAX_NODE_FRAME_BYTES, &mut self.guard);
-        let (index, mut value) = (field.rules.index, field.value_for(is_owned));
+        let (index, mut value) = (field.rules.index, field.value_for(is_owned, send.turn.is_operator));
         if field.rules.has_references {
             let kind = &send.scene.registry().schemas().traits[usize::from(trait_index)].fields
                 [usize::from(index)]

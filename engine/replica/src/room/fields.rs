@@ -49,7 +49,7 @@ pub struct SharedField {
 pub struct FieldRules {
     pub index: u8,
     pub is_owner_only: bool,
-    pub is_owner_written: bool,
+    is_owner_written: bool,
     /// Whether it can name nodes, and so differs from client to client.
     pub has_references: bool,
     is_newest_wins: bool,
@@ -58,9 +58,14 @@ pub struct FieldRules {
 }
 
 impl SharedField {
-    /// An owner who writes the field gets it at once, since an older value would seem to undo their write.
-    pub fn value_for(&self, is_owner: bool) -> &[u8] {
-        self.held.as_ref().filter(|_| is_owner && self.rules.is_owner_written).unwrap_or(&self.value)
+    /// A client that may write the field gets it at once, since an older value would seem to undo its write.
+    pub fn value_for(&self, is_owner: bool, is_operator: bool) -> &[u8] {
+        self.held.as_ref().filter(|_| self.is_written_by(is_owner, is_operator)).unwrap_or(&self.value)
+    }
+
+    /// Whether a client is sent the field, and may write it.
+    pub fn is_written_by(&self, is_owner: bool, is_operator: bool) -> bool {
+        is_owner && self.rules.is_owner_written || is_operator && (is_owner || !self.rules.is_owner_only)
     }
 
     /// Whether records may lag behind its newest value.

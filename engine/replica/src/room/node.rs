@@ -169,7 +169,7 @@ impl Hot {
     pub fn weigh_fields(&mut self, node: &Node) {
         let loose = || node.traits.iter().flat_map(|shared| &shared.fields).filter(|field| field.is_loose);
         self.fields_at = loose().map(|field| field.loose_at).max().unwrap_or(0) as u32;
-        let bytes: usize = loose().map(|field| field.value_for(false).len() + 6).sum();
+        let bytes: usize = loose().map(|field| field.value_for(false, false).len() + 6).sum();
         self.field_bytes = bytes.try_into().unwrap_or(u16::MAX);
     }
 }

@@ -105,7 +105,14 @@ impl Room {
         let node = self.scene.spawn(Spawn::at(at).owner(id)).unwrap();
         self.scene.pin(node, true);
         let view = View::around(at, 4);
-        let turn = Turn { view, stream_bytes: 1 << 20, movement_bytes: 3000, key_frames: Some(1), own: None };
+        let turn = Turn {
+            view,
+            stream_bytes: 1 << 20,
+            movement_bytes: 3000,
+            key_frames: Some(1),
+            own: None,
+            is_operator: false,
+        };
         let (feed, outbox) = (Feed::new(node, id, datagrams), Outbox::new(ConnectionId(0), 1));
         self.players.push(Player {
             id,

@@ -18,7 +18,7 @@ fn a_client_writes_only_what_it_owns_and_may() {
     let stats = || Spawn::at([0.0; 3]).with(Stats::default());
     let (mine, theirs) = (room.spawn(stats().owner(player)), room.spawn(stats()));
     let hidden = room.spawn(stats().owner(player).visibility(Visibility::ServerOnly));
-    let mut gate = Gate::new(own);
+    let mut gate = Gate::new(own, false);
     let mut write = |node, field, value: f64| {
         gate.check_write(&room.scene, player, node, STATS, field, &value.to_le_bytes(), Duration::ZERO)
     };
@@ -37,9 +37,51 @@ fn a_client_writes_only_what_it_owns_and_may() {
 }
 
 #[test]
+fn an_operator_writes_just_what_they_are_sent() {
+    const AMMO: u8 = 3;
+    const SECRET: u8 = 4;
+    let mut room = Room::with_player();
+    let (player, own) = (room.players[0].id, room.players[0].node);
+    let stats = || Spawn::at([0.0; 3]).with(Stats::default());
+    let (mine, theirs) = (room.spawn(stats().owner(player)), room.spawn(stats()));
+    let hidden = room.spawn(stats().visibility(Visibility::Team(3)));
+    let mut gate = Gate::new(own, true);
+    let mut write = |(node, field)| {
+        let checked = gate.check_write(&room.scene, player, node, STATS, field, &[7], Duration::ZERO);
+        checked.map_err(|refusal| refusal.code)
+    };
+    for allowed in [(theirs, LEVEL), (mine, LEVEL), (mine, AMMO)] {
+        assert_eq!(write(allowed), Ok(Value::Uint(7)));
+    }
+    for denied in [(theirs, AMMO), (mine, SECRET), (hidden, LEVEL), (NodeId(12), LEVEL)] {
+        assert_eq!(write(denied), Err(Denied));
+    }
+    assert_eq!(write((theirs, HEAT)), Err(Invalid));
+}
+
+#[test]
+fn an_operators_echo_skips_the_fields_rate_and_holds_no_owners_field() {
+    let mut room = Room::with_player();
+    room.players[0].turn.is_operator = true;
+    let owner = worldd_voxel::PlayerId([9; 16]);
+    let node = room.spawn(Spawn::at([0.0; 3]).with(Stats::default()).owner(owner));
+    room.run(1);
+    for count in 1..20 {
+        let events = room.run_with(1, |room| {
+            let stats = room.stats(node);
+            (stats.slow, stats.ammo) = (stats.slow + 1, stats.ammo + 1);
+            [SLOW, 3].into_iter().for_each(|field| room.players[0].feed.resend(node, STATS, field));
+        });
+        assert_eq!(events.last(), Some(&Event::Written(6 * count)));
+        let fields = &room.client().node(node).unwrap().traits[&STATS].1;
+        assert_eq!((&fields[&SLOW].1[..], fields.contains_key(&3)), (&[3 * count as u8][..], false));
+    }
+}
+
+#[test]
 fn commands_are_held_to_their_schemas() {
     let room = Room::with_player();
-    let mut gate = Gate::new(room.players[0].node);
+    let mut gate = Gate::new(room.players[0].node, false);
     let mut send = |index, bytes: &[u8], seconds| {
         gate.check_command(&room.scene, index, bytes, Duration::from_secs(seconds))
             .err()

@@ -1,4 +1,4 @@
-//! What a client says that its player does: steps, moves, teleports, writes and commands.
+//! What a client says that its player does: steps, moves, teleports and commands.
 
 use std::time::Duration;
 
@@ -7,10 +7,10 @@ use worldd_schema::{NodeId, Transform};
 
 use super::players::PINNED;
 use super::{Room, ViewerId, viewer};
+use crate::CommandEvent;
 use crate::footprints::Verdict;
 use crate::stage::Notice;
 use crate::walkers::{Pilot, Walker};
-use crate::{CommandEvent, WriteEvent};
 
 impl Room {
     /// Queues a player's commands, which are numbered from `first`. They are ignored where moves are trusted.
@@ -61,35 +61,6 @@ impl Room {
         }
     }
 
-    /// Writes a field for a player, if it is theirs to write and the game agrees.
-    pub fn write(
-        &mut self,
-        id: ViewerId,
-        node: NodeId,
-        (trait_index, field): (u8, u8),
-        bytes: &[u8],
-        now: Duration,
-    ) {
-        let Self { stage, viewers, director, .. } = self;
-        let viewer = viewer(viewers, id);
-        let checked =
-            viewer.gate.check_write(&stage.scene, viewer.player, node, trait_index, field, bytes, now);
-        let written = checked.and_then(|value| {
-            let schema = &stage.scene.registry().schemas().traits[usize::from(trait_index)];
-            let (trait_name, field) = (schema.name.clone(), schema.fields[usize::from(field)].name.clone());
-            let event = WriteEvent { from: viewer.node, node, trait_name, field, value };
-            if !director.allows(stage, |game, stage| game.allow_write(stage, &event)) {
-                return Err(Refusal::new(RefusalCode::Vetoed, "the game does not allow that"));
-            }
-            let written = stage.scene.set_field(node, &event.trait_name, &event.field, &event.value);
-            written.map_err(|error| Refusal::new(RefusalCode::Invalid, error))
-        });
-        viewer.feed.resend(node, trait_index, field);
-        if let Err(refusal) = written {
-            self.refuse(id, Refused::Write { node, trait_index, field }, refusal);
-        }
-    }
-
     /// Has the game hear a player's command, if it is within its limits.
     pub fn command(&mut self, id: ViewerId, index: u8, data: &[u8], seen_tick: f64, now: Duration) {
         let (scene, viewer) = (&self.stage.scene, viewer(&mut self.viewers, id));
@@ -117,7 +88,7 @@ impl Room {
     }
 
     /// A client that is behind with reading is not told, which bounds what its mistakes can cost.
-    fn refuse(&mut self, id: ViewerId, what: Refused, refusal: Refusal) {
+    pub(super) fn refuse(&mut self, id: ViewerId, what: Refused, refusal: Refusal) {
         if self.present(id).space() > 0 {
             self.tell(id, &ServerMessage::Refused { what, refusal });
         }

@@ -114,6 +114,11 @@ impl Room {
         viewer(&mut self.viewers, id).answers.push((request, outcome));
     }
 
+    /// Answers a player's `Ping` in this tick, unless another follows it.
+    pub fn pong(&mut self, id: ViewerId, ping: u32) {
+        viewer(&mut self.viewers, id).ping = Some(ping);
+    }
+
     /// Has a player's next answer follow the blocks of a structure that they have edited.
     pub fn edited_structure(&mut self, id: ViewerId, structure: NodeId) {
         viewer(&mut self.viewers, id).edited_structure = Some(structure);
@@ -150,7 +155,7 @@ impl Room {
             scene.load_traits(node, saved);
         }
         // Not what was saved: the configuration or the player's rights may have changed since.
-        walking.may_fly |= entrant.may_fly;
+        walking.may_fly |= entrant.rules.is_operator;
         scene.insert(node, walking).expect(PINNED);
         let pacer = (!entrant.rules.trusted_moves).then(|| Pacer::new(self.now));
         self.stage.walker_mut(node).expect(PINNED).driver =

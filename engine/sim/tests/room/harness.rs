@@ -85,7 +85,6 @@ impl Harness {
             transform: Transform::at([8.0, 1.0, 8.0]),
             view_radius: hello.view_radius,
             rules,
-            may_fly: false,
             saved: None,
         });
         let viewer = viewer.unwrap();

@@ -119,6 +119,25 @@ fn a_scene_file_carries_nodes_to_another_world_and_other_formats_count_them() {
 }
 
 #[test]
+fn nodes_from_a_file_in_a_clipboard_refer_to_each_other_and_to_no_stranger() {
+    let (mut sim, [.., outsider]) = yard(purse_settings());
+    let (bytes, _) = export(&mut sim, Format::Scene);
+    let loaded = sim.ask(AdminRequest::SetClipboard(None, bytes.into()));
+    assert!(matches!(loaded, Ok(AdminReply::Clipboard(clipboard)) if clipboard.nodes == 3));
+    load(&mut sim, far());
+    sim.op(Op::paste().at(far().min()));
+    play(&mut sim, move |stage| {
+        let [cart, friend] = [1, 2].map(|coins| with_coins(stage, coins, far()));
+        let hull = stage.blocks(stage.children(cart).next().unwrap()).unwrap();
+        assert_eq!(stage.key(hull.get(BlockPos::default())).as_str(), "minecraft:tuff");
+        assert_eq!(stage.get::<Purse>(cart).unwrap().friend, Some(friend));
+        assert!(
+            stage.contains(outsider) && !stage.contains(stage.get::<Purse>(friend).unwrap().friend.unwrap())
+        );
+    });
+}
+
+#[test]
 fn a_guest_may_paste_their_clipboard_but_no_nodes_of_their_own_making() {
     let mut settings = purse_settings();
     settings.room.rules.bulk_edits = true;

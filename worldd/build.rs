@@ -1,0 +1,68 @@
+//! Builds the viewer with npm and embeds it. Without npm, or with `WORLDD_VIEWER=off`, the daemon is built without it.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs, io};
+
+#[path = "../scripts/rpath.rs"]
+mod rpath;
+
+/// What the viewer is made from, in `clients/`.
+const SOURCES: [&str; 6] = [
+    "package-lock.json",
+    "typescript/src",
+    "viewer/index.html",
+    "viewer/package.json",
+    "viewer/src",
+    "viewer/vite.config.ts",
+];
+
+fn main() -> io::Result<()> {
+    rpath::main();
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets it"));
+    let mut entries = Vec::new();
+    println!("cargo::rerun-if-env-changed=WORLDD_VIEWER");
+    if env::var_os("WORLDD_VIEWER").is_none_or(|value| value != "off") {
+        match build(&out.join("viewer")) {
+            Ok(()) => list(&out.join("viewer"), "", &mut entries)?,
+            Err(error) => {
+                // A file that is never there has the next build try again.
+                let retry = if error.kind() == io::ErrorKind::NotFound {
+                    "env-changed=PATH"
+                } else {
+                    "changed=retry"
+                };
+                println!("cargo::rerun-if-{retry}");
+                println!("cargo::warning=building without the viewer: {error}");
+            }
+        }
+    }
+    entries.sort();
+    fs::write(out.join("viewer.rs"), format!("&[{}]", entries.join(", ")))
+}
+
+fn build(target: &Path) -> io::Result<()> {
+    SOURCES.iter().for_each(|source| println!("cargo::rerun-if-changed=../clients/{source}"));
+    let output = Command::new("sh").arg("../scripts/viewer.sh").arg(target).output()?;
+    let said = String::from_utf8_lossy(&output.stderr);
+    let last_lines: Vec<_> = said.lines().rev().filter(|line| !line.trim().is_empty()).take(8).collect();
+    let cause = last_lines.into_iter().rev().collect::<Vec<_>>().join(" ");
+    match output.status.code() {
+        Some(0) => Ok(()),
+        Some(127) => Err(io::Error::new(io::ErrorKind::NotFound, cause)),
+        _ => Err(io::Error::other(cause)),
+    }
+}
+
+fn list(folder: &Path, prefix: &str, entries: &mut Vec<String>) -> io::Result<()> {
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        let path = format!("{prefix}/{}", entry.file_name().display());
+        if entry.file_type()?.is_dir() {
+            list(&entry.path(), &path, entries)?;
+        } else {
+            entries.push(format!("({path:?}, include_bytes!({:?}))", entry.path()));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,120 @@
+//! The certificate for each handshake: the lasting one that native clients pin, or a short-lived one for browsers.
+
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use parking_lot::Mutex;
+use rcgen::{CertificateParams, KeyPair, PKCS_ECDSA_P256_SHA256};
+use rustls::crypto::CryptoProvider;
+use rustls::pki_types::PrivateKeyDer;
+use rustls::server::{ClientHello, ResolvesServerCert};
+use rustls::sign::CertifiedKey;
+use worldd_protocol::{ALPN, CertHash};
+
+use crate::data_dir::Certificate;
+
+/// Browsers take a certificate by its hash only if it is valid for under 14 days. One waits for a period and serves for
+/// another, and the rest is for clocks that differ.
+pub const LONGEST_RENEWAL: Duration = Duration::from_hours(6 * 24);
+const VALID_BEFORE: Duration = Duration::from_hours(23);
+const VALID_AFTER: Duration = Duration::from_hours(13 * 24);
+
+type Failure = Box<dyn std::error::Error>;
+
+#[derive(Debug)]
+pub struct Certificates {
+    pub pinned: CertHash,
+    pub provider: Arc<CryptoProvider>,
+    lasting: Arc<CertifiedKey>,
+    period: Duration,
+    /// The one that is served, and the next. A page is told of both, so a renewal can't come between its two requests.
+    brief: Mutex<[Brief; 2]>,
+}
+
+#[derive(Clone, Debug)]
+struct Brief {
+    key: Arc<CertifiedKey>,
+    made: SystemTime,
+}
+
+impl Certificates {
+    pub fn new(certificate: Certificate, period: Duration) -> Result<Self, Failure> {
+        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, which docs/protocol.md states")]
+        let provider = Arc::new(rustls::crypto::ring::default_provider());
+        let pinned = CertHash::of(&certificate.der);
+        let lasting = Arc::new(CertifiedKey::from_der(vec![certificate.der], certificate.key, &provider)?);
+        let now = SystemTime::now();
+        let brief = Mutex::new([Brief::new(now, &provider)?, Brief::new(now, &provider)?]);
+        Ok(Self { pinned, provider, lasting, period, brief })
+    }
+
+    /// What a browser that connects soon may be served.
+    pub fn brief_hashes(&self) -> [CertHash; 2] {
+        self.brief_at(SystemTime::now()).map(|brief| CertHash::of(&brief.key.cert[0]))
+    }
+
+    /// They are renewed when they are asked for, by the wall clock, so a machine that has slept needs no timer.
+    fn brief_at(&self, now: SystemTime) -> [Brief; 2] {
+        let mut brief = self.brief.lock();
+        let is_over = |brief: &Brief, age| {
+            now.duration_since(brief.made)
+                .map_or_else(|back| back.duration() > VALID_BEFORE / 2, |had| had >= age)
+        };
+        while is_over(&brief[1], self.period) || is_over(&brief[0], 2 * self.period) {
+            match Brief::new(now, &self.provider) {
+                Ok(fresh) => *brief = [brief[1].clone(), fresh],
+                Err(error) => {
+                    tracing::error!("can't renew the certificate for browsers: {error}");
+                    break;
+                }
+            }
+        }
+        brief.clone()
+    }
+}
+
+impl ResolvesServerCert for Certificates {
+    fn resolve(&self, hello: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
+        if hello.alpn().is_none_or(|mut offered| offered.any(|name| name == ALPN)) {
+            return Some(self.lasting.clone());
+        }
+        let [served, _] = self.brief_at(SystemTime::now());
+        Some(served.key)
+    }
+}
+
+impl Brief {
+    fn new(made: SystemTime, provider: &CryptoProvider) -> Result<Self, Failure> {
+        let mut params = CertificateParams::new(["worldd".to_owned()])?;
+        (params.not_before, params.not_after) = ((made - VALID_BEFORE).into(), (made + VALID_AFTER).into());
+        let pair = KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256)?;
+        let (chain, key) = (vec![params.self_signed(&pair)?.into()], PrivateKeyDer::from(pair));
+        Ok(Self { key: Arc::new(CertifiedKey::from_der(chain, key, provider)?), made })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+    use crate::data_dir::DataDir;
+
+    #[test]
+    fn what_is_served_is_valid_and_was_announced_however_the_clock_jumps() {
+        assert!(VALID_BEFORE + VALID_AFTER < Duration::from_hours(14 * 24));
+        let folder = tempfile::tempdir().unwrap();
+        let lasting = DataDir(folder.path().into()).certificate().unwrap();
+        let certificates = Certificates::new(lasting, LONGEST_RENEWAL).unwrap();
+        let (mut random, mut now) = (rand_pcg::Pcg64::seed_from_u64(1), SystemTime::now());
+        for round in 0..200 {
+            let hours = Duration::from_hours(random.random_range(0..if round % 5 == 0 { 900 } else { 72 }));
+            now = if round % 11 == 0 { now - hours } else { now + hours };
+            let announced = certificates.brief_at(now);
+            let later = now + Duration::from_hours(1);
+            let [served, _] = certificates.brief_at(later);
+            assert!(announced.iter().any(|brief| brief.key.cert == served.key.cert), "round {round}");
+            assert!(served.made - VALID_BEFORE < later && later < served.made + VALID_AFTER, "round {round}");
+        }
+    }
+}

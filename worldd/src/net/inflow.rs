@@ -1,0 +1,117 @@
+//! A client's frames on their way to the host, at a bounded pace, whatever the transport.
+
+use std::time::{Duration, Instant};
+
+use bytes::Bytes;
+use tokio::sync::watch;
+use worldd_host::{Allowance, ConnectionId, Input};
+use worldd_protocol::{
+    ClientMessage, CloseCode, DATAGRAMS, Frame, FrameReader, MAX_CLIENT_FRAME_BYTES, MAX_LOGIN_FRAME_BYTES,
+    ProtocolError,
+};
+
+use super::{Ending, gone};
+use crate::runtime::{Event, Handle};
+
+/// A stream is read at this pace at most, with each frame counted as 200 bytes or more.
+const STREAM_BYTES_PER_SECOND: f64 = 4e6;
+const SMALLEST_FRAME_COST: usize = 200;
+
+/// Four times the highest tick rate.
+const DATAGRAMS_PER_SECOND: f64 = 240.0;
+
+#[derive(Clone)]
+pub struct Inflow {
+    pub id: ConnectionId,
+    pub handle: Handle,
+    /// While a client does not read its answers, its requests are not read either.
+    pub clogged: watch::Receiver<bool>,
+    pub has_datagrams: bool,
+}
+
+/// The client's side of the control stream.
+pub struct Requests {
+    inflow: Inflow,
+    reader: FrameReader,
+    frames: u64,
+    pace: Allowance,
+    start: Instant,
+}
+
+pub struct Datagrams {
+    inflow: Inflow,
+    pace: Allowance,
+    start: Instant,
+}
+
+impl Inflow {
+    pub fn requests(self) -> Requests {
+        let pace = Allowance::new(STREAM_BYTES_PER_SECOND, Duration::from_millis(50));
+        Requests { inflow: self, reader: FrameReader::default(), frames: 0, pace, start: Instant::now() }
+    }
+
+    pub fn datagrams(self) -> Datagrams {
+        let pace = Allowance::new(DATAGRAMS_PER_SECOND, Duration::from_millis(250));
+        Datagrams { inflow: self, pace, start: Instant::now() }
+    }
+
+    async fn pass_on(&mut self, mut frame: Frame<ClientMessage>) {
+        if let (ClientMessage::Hello(hello), false) = (&mut frame.message, self.has_datagrams) {
+            hello.capabilities &= !DATAGRAMS;
+        }
+        if *self.clogged.borrow() {
+            _ = self.clogged.wait_for(|clogged| !clogged).await;
+        }
+        // If the host has stopped, its reason is already on its way to the outflow.
+        _ = self.handle.inbox.send(Event::Input(Input::Frame(self.id, frame))).await;
+    }
+}
+
+impl Requests {
+    /// Takes the next bytes of the stream.
+    pub async fn take(&mut self, piece: Bytes) -> Result<(), Ending> {
+        self.reader.push(piece);
+        let limit = |frames| if frames < 2 { MAX_LOGIN_FRAME_BYTES } else { MAX_CLIENT_FRAME_BYTES };
+        while let Some(frame) = self.reader.next(limit(self.frames)).map_err(broken)? {
+            self.frames += 1;
+            self.inflow.pass_on(ClientMessage::decode(&frame).map_err(broken)?).await;
+            self.pay(frame.len()).await;
+        }
+        Ok(())
+    }
+
+    /// Waits for as long as a frame of this size takes at the allowed pace.
+    pub async fn pay(&mut self, bytes: usize) {
+        self.pace.spend(bytes.max(SMALLEST_FRAME_COST) as f64);
+        let debt = self.pace.debt(self.start.elapsed());
+        if !debt.is_zero() {
+            tokio::time::sleep(debt).await;
+        }
+    }
+
+    pub fn is_between_frames(&self) -> bool {
+        self.reader.is_empty()
+    }
+
+    /// What it means if the stream ends here.
+    pub fn end(&self) -> Ending {
+        if self.is_between_frames() { gone(()) } else { broken("the stream ends within a frame") }
+    }
+}
+
+impl Datagrams {
+    pub async fn take(&mut self, datagram: &[u8]) -> Result<(), Ending> {
+        if self.pace.take(1.0, self.start.elapsed()) {
+            let frame = ClientMessage::decode(datagram).map_err(broken)?;
+            if !matches!(frame.message, ClientMessage::Steps { .. } | ClientMessage::Move { .. }) {
+                return Err(broken("only Steps or a Move may go in a datagram"));
+            }
+            self.inflow.pass_on(frame).await;
+        }
+        Ok(())
+    }
+}
+
+pub fn broken(error: impl Into<ProtocolError>) -> Ending {
+    (CloseCode::Protocol, error.into().0)
+}

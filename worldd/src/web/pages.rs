@@ -1,0 +1,125 @@
+//! The files that are served at `/`: the viewer that the build embedded, or the operator's own folder.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use axum::extract::{Request, State};
+use axum::http::{HeaderValue, Method, StatusCode, header};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use bytes::Bytes;
+use percent_encoding::percent_decode_str;
+use worldd_protocol::short_hash;
+
+use super::Web;
+use crate::{Error, ErrorKind};
+
+/// Each a path and its content. The build script writes this, and leaves it empty without npm.
+const VIEWER: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/viewer.rs"));
+const NO_VIEWER: &[(&str, &[u8])] = &[(INDEX, include_bytes!("no_viewer.html"))];
+const INDEX: &str = "/index.html";
+
+/// What the viewer may load. An operator's own pages are left to set their own.
+const VIEWER_POLICY: &str =
+    "default-src 'self'; connect-src *; img-src 'self' blob: data:; base-uri 'none'; ";
+
+/// The limits on an operator's folder, which is held in memory.
+const MAX_BYTES: u64 = 256 << 20;
+const MAX_FILES: usize = 10_000;
+const MAX_DEPTH: usize = 16;
+
+/// The paths of the API, which no file may hide.
+const RESERVED: [&str; 8] =
+    ["v1", "connect", "play", "login", "healthz", "readyz", "metrics", "openapi.json"];
+
+pub struct Pages {
+    files: BTreeMap<String, Page>,
+    policy: &'static str,
+}
+
+struct Page {
+    content: Bytes,
+    tag: String,
+}
+
+impl Pages {
+    pub fn new(root: Option<&Path>) -> Result<Self, Error> {
+        let Some(root) = root else {
+            let files = if VIEWER.is_empty() { NO_VIEWER } else { VIEWER };
+            let files = files
+                .iter()
+                .map(|(path, content)| (path.to_string(), Page::new(Bytes::from_static(content))));
+            return Ok(Self { files: files.collect(), policy: VIEWER_POLICY });
+        };
+        let mut pages = Self { files: BTreeMap::new(), policy: "" };
+        pages.read(root, "", &mut 0).map_err(|error| {
+            Error::new(ErrorKind::Invalid, format!("web.root: can't serve {}: {error}", root.display()))
+        })?;
+        Ok(pages)
+    }
+
+    fn read(&mut self, folder: &Path, prefix: &str, bytes: &mut u64) -> io::Result<()> {
+        let refuse = |cause: String| Err(io::Error::other(cause));
+        if prefix.matches('/').count() > MAX_DEPTH {
+            return refuse(format!("{prefix} lies over {MAX_DEPTH} folders deep"));
+        }
+        for entry in std::fs::read_dir(folder)? {
+            let entry = entry?;
+            let name = entry.file_name().to_string_lossy().into_owned();
+            if name.starts_with('.') {
+                continue;
+            }
+            let path = format!("{prefix}/{name}");
+            let named = |error: io::Error| io::Error::other(format!("{path}: {error}"));
+            let kind = std::fs::metadata(entry.path()).map_err(named)?;
+            *bytes += kind.len();
+            if prefix.is_empty() && RESERVED.contains(&&*name) {
+                return refuse(format!("{path} is one of the daemon's own routes"));
+            } else if name == crate::data_dir::ADMIN_TOKEN {
+                return refuse(format!("it holds a data folder, and would give away {path}"));
+            } else if *bytes > MAX_BYTES || self.files.len() == MAX_FILES {
+                return refuse(format!("it has over {} MiB or {MAX_FILES} files", MAX_BYTES >> 20));
+            } else if kind.is_dir() {
+                self.read(&entry.path(), &path, bytes)?;
+            } else if kind.is_file() {
+                let page = Page::new(std::fs::read(entry.path()).map_err(named)?.into());
+                self.files.insert(path, page);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Page {
+    fn new(content: Bytes) -> Self {
+        Self { tag: format!("\"{}\"", hex::encode(short_hash(&content))), content }
+    }
+}
+
+/// Answers a request for a file, and passes any other on.
+pub async fn serve(State(web): State<Arc<Web>>, request: Request, next: Next) -> Response {
+    let mut path = percent_decode_str(request.uri().path()).decode_utf8_lossy().into_owned();
+    if path.ends_with('/') {
+        path.push_str(&INDEX[1..]);
+    }
+    let Some(page) =
+        web.pages.files.get(&path).filter(|_| matches!(*request.method(), Method::GET | Method::HEAD))
+    else {
+        return next.run(request).await;
+    };
+    // A page in another site's frame would join with its own origin.
+    let policy =
+        format!("{}frame-ancestors 'self' {}", web.pages.policy, web.gateway.sites.origins().join(" "));
+    let headers = [
+        (header::CONTENT_TYPE, mime_guess::from_path(&path).first_or_octet_stream().to_string()),
+        (header::CONTENT_SECURITY_POLICY, policy.trim_end().into()),
+        (header::CACHE_CONTROL, "no-cache".into()),
+        (header::ETAG, page.tag.clone()),
+    ];
+    if request.headers().get(header::IF_NONE_MATCH).map(HeaderValue::as_bytes) == Some(page.tag.as_bytes()) {
+        return (StatusCode::NOT_MODIFIED, headers).into_response();
+    }
+    (headers, page.content.clone()).into_response()
+}
