@@ -1,1 +1,258 @@
-export type { Aim, Editor, EditorContext, NoticeKind } from "./editing";
+// Joins the client, the stage, the devices and the editor, and runs the frames.
+
+import { Euler, Vector3 } from "three";
+import { type Client, yawOf } from "worldd-client";
+import { el } from "../dom";
+import type { Curtain } from "../page/curtain";
+import { type Notices, sentence } from "../page/notices";
+import { CAMERAS, choose, type Settings } from "../page/settings";
+import { Stage } from "../render/index";
+import { CameraRig, type Pose } from "./camera";
+import { type Action, Controls, followsLook, type Handlers } from "./controls";
+import { DebugOverlay } from "./debug";
+import type { Aim, Editor, EditorContext } from "./editing";
+import { Hands } from "./hands";
+import { Hotbar } from "./hotbar";
+import { Hud } from "./hud";
+import { listenToKeyboard } from "./keyboard";
+import { CAMERA_NAMES, Menu, type Player } from "./menu";
+import { captureMouse, listenToMouse } from "./mouse";
+import { Picker } from "./picker";
+import { touchControls } from "./touch";
+
+/** A day that passes takes twenty minutes. */
+const HOURS_PER_SECOND = 24 / (20 * 60);
+/** A camera that is nearer to the eyes would see the inside of the head. */
+const OWN_BODY_DISTANCE = 0.8;
+
+export interface GameParts {
+  canvas: HTMLCanvasElement;
+  /** An empty element over the canvas. */
+  root: HTMLElement;
+  curtain: Curtain;
+  notices: Notices;
+  client: Client;
+  settings: Settings;
+  player: Player;
+}
+
+export class Game implements Handlers {
+  readonly client: Client;
+  readonly stage: Stage;
+  readonly controls = new Controls();
+  readonly hands: Hands;
+  /** It is loaded only for a player who may use it. */
+  editor: Editor | undefined;
+  /** The camera in the last frame. */
+  pose: Pose;
+
+  private readonly rig: CameraRig;
+  private readonly hotbar: Hotbar;
+  private readonly picker: Picker;
+  private readonly menu: Menu;
+  private readonly debug: DebugOverlay;
+  private readonly hud: Hud;
+  private readonly context: EditorContext;
+  private editorLoad: Promise<void> | undefined;
+  private lastMillis: number | undefined;
+  private hasWalked = false;
+
+  constructor(private readonly parts: GameParts) {
+    const { canvas, root, client, settings, player, notices } = parts;
+    const { controls } = this;
+    const stage = new Stage(canvas, client);
+    [this.client, this.stage] = [client, stage];
+    this.hotbar = new Hotbar(client, stage);
+    this.context = {
+      client,
+      stage,
+      root: el("div", { className: "layer" }),
+      server: player.server,
+      token: player.token,
+      worldName: player.worldName,
+      aim: () => this.aim(),
+      heldBlock: () => this.hotbar.held,
+      notify: (text, kind) => notices.show(text, kind),
+    };
+    this.rig = new CameraRig(client.world);
+    this.hands = new Hands(client, stage, controls, this.context);
+    this.picker = new Picker(client, stage, (key) => this.hotbar.take(key));
+    this.menu = new Menu(client, settings, player);
+    this.debug = new DebugOverlay(client, stage);
+
+    const pointing = { canvas, controls, settings, game: this, editor: () => this.editor };
+    listenToKeyboard(controls, this, pointing.editor);
+    listenToMouse(pointing);
+    this.hud = new Hud((action) => this.act(action), this.hotbar.element, touchControls(pointing));
+    root.append(
+      this.hud.element,
+      this.context.root,
+      this.debug.element,
+      this.picker.element,
+      this.menu.element,
+    );
+    // A button that kept the focus after a click would take the next Space.
+    root.addEventListener("click", ({ detail }) => {
+      if (
+        detail > 0 &&
+        !this.isCovered() &&
+        document.activeElement?.matches("button, summary, [type=checkbox]")
+      )
+        canvas.focus();
+    });
+    canvas.focus();
+
+    this.face(client.body.yaw, client.body.pitch);
+    this.pose = { eye: client.eyes, yaw: client.body.yaw, pitch: client.body.pitch };
+    client.on("teleport", ({ transform }) => this.face(yawOf(transform.rotation), transform.pitch));
+    requestAnimationFrame(this.frame);
+  }
+
+  /** Turns the view, to a yaw of the world's and a pitch in radians. */
+  face(yaw: number, pitch: number): void {
+    this.controls.face(yaw - this.client.body.yawOffset, pitch);
+  }
+
+  /** Whether the page is connected, has drawn every chunk of its view, and has the editor if it may. */
+  isSettled(): boolean {
+    const { client, stage } = this;
+    const isReady = this.lastMillis !== undefined && (!this.mayEdit || this.editor !== undefined);
+    return isReady && client.status.state === "connected" && client.hasView && stage.stats.isSettled;
+  }
+
+  isCovered(): boolean {
+    return this.parts.curtain.isShown || document.querySelector("dialog[open]") !== null;
+  }
+
+  isCursorFree(): boolean {
+    return this.editor?.isOpen === true || !followsLook(this.parts.settings.camera);
+  }
+
+  chooseSlot(slot: number): void {
+    this.hotbar.choose(slot);
+  }
+
+  stepSlot(by: number): void {
+    this.hotbar.step(by);
+  }
+
+  act(action: Action): void {
+    const { settings, notices } = this.parts;
+    switch (action) {
+      case "fly":
+        if (this.client.body.mayFly) this.controls.isFlying = !this.controls.isFlying;
+        else notices.show("This server does not let you fly.");
+        return;
+      case "camera":
+        choose(settings, { camera: CAMERAS[(CAMERAS.indexOf(settings.camera) + 1) % CAMERAS.length] });
+        return notices.show(CAMERA_NAMES[settings.camera], "info", "camera");
+      case "nearer":
+      case "farther":
+        return this.rig.zoomBy(action === "nearer" ? -1 : 1);
+      case "pick": {
+        const { target } = this.hands;
+        const key = target && this.client.world.block(target.cell, target.grid);
+        return key ? this.hotbar.take(key) : undefined;
+      }
+      case "blocks":
+        this.picker.open(this.hud.isTouch);
+        return this.lendMouse(this.picker.element);
+      case "menu":
+        this.menu.open();
+        return this.lendMouse(this.menu.element);
+      case "editor":
+        if (this.mayEdit) void this.loadEditor().then(() => this.editor?.toggle());
+        else
+          notices.show('The editor is for the operator, who gets in by the link that "worldd link" prints.');
+        return;
+      case "debug":
+        return choose(settings, { debug: !settings.debug });
+      case "hud":
+        settings.hud = !settings.hud;
+    }
+  }
+
+  private get mayEdit(): boolean {
+    const { isOperator, bulkEdits, undo } = this.client.rules;
+    return isOperator || bulkEdits || undo;
+  }
+
+  private readonly frame = (nowMillis: number): void => {
+    const began = performance.now();
+    const { client, stage, controls, hands, editor } = this;
+    const { settings, canvas } = this.parts;
+    if (client.status.state === "closed") return;
+    requestAnimationFrame(this.frame);
+    const seconds = (nowMillis - (this.lastMillis ?? nowMillis)) / 1000;
+    this.lastMillis = nowMillis;
+
+    const isCovered = this.isCovered();
+    if (isCovered) controls.releaseAll();
+    if (document.pointerLockElement && (isCovered || this.isCursorFree())) document.exitPointerLock();
+    const command = controls.command(settings.camera);
+    this.hasWalked ||= Boolean(command.right || command.forward);
+    client.update(command);
+
+    const { body } = client;
+    const look = { eye: client.eyes, yaw: controls.yaw + body.yawOffset, pitch: controls.pitch };
+    this.pose = this.rig.follow(settings.camera, look, seconds);
+    stage.look(this.pose.eye, this.pose.yaw, this.pose.pitch);
+    stage.showsOwnBody = this.rig.distance > OWN_BODY_DISTANCE;
+    if (settings.timePasses) settings.time = (settings.time + seconds * HOURS_PER_SECOND) % 24;
+    stage.timeOfDay = settings.time;
+
+    hands.update(this.aim(), seconds);
+    if (!editor?.isOpen) stage.outline(settings.hud ? hands.target : undefined);
+    editor?.update(seconds);
+    stage.draw(seconds);
+    controls.endFrame(seconds);
+
+    this.hud.show({
+      isShown: settings.hud,
+      isCursorFree: this.isCursorFree(),
+      isCaptured: document.pointerLockElement === canvas,
+      mayFly: body.mayFly,
+      isFlying: controls.isFlying,
+      mayEdit: this.mayEdit,
+      isEditing: editor?.isOpen === true,
+      hasWalked: this.hasWalked,
+    });
+    this.debug.element.hidden = !settings.debug;
+    this.debug.element.classList.toggle("aside", editor?.isOpen === true);
+    this.debug.count(seconds, performance.now() - began, hands.target);
+    // Dropped files and the keys for undoing work while it is shut, so it can't wait to be opened.
+    if (this.mayEdit && !this.editorLoad) void this.loadEditor();
+  };
+
+  private aim(): Aim {
+    const { eye, yaw, pitch } = this.pose;
+    const [x, y] = this.isCursorFree() ? this.controls.cursor : [0, 0];
+    const way = new Vector3(x, y, 0).applyMatrix4(this.stage.camera.projectionMatrixInverse);
+    return {
+      origin: eye,
+      direction: way
+        .applyEuler(new Euler(pitch, yaw, 0, "YXZ"))
+        .normalize()
+        .toArray(),
+    };
+  }
+
+  private loadEditor(): Promise<void> {
+    return (this.editorLoad ??= import("../build/index").then(
+      ({ createEditor }) => void (this.editor = createEditor(this.context)),
+      (error: Error) =>
+        this.parts.notices.pin(`The editor did not load, so reload the page. ${sentence(error.message)}`),
+    ));
+  }
+
+  /** Takes the mouse back once a dialog closes, if the game had it. */
+  private lendMouse(dialog: HTMLDialogElement): void {
+    const { canvas } = this.parts;
+    const hadMouse = document.pointerLockElement === canvas;
+    dialog.onclose = () => {
+      if (this.isCovered()) return;
+      canvas.focus();
+      if (hadMouse && !this.isCursorFree()) captureMouse(canvas);
+    };
+  }
+}

@@ -1,0 +1,90 @@
+// Who this tab plays as. A server lets a player in only once, so each open tab has a player of its own.
+
+import { Identity } from "worldd-client";
+import { recall, remember } from "./storage";
+
+/** More tabs than this share the last player. */
+const MAX_PROFILES = 32;
+/** A page that is reloaded can start before the one that it replaces has let go. */
+const HANDOVER_MS = 500;
+const ROLL_CALL_MS = 150;
+const MAX_NAME_BYTES = 64;
+
+const MOODS =
+  "Amber Brave Brisk Calm Clever Dusty Gentle Jolly Lucky Mossy Nimble Quiet Rusty Sunny Swift Wild".split(
+    " ",
+  );
+const ANIMALS =
+  "Badger Crane Finch Fox Gecko Hare Heron Ibex Lynx Marten Moth Newt Otter Owl Vole Wren".split(" ");
+
+export interface Profile {
+  identity: Identity;
+  name: string;
+  /** Saves another name, for the next login. */
+  rename(name: string): void;
+}
+
+/** Takes the player that this tab had, or the first remembered one that no other tab has, or a new one. */
+export async function claimProfile(): Promise<Profile> {
+  const before = recall("sessionStorage", "profile");
+  const numbers = Array.from({ length: MAX_PROFILES }, (_, number) => number);
+  const own = numbers.find((number) => number === before);
+  // Browsers give locks only to secure pages, which one from another machine over plain HTTP is not.
+  const number = await (navigator.locks ? claimByLock : claimByRollCall)(numbers, own);
+  remember("sessionStorage", "profile", number);
+
+  const kept: { secret?: unknown; name?: unknown } = Object(recall("localStorage", `profile.${number}`));
+  const identity = identityOf(kept.secret);
+  const name = cleanName(kept.name) || `${anyOf(MOODS)} ${anyOf(ANIMALS)}`;
+  const rename = (name: string) =>
+    remember("localStorage", `profile.${number}`, { secret: identity.secret, name });
+  rename(name);
+  return { identity, name, rename };
+}
+
+/** As much of a name as a server takes: no control characters, and 64 bytes. */
+export function cleanName(text: unknown): string {
+  if (typeof text !== "string") return "";
+  const plain = text.replace(/[\p{Cc}\p{Cs}]/gu, "").trim();
+  return plain.slice(0, new TextEncoder().encodeInto(plain, new Uint8Array(MAX_NAME_BYTES)).read);
+}
+
+function identityOf(secret: unknown): Identity {
+  try {
+    return Identity.fromSecret(String(secret));
+  } catch {
+    return Identity.generate();
+  }
+}
+
+async function claimByLock(numbers: number[], own?: number): Promise<number> {
+  const take = (number: number, options: LockOptions) =>
+    new Promise<boolean>((resolve, reject) => {
+      const holdUntilClosed = (lock: Lock | null) => {
+        resolve(lock !== null);
+        return lock && new Promise(() => {});
+      };
+      navigator.locks.request(`worldd.profile.${number}`, options, holdUntilClosed).catch(reject);
+    }).catch(() => false);
+
+  if (own !== undefined && (await take(own, { signal: AbortSignal.timeout(HANDOVER_MS) }))) return own;
+  for (const number of numbers) {
+    if (await take(number, { ifAvailable: true })) return number;
+  }
+  return MAX_PROFILES - 1;
+}
+
+async function claimByRollCall(numbers: number[], own?: number): Promise<number> {
+  const channel = new BroadcastChannel("worldd.profiles");
+  const taken = new Set<unknown>();
+  channel.onmessage = ({ data }) => taken.add(data);
+  channel.postMessage("who");
+  await new Promise((resolve) => setTimeout(resolve, ROLL_CALL_MS));
+  const number = [own ?? 0, ...numbers].find((number) => !taken.has(number)) ?? MAX_PROFILES - 1;
+  channel.onmessage = ({ data }) => data === "who" && channel.postMessage(number);
+  return number;
+}
+
+function anyOf(words: string[]): string {
+  return words[Math.floor(Math.random() * words.length)]!;
+}

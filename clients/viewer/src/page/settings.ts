@@ -1,0 +1,61 @@
+import { recall, remember } from "./storage";
+
+export const CAMERAS = ["first", "third", "top", "side"] as const;
+export type CameraKind = (typeof CAMERAS)[number];
+
+/** What the player has chosen. */
+export interface Settings {
+  camera: CameraKind;
+  /** The view distance, in chunks. */
+  radius: number;
+  /** The time of day, in hours. */
+  time: number;
+  timePasses: boolean;
+  /** How fast the view turns, where 1 is the usual. */
+  sensitivity: number;
+  /** Whether the overlay of figures shows. */
+  debug: boolean;
+  /** Whether the hotbar, the buttons and the hints show. It is never saved. */
+  hud: boolean;
+}
+
+/** The settings to start with: the address's parameters, or else those that were saved, or else the defaults. */
+export function loadSettings(
+  params: URLSearchParams,
+  saved: unknown = recall("localStorage", "settings"),
+): Settings {
+  const kept: Partial<Record<keyof Settings, unknown>> = Object(saved);
+  const given = (name: string) => Number.parseFloat(params.get(name) ?? "");
+  const camera = [params.get("camera"), kept.camera].find((it): it is CameraKind =>
+    CAMERAS.some((kind) => kind === it),
+  );
+  return {
+    camera: camera ?? "first",
+    radius: Math.round(within(1, 32, given("radius"), kept.radius) ?? 8),
+    time: (within(0, 24, given("time"), kept.time) ?? 10) % 24,
+    timePasses: !params.has("time") && kept.timePasses === true,
+    sensitivity: within(0.2, 3, kept.sensitivity) ?? 1,
+    debug: params.has("debug") ? params.get("debug") !== "0" : kept.debug === true,
+    hud: params.get("hud") !== "0",
+  };
+}
+
+/** Applies a choice and saves it. The address loses its say in it, or a reload would undo the choice. */
+export function choose(settings: Settings, choice: Partial<Settings>): void {
+  Object.assign(settings, choice);
+  remember("localStorage", "settings", { ...Object(recall("localStorage", "settings")), ...choice });
+  Object.keys(choice).forEach(dropParameter);
+}
+
+export function dropParameter(name: string): void {
+  const url = new URL(location.href);
+  if (!url.searchParams.has(name)) return;
+  url.searchParams.delete(name);
+  history.replaceState(null, "", url);
+}
+
+/** The first of the values that is a number, moved into the range. */
+function within(least: number, most: number, ...values: unknown[]): number | undefined {
+  const value = values.find((it): it is number => Number.isFinite(it));
+  return value === undefined ? undefined : Math.min(most, Math.max(least, value));
+}

@@ -1,0 +1,118 @@
+import { el } from "../dom";
+import type { Hold } from "./controls";
+import { glyph, type GlyphName } from "./glyphs";
+import { CLICK_PIXELS, pointAt, type PointerContext } from "./mouse";
+
+const RADIANS_PER_PIXEL = 0.006;
+/** In shares of the stick's radius: it rests within the first, and sprints beyond the second. */
+const DEAD_ZONE = 0.15;
+const SPRINT_ZONE = 1.3;
+/** A finger wobbles more than a mouse. */
+const TAP_PIXELS = 2 * CLICK_PIXELS;
+
+/** Makes the view a look pad, and returns the stick and the buttons. Each follows a finger of its own. */
+export function touchControls(context: PointerContext): HTMLElement {
+  const { controls } = context;
+  lookPad(context);
+  const button = (what: Hold & GlyphName, label: string) => {
+    const element = el("button", { className: what, "aria-label": label, tabIndex: -1 }, glyph(what));
+    follow(element, () => {
+      controls.hold(`touch ${what}`, what);
+      element.classList.add("down");
+      return {
+        end() {
+          controls.release(`touch ${what}`);
+          element.classList.remove("down");
+        },
+      };
+    });
+    return element;
+  };
+  const buttons = [
+    button("break", "Break"),
+    button("place", "Place"),
+    button("crouch", "Crouch"),
+    button("jump", "Jump"),
+  ];
+  return el("div", { className: "touch" }, stick(context), el("div", { className: "pad" }, ...buttons));
+}
+
+function stick({ controls }: PointerContext): HTMLElement {
+  const knob = el("div", { className: "knob" });
+  const base = el("div", { className: "stick", role: "img", "aria-label": "Walking stick" }, knob);
+  const move = ({ clientX, clientY }: PointerEvent) => {
+    const { left, top, width } = base.getBoundingClientRect();
+    const radius = width / 2;
+    const [x, y] = [(clientX - left) / radius - 1, (clientY - top) / radius - 1];
+    const reach = Math.hypot(x, y);
+    const scale = reach < DEAD_ZONE ? 0 : 1 / Math.max(1, reach);
+    controls.push("stick", x * scale, -y * scale);
+    if (reach > SPRINT_ZONE) controls.hold("stick's rim", "sprint");
+    else controls.release("stick's rim");
+    knob.style.translate = `${x * scale * radius}px ${y * scale * radius}px`;
+  };
+  const end = () => {
+    controls.release("stick");
+    controls.release("stick's rim");
+    knob.style.translate = "";
+  };
+  follow(base, (start) => {
+    move(start);
+    return { move, end };
+  });
+  return base;
+}
+
+/** A drag looks around. A tap points, and in the editor it is a click. */
+function lookPad(context: PointerContext): void {
+  const { canvas, controls, settings, editor } = context;
+  follow(canvas, (start) => {
+    let last = start;
+    let isDrag = false;
+    return {
+      move(event) {
+        isDrag ||= Math.hypot(event.clientX - start.clientX, event.clientY - start.clientY) > TAP_PIXELS;
+        if (!isDrag) return;
+        const scale = RADIANS_PER_PIXEL * settings.sensitivity;
+        controls.turn((event.clientX - last.clientX) * scale, (event.clientY - last.clientY) * scale);
+        last = event;
+      },
+      end(event) {
+        if (isDrag || event.type !== "pointerup") return;
+        pointAt(context, event);
+        const open = editor();
+        if (!open?.isOpen) return;
+        // No move came before this click, so the editor has yet to see where the cursor is.
+        open.update(0);
+        if (open.press(0)) open.release(0);
+      },
+    };
+  });
+}
+
+interface Gesture {
+  move?(event: PointerEvent): void;
+  end(event: PointerEvent): void;
+}
+
+/** Follows one finger at a time from an element, wherever it goes. */
+function follow(element: HTMLElement, begin: (event: PointerEvent) => Gesture): void {
+  let finger: { id: number; gesture: Gesture } | undefined;
+  element.addEventListener("pointerdown", (event) => {
+    if (event.pointerType === "mouse") return;
+    // Otherwise the browser adds mouse events.
+    event.preventDefault();
+    finger ??= { id: event.pointerId, gesture: begin(event) };
+  });
+  element.addEventListener("pointermove", (event) => {
+    if (event.pointerId === finger?.id) finger.gesture.move?.(event);
+  });
+  for (const type of ["pointerup", "pointercancel"] as const) {
+    element.addEventListener(type, (event) => {
+      if (event.pointerId !== finger?.id) return;
+      finger.gesture.end(event);
+      finger = undefined;
+    });
+  }
+  element.addEventListener("contextmenu", (event) => event.preventDefault());
+}

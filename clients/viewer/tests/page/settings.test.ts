@@ -1,0 +1,35 @@
+import { expect, test } from "vitest";
+import { cleanName } from "../../src/page/profile";
+import { loadSettings } from "../../src/page/settings";
+
+const load = (query: string, saved: unknown) => loadSettings(new URLSearchParams(query), saved);
+
+test("the address comes before what was saved", () => {
+  const saved = { radius: 4, time: 3, timePasses: true, camera: "top" };
+  expect(load("radius=2&time=20", saved)).toMatchObject({
+    radius: 2,
+    time: 20,
+    timePasses: false,
+    camera: "top",
+  });
+});
+
+test.each([null, "text", [1], { radius: "far", camera: 3, time: null }])(
+  "%j in storage gives the defaults",
+  (saved) => {
+    expect(load("radius=many&camera=drone", saved)).toEqual(load("", {}));
+  },
+);
+
+test("a number is moved into its range", () => {
+  expect(load("radius=1e9&time=-4", { sensitivity: 0 })).toMatchObject({
+    radius: 32,
+    time: 0,
+    sensitivity: 0.2,
+  });
+});
+
+test("a name is cut to what a server takes, between letters", () => {
+  expect(cleanName(" Ada\n\u0000 ")).toBe("Ada");
+  expect(cleanName(`a${"🦊".repeat(20)}`)).toBe(`a${"🦊".repeat(15)}`);
+});
