@@ -1,0 +1,219 @@
+"""Keeps a session connected, and wakes the tasks that wait for it."""
+
+import asyncio
+import random
+from collections import deque
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar, cast
+from weakref import WeakSet
+
+from . import _wire as wire
+from . import events
+from ._endpoint import Identity, Server, locate
+from ._errors import Closed
+from ._link import Link
+from ._session import Epoch, Session
+
+MAX_WAITING_EVENTS = 1 << 16
+
+# What another try may get past.
+_PASSING = ("network", "stopping", "failed", "timeout", "full")
+_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.1, 2.0
+
+_T = TypeVar("_T")
+_E = TypeVar("_E", bound=events.Event, covariant=True)
+
+
+class Connection:
+    def __init__(
+        self,
+        server: Server,
+        identity: Identity,
+        hello: wire.Hello,
+        is_operator: bool,
+        connect_seconds: float,
+        reconnect_seconds: float,
+    ) -> None:
+        self.session = Session(identity, hello, self._emit)
+        self.failure: Exception | None = Closed("goodbye", "the client has not connected yet")
+        """Why there is no connection and will be none."""
+        self.readers: WeakSet[Events[Any]] = WeakSet()
+        self._server = server
+        self._is_operator = is_operator
+        self._connect_seconds = connect_seconds
+        self._reconnect_seconds = reconnect_seconds
+        self._link: Link | None = None
+        self._keeper: asyncio.Task[None] | None = None
+        self._waiters: dict[asyncio.Future[Any], Callable[[], Any]] = {}
+        self._is_flush_due = False
+        self._has_left = False
+
+    async def open(self) -> None:
+        if self.failure is None:
+            raise RuntimeError("the client is connected already")
+        self.failure, self._has_left = None, False
+        try:
+            link = await self._log_in()
+        except BaseException as error:
+            self._fail(
+                error if isinstance(error, Exception) else Closed("goodbye", "connecting was cancelled")
+            )
+            raise
+        self._keeper = asyncio.create_task(self._keep(link))
+
+    async def close(self) -> None:
+        keeper, self._keeper = self._keeper, None
+        goodbye = Closed("goodbye", "the client was closed")
+        if self.failure is None:
+            self._has_left = True
+            self._fail(goodbye)
+        try:
+            if keeper:
+                keeper.cancel()
+                await asyncio.wait([keeper])
+            if self._link:
+                await self._link.leave()
+        finally:
+            if self._link:
+                self._link.end(goodbye)
+
+    def flush(self) -> None:
+        """Sends the session's frames, with any others that are made before the loop next turns."""
+        if not self._is_flush_due:
+            self._is_flush_due = True
+            asyncio.get_running_loop().call_soon(self._transmit)
+
+    async def until(self, condition: Callable[[], _T | None]) -> _T:
+        """Waits for a true result, asking again whenever there is news."""
+        if result := condition():
+            return result
+        if self.failure:
+            raise self.failure
+        future: asyncio.Future[_T] = asyncio.get_running_loop().create_future()
+        self._waiters[future] = condition
+        try:
+            return await future
+        finally:
+            del self._waiters[future]
+
+    async def playing(self) -> Epoch:
+        """Waits out a reconnect."""
+        while self.failure or not self.session.epoch:
+            await self.until(lambda: not self.failure and self.session.epoch)
+        return self.session.epoch
+
+    async def answer(self, epoch: Epoch, condition: Callable[[], object]) -> None:
+        """Waits for what only this epoch can bring."""
+        self.flush()
+        await self.until(lambda: condition() or self.session.epoch is not epoch)
+        if not condition():
+            raise self.failure or Closed("network", "the connection was lost before the answer came")
+
+    async def ping(self, epoch: Epoch) -> None:
+        """Returns once the server has handled all that was sent, and its refusals have come."""
+        id = epoch.pings = epoch.pings + 1
+        self.session.send(wire.Ping(id=id))
+        await self.answer(epoch, lambda: epoch.pong >= id)
+
+    async def _log_in(self) -> Link:
+        # A daemon that has started again may have other ports.
+        endpoint = locate(self._server)
+        if self._is_operator and not endpoint.admin_token:
+            raise ValueError("an operator needs an endpoint with an admin_token")
+        self.session.hello.token = endpoint.admin_token if self._is_operator else None
+        link = self._link = Link(endpoint, self.session, self._wake)
+        link.ended.add_done_callback(lambda _: self._wake())
+        try:
+            async with asyncio.timeout(self._connect_seconds):
+                await link.open()
+                await self.until(lambda: link.ended.done() or self.session.epoch)
+        except TimeoutError:
+            link.end(Closed("network", f"{endpoint.quic} did not answer within {self._connect_seconds:g} s"))
+        except BaseException:
+            link.end(Closed("goodbye", ""))
+            raise
+        if link.ended.done():
+            raise link.ended.result()
+        return link
+
+    async def _keep(self, link: Link) -> None:
+        try:
+            while True:
+                link = await self._log_in_again(await asyncio.shield(link.ended))
+        except Exception as error:
+            self._fail(error)
+
+    async def _log_in_again(self, cause: Exception) -> Link:
+        loop, pause = asyncio.get_running_loop(), _FIRST_PAUSE_SECONDS
+        deadline = loop.time() + self._reconnect_seconds
+        while isinstance(cause, Closed) and cause.code in _PASSING and loop.time() < deadline:
+            if pause == _FIRST_PAUSE_SECONDS:
+                self._emit(events.Disconnected(cause))
+                self._wake()
+            # The chance keeps a crowd of bots from coming back all at once.
+            await asyncio.sleep(pause * random.uniform(0.5, 1))
+            pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+            try:
+                return await self._log_in()
+            except Closed as error:
+                cause = error
+        raise cause
+
+    def _transmit(self) -> None:
+        self._is_flush_due = False
+        if self._link:
+            self._link.transmit()
+
+    def _fail(self, cause: Exception) -> None:
+        self.failure = cause
+        self._wake()
+
+    def _wake(self) -> None:
+        for future, condition in self._waiters.items():
+            if future.done():
+                continue
+            try:
+                if result := condition():
+                    future.set_result(result)
+                elif self.failure:
+                    future.set_exception(self.failure)
+            except StopIteration:
+                future.set_exception(RuntimeError("a condition raised StopIteration"))
+            except Exception as error:
+                future.set_exception(error)
+
+    def _emit(self, event: events.Event) -> None:
+        if self.readers:
+            for reader in self.readers:
+                reader._push(event)
+
+
+class Events(Generic[_E]):
+    """An asynchronous iterator of events, which collects them from its making until it is dropped.
+
+    It ends when the client is closed, and raises the cause if the connection is lost for good.
+    """
+
+    def __init__(self, connection: Connection, kinds: tuple[type[events.Event], ...]) -> None:
+        self._connection = connection
+        self._kinds = kinds
+        self._waiting: deque[events.Event] = deque(maxlen=MAX_WAITING_EVENTS)
+        self._missed = 0
+        connection.readers.add(self)
+
+    def __aiter__(self) -> "Events[_E]":
+        return self
+
+    async def __anext__(self) -> _E:
+        while not self._waiting:
+            await self._connection.until(lambda: bool(self._waiting) or self._connection._has_left)
+            if not self._waiting and self._connection._has_left:
+                raise StopAsyncIteration
+        missed, self._missed = self._missed, 0
+        is_told = missed and issubclass(events.Missed, self._kinds)
+        return cast(_E, events.Missed(missed) if is_told else self._waiting.popleft())
+
+    def _push(self, event: events.Event) -> None:
+        if isinstance(event, self._kinds):
+            self._missed += len(self._waiting) == MAX_WAITING_EVENTS
+            self._waiting.append(event)
