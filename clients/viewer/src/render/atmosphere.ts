@@ -1,0 +1,170 @@
+// The light and the air that all materials share: the time of day, fog, and being under water or under ground.
+// Colours are as the screen shows them, not linear, which spares every pixel a conversion.
+
+import * as THREE from "three";
+import type { Vec3, World } from "worldd-client";
+
+/** Colours by the height of the sun, from -1 to 1: overhead, at the horizon, around the sun, of its light, and of the shade. */
+const PALETTES: [
+  height: number,
+  zenith: number,
+  horizon: number,
+  glow: number,
+  sun: number,
+  shade: number,
+][] = [
+  [-0.3, 0x050919, 0x111b35, 0x000000, 0x151a28, 0x2b3452],
+  [-0.1, 0x131d48, 0x45406a, 0x6e2c18, 0x000000, 0x4a4a6c],
+  [0.02, 0x32488a, 0xb8909a, 0xc8600c, 0x96501c, 0x77708c],
+  [0.16, 0x426cb8, 0xd2bcb4, 0x8c5410, 0x9a6c34, 0x8e8ea6],
+  [0.42, 0x3f7fdc, 0xbcd8f2, 0x2c2410, 0x6e6148, 0xa2abbd],
+];
+
+/** The shade is never quite black, so that a player can find their way out of a cave. */
+const LEAST_LIGHT = 0.055;
+const UNDERWATER_SIGHT_BLOCKS = 40;
+/** Everything that moves by the clock repeats in this time, which keeps the shaders' numbers small. */
+export const PERIOD_SECONDS = 1200;
+
+const vector = () => ({ value: new THREE.Vector3() });
+
+export class Atmosphere {
+  readonly uniforms = {
+    zenith: vector(),
+    horizon: vector(),
+    glow: vector(),
+    sunLight: vector(),
+    shadeLight: vector(),
+    /** Towards the sun, and towards whichever of the sun and the moon is up. */
+    toSun: vector(),
+    toLight: vector(),
+    leastLight: { value: 0 },
+    /** The middle of what is loaded, and how far that reaches. */
+    fogCenter: vector(),
+    fogEnd: { value: 1 },
+    /** A colour that takes the sky's place, and how far it has. */
+    murk: { value: new THREE.Vector4() },
+    /** How fast the air or the water dims what is seen through it. */
+    haze: { value: 0 },
+    /** 0 where the sky does not reach the eye, and 1 in the open. */
+    exposure: { value: 1 },
+    seconds: { value: 0 },
+    /** The width of a pixel at a distance of one block. */
+    pixelSize: { value: 0 },
+  };
+  isUnderwater = false;
+  private depth = 0;
+  private radius?: number;
+
+  /** `center` is the player's place in the scene, and `eye` the camera's in the world. */
+  update(world: World, eye: Vec3, center: THREE.Vector3, hours: number, seconds: number): void {
+    const { uniforms } = this;
+    uniforms.seconds.value = (uniforms.seconds.value + seconds) % PERIOD_SECONDS;
+    this.setTime(hours);
+    uniforms.leastLight.value = Math.max(LEAST_LIGHT, brightness(world.ambient ?? 0));
+
+    const ease = (from: number, to: number) => THREE.MathUtils.damp(from, to, 4, seconds);
+    const radius = world.view?.radius;
+    if (radius !== undefined) this.radius = ease(this.radius ?? radius, radius);
+    uniforms.fogCenter.value.copy(center);
+    // The player is seldom in the middle of their chunk, so the nearest edge of the view is nearer than its radius.
+    uniforms.fogEnd.value = Math.max(16 * (this.radius ?? 1) - 6, 14);
+    const sky = world.light(eye)?.[0] ?? 15;
+    uniforms.exposure.value = ease(uniforms.exposure.value, Math.min(sky / 6, 1));
+    this.depth = ease(this.depth, Number(sky === 0 && isFarFromSky(world, eye)));
+
+    const block = world.definition(eye);
+    this.isUnderwater = !!block?.liquid && eye[1] - Math.floor(eye[1]) <= topOf(block.quads);
+    if (block && this.isUnderwater) {
+      const daylight = uniforms.shadeLight.value.y * (0.45 + 0.55 * brightness(sky));
+      const light = Math.max(daylight, brightness(Math.max(...block.emission))) / 255;
+      uniforms.murk.value.set(block.color[0] * light, block.color[1] * light, block.color[2] * light, 1);
+      uniforms.haze.value = block.mode === "translucent" ? 2.5 / UNDERWATER_SIGHT_BLOCKS : 1;
+    } else {
+      uniforms.murk.value.set(0.015, 0.018, 0.028, this.depth);
+      uniforms.haze.value = 0.0016;
+    }
+  }
+
+  private setTime(hours: number): void {
+    const { toSun, toLight, zenith, horizon, glow, sunLight, shadeLight } = this.uniforms;
+    // The sun rises in the east at 6, and passes to the south of the zenith.
+    const angle = ((hours - 6) / 12) * Math.PI;
+    toSun.value.set(Math.cos(angle), 0.88 * Math.sin(angle), 0.47 * Math.sin(angle)).normalize();
+    const height = toSun.value.y;
+    toLight.value.copy(toSun.value).multiplyScalar(height < PALETTES[1]![0] ? -1 : 1);
+
+    const above = PALETTES.findIndex(([from]) => from > height);
+    const [low, high] =
+      above < 0 ? [PALETTES.at(-1)!, PALETTES.at(-1)!] : [PALETTES[above - 1], PALETTES[above]!];
+    const share = low && low !== high ? (height - low[0]) / (high[0] - low[0]) : 1;
+    [zenith, horizon, glow, sunLight, shadeLight].forEach(({ value }, at) => {
+      value.lerpVectors(rgb((low ?? high)[at + 1]!), rgb(high[at + 1]!), share);
+    });
+  }
+}
+
+export function rgb(hex: number): THREE.Vector3 {
+  return new THREE.Vector3(hex >> 16, (hex >> 8) & 255, hex & 255).divideScalar(255);
+}
+
+/** How bright a level of light is. The shaders' `brightness` is the same curve. */
+function brightness(level: number): number {
+  return (level / 15) * (0.35 + (0.65 * level) / 15);
+}
+
+function topOf(quads: readonly { corners: readonly Vec3[] }[]): number {
+  return Math.max(...quads.flatMap((quad) => quad.corners.map((corner) => corner[1])));
+}
+
+/** Whether the chunks around a point have no skylight at all, so that no way out can be in sight near by. */
+function isFarFromSky(world: World, [x, y, z]: Vec3): boolean {
+  for (let cell = 0; cell < 27; cell++) {
+    const along = (at: number, stride: number) => Math.floor(at / 16) + (Math.floor(cell / stride) % 3) - 1;
+    if (world.chunk([along(x, 1), along(y, 3), along(z, 9)])?.light?.[0]) return false;
+  }
+  return true;
+}
+
+/** The shaders' side of the uniforms. */
+export const ATMOSPHERE_GLSL = /* glsl */ `
+uniform vec3 zenith, horizon, glow, sunLight, shadeLight, toSun, toLight, fogCenter;
+uniform vec4 murk;
+uniform float leastLight, fogEnd, haze, exposure, seconds, pixelSize;
+
+vec3 skyColor(vec3 way) {
+  float low = 1.0 - max(way.y, 0.0);
+  low *= low;
+  float sunward = 0.5 + 0.5 * dot(way, toSun);
+  sunward *= sunward;
+  vec3 color = mix(zenith, horizon, low * low * 0.75 + low * 0.25) + glow * sunward * sunward * (0.15 + 0.85 * low * low);
+  return mix(color, murk.rgb, murk.a);
+}
+
+vec4 brightness(vec4 levels) {
+  return levels * (0.35 + 0.65 * levels);
+}
+
+// The light on a surface, from the levels of sky, red, green and blue there, each from 0 to 1.
+vec3 lightOn(vec3 facing, vec4 levels) {
+  vec4 bright = brightness(levels);
+  float form = 0.84 + 0.16 * facing.y + 0.05 * (facing.z * facing.z - facing.x * facing.x);
+  float sunny = smoothstep(0.7, 1.0, levels.x) * clamp(dot(facing, toLight) * 0.9 + 0.14, 0.0, 1.0);
+  vec3 day = shadeLight * bright.x * form + sunLight * sunny;
+  // A lamp of one colour spills a little into the others, or it would turn most blocks black.
+  vec3 lamps = bright.yzw + 0.12 * max(bright.y, max(bright.z, bright.w));
+  lamps *= 0.55 + 0.6 * form;
+  return max(day + lamps * max(1.0 - day, 0.0), leastLight * form * vec3(0.92, 1.0, 1.2));
+}
+
+// The colour that a point fades to. From inside a cave, only what the sky lights fades to the sky.
+vec3 fogColor(vec3 point, float sky) {
+  vec3 open = skyColor(normalize(point - cameraPosition));
+  return mix(murk.rgb, open, max(exposure, min(sky * 4.0, 1.0)));
+}
+
+float fogShare(vec3 point) {
+  float edge = smoothstep(0.68, 1.0, distance(point, fogCenter) / fogEnd);
+  return 1.0 - (1.0 - edge) * exp(-haze * distance(point, cameraPosition));
+}
+`;

@@ -1,0 +1,158 @@
+// The shaders of blocks and of nodes. Light is worked out for each vertex, since a pixel costs most in software.
+
+import * as THREE from "three";
+import { type Atmosphere, ATMOSPHERE_GLSL, PERIOD_SECONDS } from "./atmosphere";
+import { LIGHT_STEPS, LIQUID_BIT, POSITION_STEPS, UV_STEPS } from "./mesh/quads";
+import { MAX_ANIMATIONS, type Tiles } from "./tiles";
+
+/** The levels of sky, red, green and blue light around a thing that has none of its own, each from 0 to 1. */
+export interface Surroundings {
+  value: THREE.Vector4;
+}
+
+export function openSky(): Surroundings {
+  return { value: new THREE.Vector4(1, 0, 0, 0) };
+}
+
+const BLOCK_VARYINGS = /* glsl */ `
+varying vec3 vTile, vLight, vFog, vPoint;
+#ifdef TRANSLUCENT
+varying float vMirror;
+#endif
+`;
+
+const BLOCK_VERTEX = /* glsl */ `
+${ATMOSPHERE_GLSL}
+${BLOCK_VARYINGS}
+uniform vec4 surroundings, shifts[${MAX_ANIMATIONS / 4}];
+attribute vec4 place, levels, tint, style;
+attribute vec2 tileUv;
+
+void main() {
+  ivec3 bits = ivec3(style.xyz);
+  int face = bits.x & 7;
+  vec3 facing = vec3(equal(ivec3(face >> 1), ivec3(0, 1, 2))) * float(2 * (face & 1) - 1);
+  facing = face == 6 ? vec3(0.0, 0.8, 0.0) : mat3(modelMatrix) * facing;
+
+  vec4 point = modelMatrix * vec4(place.xyz / ${POSITION_STEPS}.0, 1.0);
+  // Where a merged face meets smaller ones, rounding leaves pinholes. An eighth of a pixel more closes them.
+  ivec3 signs = ivec3(bits.z) >> ivec3(0, 2, 4);
+  vec3 outward = vec3((signs & 1) - ((signs >> 1) & 1));
+  point.xyz += mat3(modelMatrix) * outward * 0.125 * pixelSize * distance(point.xyz, cameraPosition);
+  gl_Position = projectionMatrix * (viewMatrix * point);
+
+  vec4 level = levels / ${15 * LIGHT_STEPS}.0;
+  level = vec4(min(level.x, surroundings.x), max(level.yzw, surroundings.yzw));
+  vec3 light = lightOn(facing, level) * (1.0 - 0.17 * tint.a);
+  float own = float(bits.x >> 4) / 15.0;
+  vLight = mix(light, max(light, vec3(1.08)), min(own * 1.4, 1.0)) * tint.rgb / 255.0;
+  vTile = vec3(tileUv / ${UV_STEPS}.0, place.w + shifts[bits.y >> 2][bits.y & 3]);
+  vFog = fogColor(point.xyz, level.x);
+  vPoint = point.xyz;
+  #ifdef TRANSLUCENT
+  vMirror = (bits.x & ${LIQUID_BIT | 7}) == ${LIQUID_BIT | 3} ? level.x * level.x : 0.0;
+  #endif
+}
+`;
+
+const BLOCK_FRAGMENT = /* glsl */ `
+${ATMOSPHERE_GLSL}
+${BLOCK_VARYINGS}
+uniform mediump sampler2DArray tiles;
+uniform float opacity;
+
+void main() {
+  vec4 texel = texture(tiles, vTile);
+  #ifdef CUTOUT
+  if (texel.a < 0.5) discard;
+  #endif
+  vec4 color = vec4(texel.rgb * vLight, 1.0);
+
+  #ifdef TRANSLUCENT
+  color.a = texel.a;
+  if (vMirror > 0.0 && gl_FrontFacing) {
+    // Whole numbers of waves fit in 64 blocks and in the clock's period, so neither a new origin nor a new period shows.
+    vec4 phases = (vPoint.x * vec4(13, -7, 23, 5) + vPoint.z * vec4(6, 17, -11, -29)) * ${(2 * Math.PI) / 64};
+    vec4 waves = sin(phases + seconds * vec4(230, 290, 370, 410) * ${(2 * Math.PI) / PERIOD_SECONDS});
+    vec3 sight = vPoint - cameraPosition;
+    float far = length(sight);
+    vec2 slope = vec2(dot(waves, vec4(1, -0.5, 0.8, 0.2)), dot(waves, vec4(0.5, 1, -0.4, -0.8))) / (45.0 + far);
+    vec3 bounce = reflect(sight / far, normalize(vec3(slope.x, 1.0, slope.y)));
+    float grazing = 1.0 - abs(bounce.y);
+    float mirror = vMirror * (0.05 + 0.7 * grazing * grazing * grazing * grazing);
+    float glint = vMirror * pow(max(dot(bounce, toLight), 0.0), 180.0);
+    color = mix(color, vec4(skyColor(bounce), 1.0), mirror) + vec4(sunLight * 1.6, 0.5) * glint;
+  }
+  #endif
+
+  float fog = fogShare(vPoint);
+  gl_FragColor = vec4(mix(color.rgb, vFog, fog), color.a * opacity);
+}
+`;
+
+const SOLID_VERTEX = /* glsl */ `
+${ATMOSPHERE_GLSL}
+uniform vec4 surroundings;
+varying vec3 vColor;
+
+void main() {
+  vec4 point = modelMatrix * vec4(position, 1.0);
+  gl_Position = projectionMatrix * (viewMatrix * point);
+  vec3 lit = color.rgb * lightOn(normalize(mat3(modelMatrix) * normal), surroundings);
+  vColor = mix(lit, fogColor(point.xyz, surroundings.x), fogShare(point.xyz));
+}
+`;
+
+const SOLID_FRAGMENT = /* glsl */ `
+varying vec3 vColor;
+
+void main() {
+  gl_FragColor = vec4(vColor, 1.0);
+}
+`;
+
+export class Materials {
+  constructor(
+    private readonly atmosphere: Atmosphere,
+    private readonly tiles: Tiles,
+  ) {}
+
+  /** For a grid's opaque, cut-out and translucent blocks. An `opacity` under 1 makes a ghost of them. */
+  blocks(surroundings: Surroundings, opacity = 1): THREE.ShaderMaterial[] {
+    const { texture: tiles, shifts } = this.tiles;
+    const uniforms = {
+      ...this.atmosphere.uniforms,
+      tiles,
+      shifts,
+      surroundings,
+      opacity: { value: opacity },
+    };
+    return ["OPAQUE_BLOCKS", "CUTOUT", "TRANSLUCENT"].map(
+      (pass) =>
+        new THREE.ShaderMaterial({
+          uniforms,
+          defines: { [pass]: "" },
+          vertexShader: BLOCK_VERTEX,
+          fragmentShader: BLOCK_FRAGMENT,
+          transparent: opacity < 1 || pass === "TRANSLUCENT",
+          depthWrite: pass !== "TRANSLUCENT",
+          forceSinglePass: true,
+          // A ghost wins over the blocks whose faces it shares.
+          polygonOffset: opacity < 1,
+          polygonOffsetFactor: -1,
+          polygonOffsetUnits: -2,
+        }),
+    );
+  }
+
+  /** For geometry with normals and a colour at each vertex. */
+  solid(surroundings: Surroundings): THREE.ShaderMaterial {
+    return new THREE.ShaderMaterial({
+      uniforms: { ...this.atmosphere.uniforms, surroundings },
+      vertexColors: true,
+      vertexShader: SOLID_VERTEX,
+      fragmentShader: SOLID_FRAGMENT,
+      side: THREE.DoubleSide,
+    });
+  }
+}

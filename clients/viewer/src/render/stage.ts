@@ -1,0 +1,206 @@
+// Draws a client's world. It knows nothing of input, of the page or of editing.
+
+import * as THREE from "three";
+import type { Client, Vec3 } from "worldd-client";
+import { Atmosphere } from "./atmosphere";
+import { createRenderer, fitCanvas } from "./canvas";
+import { type Colors, type GhostChunk, Ghosts } from "./ghosts";
+import { paintIcon } from "./icons";
+import { Materials } from "./materials";
+import { Cast, type NodePick } from "./nodes/cast";
+import { Outline } from "./outline";
+import { Sky } from "./sky";
+import { Terrain } from "./terrain";
+import { Tiles } from "./tiles";
+import { Workers } from "./workers";
+
+/** A cell to outline: of the world, or of the structure `grid`. A hit of `castRay` is one. */
+export interface Outlined {
+  cell: Vec3;
+  grid?: number;
+}
+
+export interface StageStats {
+  /** Chunks that are held, and wait for a mesh. */
+  chunksPending: number;
+  /** Chunks that have a mesh. */
+  chunksDrawn: number;
+  drawCalls: number;
+  triangles: number;
+  /** The median of the latest chunks' meshing times. */
+  meshMillis: number;
+  /** `performance.now()` after the first frame with terrain in it. */
+  firstTerrainMillis: number | undefined;
+  /** Whether all that is held is drawn as it is, with its tiles. */
+  isSettled: boolean;
+}
+
+/** The origin moves in such steps, and stays this near the eye, where single precision is good to 1/30,000 block. */
+const ORIGIN_STEP = 256;
+
+export class Stage {
+  readonly scene = new THREE.Scene();
+  readonly camera = new THREE.PerspectiveCamera(70, 1, 0.06, 1500);
+  /** The point of the world that is the scene's 0, 0, 0. It follows the eye. */
+  origin: Vec3 = [0, 0, 0];
+  /** In hours. */
+  timeOfDay = 10;
+  showsOwnBody = false;
+
+  private readonly renderer: THREE.WebGLRenderer;
+  private readonly workers: Workers;
+  private readonly atmosphere = new Atmosphere();
+  private readonly sky = new Sky(this.atmosphere);
+  private readonly frame = new Outline();
+  private readonly tiles: Tiles;
+  private readonly terrain: Terrain;
+  private readonly cast: Cast;
+  private readonly ghosts: Ghosts;
+  private readonly anchors = new Map<THREE.Object3D, Vec3>();
+  private eye: Vec3 = [0, 0, 0];
+  private outlined?: Outlined;
+  private firstTerrainMillis?: number;
+  private wasSettled = false;
+
+  /** Throws an Error with a plain message if there is no WebGL 2. Follows the canvas's CSS size by itself. */
+  constructor(
+    canvas: HTMLCanvasElement,
+    private readonly client: Client,
+  ) {
+    const { world } = client;
+    const workers = (this.workers = new Workers());
+    this.renderer = createRenderer(canvas);
+    const context = this.renderer.getContext() as WebGL2RenderingContext;
+    this.tiles = new Tiles(client, context.getParameter(context.MAX_ARRAY_TEXTURE_LAYERS));
+    const materials = new Materials(this.atmosphere, this.tiles);
+    this.terrain = new Terrain(client, workers, this.tiles, materials);
+    this.cast = new Cast(client, { world, workers, materials, terrain: this.terrain });
+    this.ghosts = new Ghosts(world, workers, this.tiles, materials);
+    this.camera.rotation.order = "YXZ";
+    this.scene.add(this.sky.object, this.terrain.grid.object, this.cast.object, this.frame.object);
+    this.look(client.eyes, 0, 0);
+  }
+
+  /** Some of these take a while to count, so each is worked out when it is read. */
+  get stats(): StageStats {
+    const { workers, firstTerrainMillis } = this;
+    const { grid } = this.terrain;
+    const { calls: drawCalls, triangles } = this.renderer.info.render;
+    return {
+      get chunksPending() {
+        return grid.chunksPending;
+      },
+      get meshMillis() {
+        return workers.medianMillis;
+      },
+      chunksDrawn: grid.chunksDrawn,
+      drawCalls,
+      triangles,
+      firstTerrainMillis,
+      isSettled: this.wasSettled && this.isSettled(),
+    };
+  }
+
+  toScene([x, y, z]: Vec3): THREE.Vector3 {
+    return new THREE.Vector3(x - this.origin[0], y - this.origin[1], z - this.origin[2]);
+  }
+
+  /** Adds the object to the scene if it has no parent, and keeps it at the point until it is removed. Call again to move it. */
+  anchor(object: THREE.Object3D, point: Vec3): void {
+    if (!object.parent) this.scene.add(object);
+    this.anchors.set(object, point);
+    object.position.copy(this.toScene(point));
+  }
+
+  /** Places the camera. `yaw` is anticlockwise from north and `pitch` above the horizon, in radians. */
+  look(eye: Vec3, yaw: number, pitch: number): void {
+    this.eye = eye;
+    if (eye.some((at, axis) => Math.abs(at - this.origin[axis]!) > ORIGIN_STEP)) {
+      const snap = (at: number) => Math.round(at / ORIGIN_STEP) * ORIGIN_STEP;
+      this.origin = [snap(eye[0]), snap(eye[1]), snap(eye[2])];
+      // three.js multiplies matrices in double precision, so only their small product reaches the graphics card.
+      this.terrain.grid.object.position.copy(this.toScene([0, 0, 0]));
+      for (const [object, point] of this.anchors) object.position.copy(this.toScene(point));
+    }
+    this.camera.position.copy(this.toScene(eye));
+    this.camera.rotation.set(pitch, yaw, 0);
+    this.camera.updateMatrixWorld();
+  }
+
+  /** `seconds` is the time since the last frame. It throws if a worker has failed. */
+  draw(seconds: number): void {
+    const { atmosphere, camera, client, eye, renderer } = this;
+    const { grid } = this.terrain;
+    if (this.workers.failure) throw this.workers.failure;
+    for (const object of this.anchors.keys()) if (!object.parent) this.anchors.delete(object);
+    grid.seeFrom(eye);
+    this.workers.assign();
+    this.tiles.update(performance.now());
+    this.cast.update(this.origin, camera.position, this.showsOwnBody, seconds);
+    this.placeOutline();
+
+    fitCanvas(renderer, camera);
+    atmosphere.update(client.world, eye, this.toScene(client.eyes), this.timeOfDay, seconds);
+    const spread = 2 * Math.tan(THREE.MathUtils.degToRad(camera.fov / 2));
+    atmosphere.uniforms.pixelSize.value = spread / renderer.domElement.height;
+    this.sky.update(eye);
+    // From under the water, it is the back of its surface that shows.
+    grid.materials[2]!.side = atmosphere.isUnderwater ? THREE.DoubleSide : THREE.FrontSide;
+    renderer.render(this.scene, camera);
+
+    if (grid.chunksDrawn > 0) this.firstTerrainMillis ??= performance.now();
+    this.wasSettled = this.isSettled();
+  }
+
+  outline(hit: Outlined | undefined): void {
+    this.outlined = hit;
+  }
+
+  /** A new picture of the block with an id, 64 pixels square. It is empty for a block with no looks. */
+  async icon(id: number): Promise<HTMLCanvasElement> {
+    const block = this.client.world.definitions[id];
+    const hashes = new Set(block?.quads.map((quad) => quad.tile));
+    // Without a connection there are no tiles, and the block's flat colour will do.
+    return paintIcon(block, await this.client.tiles(hashes).catch(() => new Map()));
+  }
+
+  /** A see-through model of a volume, with the volume's 0, 0, 0 at its origin. It rejects over 8,192 chunks of blocks. */
+  ghost(chunks: Iterable<GhostChunk>, keys: readonly string[], colors: Colors = {}): Promise<THREE.Object3D> {
+    return this.ghosts.make(chunks, keys, colors);
+  }
+
+  /** Takes a ghost out of the scene and frees its memory. */
+  release(object: THREE.Object3D): void {
+    this.ghosts.release(object.removeFromParent());
+  }
+
+  /** The nearest figure or body on a ray, whatever blocks are in the way. `castRay` finds structures. */
+  pickNode(origin: Vec3, direction: Vec3, reach = Infinity): NodePick | undefined {
+    const way = new THREE.Vector3(...direction).normalize();
+    return this.cast.pick(new THREE.Raycaster(this.toScene(origin), way, 0, reach));
+  }
+
+  dispose(): void {
+    const { cast, ghosts, terrain, sky, frame, tiles, workers, renderer } = this;
+    for (const part of [cast, ghosts, terrain, sky, frame, tiles.texture.value, workers, renderer])
+      part.dispose();
+  }
+
+  private isSettled(): boolean {
+    return this.terrain.grid.isSettled && this.tiles.isSettled && this.cast.isSettled;
+  }
+
+  private placeOutline(): void {
+    const { object } = this.frame;
+    const { cell, grid } = this.outlined ?? {};
+    const frame = grid ? this.client.shown(grid) : undefined;
+    object.visible = !!cell && (!grid || !!frame);
+    if (!cell) return;
+    this.frame.fit(this.client.world.definition(cell, grid)?.selection);
+    object.quaternion.fromArray(frame?.rotation ?? [0, 0, 0, 1]);
+    object.position
+      .set(...cell)
+      .applyQuaternion(object.quaternion)
+      .add(this.toScene(frame?.position ?? [0, 0, 0]));
+  }
+}

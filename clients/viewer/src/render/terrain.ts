@@ -1,0 +1,86 @@
+// Keeps the world's grid, and the workers' table of its blocks, in step with the client.
+
+import type { Client, Vec3 } from "worldd-client";
+import { Grid } from "./grid";
+import { type Materials, openSky } from "./materials";
+import type { Content } from "./mesh/cells";
+import type { Tiles } from "./tiles";
+import type { Workers } from "./workers";
+
+/** The height of the world's highest chunks. None is sent above them, where all is open sky. */
+const HIGHEST_CHUNK = 127;
+export const AIR: Content = { ids: 0 };
+
+export class Terrain {
+  readonly grid: Grid;
+  /** The workers' table of the world's blocks, which its structures share. */
+  table: number;
+  private known = 0;
+  private readonly stops: (() => void)[];
+
+  constructor(
+    private readonly client: Client,
+    private readonly workers: Workers,
+    private readonly tiles: Tiles,
+    materials: Materials,
+  ) {
+    this.table = workers.newTable();
+    const grid = (this.grid = new Grid(workers, this, materials.blocks(openSky())));
+    this.stops = [
+      client.on("reset", () => this.reset()),
+      client.on("blocks", () => this.learn()),
+      client.on("chunk", ({ position, cells }) => {
+        if (cells) grid.touch(position, ...boundsOf(cells), true);
+        else grid.touch(position);
+      }),
+      client.on("light", ({ position, rows }) => {
+        if (rows) grid.touch(position, ...boundsOf(rows.flatMap((row) => [16 * row, 16 * row + 15])), true);
+        else grid.touch(position);
+      }),
+      // The faces that its neighbours turn to it can stay, since they are still right.
+      client.on("unload", ({ position }) => grid.touch(position, [1, 1, 1], [14, 14, 14])),
+    ];
+    this.load();
+  }
+
+  chunk(position: Vec3): Content {
+    return position[1] > HIGHEST_CHUNK ? AIR : this.client.world.chunk(position);
+  }
+
+  isLoading(): boolean {
+    return this.client.world.view?.missing !== 0;
+  }
+
+  dispose(): void {
+    for (const stop of this.stops) stop();
+    this.grid.dispose();
+  }
+
+  private reset(): void {
+    this.grid.clear();
+    this.workers.forget(this.table);
+    this.table = this.workers.newTable();
+    this.known = 0;
+    this.load();
+  }
+
+  private load(): void {
+    this.learn();
+    for (const { position } of this.client.world.chunks()) this.grid.touch(position);
+  }
+
+  private learn(): void {
+    const fresh = this.client.world.definitions.slice(this.known);
+    this.known += fresh.length;
+    if (fresh.length > 0) this.workers.learn(this.table, this.tiles.place(fresh));
+  }
+}
+
+/** The lowest and the highest corner of some cells of a chunk. */
+function boundsOf(cells: readonly number[]): [Vec3, Vec3] {
+  const corner = (pick: (a: number, b: number) => number, start: number): Vec3 => {
+    const along = (shift: number) => cells.reduce((best, cell) => pick(best, (cell >> shift) & 15), start);
+    return [along(0), along(8), along(4)];
+  };
+  return [corner(Math.min, 15), corner(Math.max, 0)];
+}
