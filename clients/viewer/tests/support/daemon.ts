@@ -36,6 +36,13 @@ export function binary(example?: string): string {
   return path;
 }
 
+/** The path of a Python that has the client library. */
+export function python(): string {
+  const path = resolve(ROOT, process.env.WORLDD_PYTHON ?? "target/venv/bin/python");
+  if (!existsSync(path)) throw new Error(`${path} is missing: run scripts/python.sh, or set WORLDD_PYTHON`);
+  return path;
+}
+
 /** A real daemon on free loopback ports, with a data folder of its own. */
 export class Daemon {
   /** `http://127.0.0.1:PORT`, with no slash at the end. */
