@@ -1,6 +1,6 @@
 /** What a clipboard holds, as far as the editor can see. */
 
-import type { Chunk, World } from "worldd-client";
+import type { Chunk, Rgb, World } from "worldd-client";
 import { type Box, type Cell, cellCount, chunksOf, perAxis, plus } from "./box";
 
 /** A preview of more chunks with blocks in them would take too long to mesh, and is only an outline. */
@@ -25,6 +25,8 @@ export interface Clip {
 export interface Blocks {
   readonly keys: readonly string[];
   readonly chunks: readonly Chunk[];
+  /** By key, for blocks that the world has yet to meet. */
+  readonly colors?: Record<string, Rgb>;
 }
 
 export function isReadable(box: Box): boolean {

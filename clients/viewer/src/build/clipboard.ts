@@ -1,6 +1,6 @@
 /** The player's clipboard. The server holds it, and this keeps a likeness of it for the preview. */
 
-import { decodeVolume } from "worldd-client";
+import { type Rgb, decodeVolume } from "worldd-client";
 import { type Box, counted, sizeText } from "./box";
 import { type Clip, isReadable, snapshot } from "./clip";
 import type { Bench } from "./tool";
@@ -16,6 +16,7 @@ interface Answer extends Box {
   nodes: number;
   lost: Record<string, number>;
   has_air?: boolean;
+  colors: Record<string, Rgb>;
   blocks: string;
 }
 
@@ -25,7 +26,7 @@ class Declined extends Error {}
 export class Clipboard {
   clip?: Clip;
   private changes = 0;
-  private latest: Promise<unknown> = Promise.resolve();
+  private latest: Promise<void> = Promise.resolve();
   private hasAsked = false;
 
   constructor(private readonly bench: Bench) {}
@@ -87,16 +88,15 @@ export class Clipboard {
     });
   }
 
-  /** Copies and pastes go over one connection and files over another, so only taking turns keeps their order. */
-  inTurn<T>(task: () => Promise<T>): Promise<T> {
-    const result = this.latest.then(task, task);
-    this.latest = result;
-    return result;
+  /** Makes later changes wait for a request, which a file could overtake, as it goes over another connection. */
+  keepFor<T>(request: Promise<T>): Promise<T> {
+    this.latest = Promise.allSettled([this.latest, request]).then(() => {});
+    return request;
   }
 
   private change<T>(task: () => Promise<T>): Promise<T> {
     this.changes++;
-    return this.inTurn(task).finally(() => this.changes--);
+    return this.keepFor(this.latest.then(task).finally(() => this.changes--));
   }
 
   private async call(request: RequestInit): Promise<Answer> {
@@ -121,5 +121,12 @@ function clipOf(name: string, answer: Answer, isCopy: boolean): Clip {
     nodes > 0 && `It has ${counted(nodes, "node")} too, which the preview leaves out.`,
     losses.length > 0 && `Not read from the file: ${losses.join(", ")}.`,
   ].filter((note) => note !== false);
-  return { name, box: { min, max }, isCopy, hasAir, blocks: decodeVolume(answer.blocks), notes };
+  return {
+    name,
+    box: { min, max },
+    isCopy,
+    hasAir,
+    blocks: { ...decodeVolume(answer.blocks), colors: answer.colors },
+    notes,
+  };
 }

@@ -1,25 +1,21 @@
 /** Input that reaches the editor from the page, and not through the game. */
 
-import { el } from "../dom";
+import { el, takesKeys } from "../dom";
 
-/** Makes the controls in an element give the keys back after use. Else Space would press the last button again. */
+/** Makes the fields in an element give the keys back after use. Else W would go on to choose from a menu. */
 export function returnKeys(element: HTMLElement): void {
-  const leave = (selector: string) => {
-    const focused = document.activeElement;
-    if (focused instanceof HTMLElement && element.contains(focused) && focused.matches(selector))
-      focused.blur();
-  };
-  element.addEventListener("click", (event) => {
-    // A click that the keyboard made has no count, and its user needs the focus to stay.
-    if (event.detail > 0) leave("button, summary, [type=checkbox]");
+  let isByPointer = false;
+  element.addEventListener("pointerdown", () => (isByPointer = true));
+  element.addEventListener("change", ({ target }) => {
+    if (isByPointer && target instanceof HTMLSelectElement) target.blur();
   });
   element.addEventListener("keydown", (event) => {
-    const isField = (event.target as Element).matches("input, select, textarea");
+    isByPointer = false;
     const isDone = event.key === "Escape" || (event.key === "Enter" && !event.shiftKey);
-    if (!isField || !isDone || event.isComposing) return;
+    if (!takesKeys(event.target) || !isDone || event.isComposing) return;
     event.preventDefault();
     event.stopPropagation();
-    leave("*");
+    (event.target as HTMLElement).blur();
   });
 }
 

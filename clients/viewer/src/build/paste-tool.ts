@@ -162,7 +162,7 @@ export class PasteTool implements Tool {
     if (!at || clipboard.isChanging || clipboard.clip !== this.clip) return;
     const op = { op: "paste", at, ...pasteFields(this.turn), skip_air: this.skipsAir.checked };
     const { work, context } = this.bench;
-    const isDone = await clipboard.inTurn(() =>
+    const isDone = await clipboard.keepFor(
       work.edit("Paste", (options) => context.client.bulk([op], options)),
     );
     if (isDone && this.foot === foot) this.isPinned = false;

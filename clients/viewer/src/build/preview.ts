@@ -6,7 +6,7 @@ import type { Cell } from "./box";
 import { type Clip, MAX_PREVIEW_CHUNKS, nearOrigin } from "./clip";
 import { Outline } from "./outline";
 import { COLORS } from "./tool";
-import { type Turn, pivot, turnedBox } from "./turn";
+import { type Turn, pivot, turnObject, turnedBox } from "./turn";
 
 export class Preview {
   /** Its origin is the low corner of the clip's box. */
@@ -31,7 +31,7 @@ export class Preview {
     this.ghost = undefined;
     if (!clip?.blocks || !Preview.hasBlocks(clip)) return;
     const { chunks, corner } = nearOrigin(clip.blocks.chunks, clip.box);
-    const ghost = await this.stage.ghost(chunks, clip.blocks.keys);
+    const ghost = await this.stage.ghost(chunks, clip.blocks.keys, clip.blocks.colors);
     if (this.clip !== clip) return this.stage.release(ghost);
     ghost.position.set(...corner).negate();
     this.holder.add((this.ghost = ghost));
@@ -40,9 +40,7 @@ export class Preview {
   /** Shows it turned, with its low corner at `at`. */
   show(turn: Turn, at: Cell): void {
     if (!this.clip) return this.hide();
-    // An object is scaled before it is turned, as a paste is mirrored first.
-    this.holder.scale.x = turn.mirrored ? -1 : 1;
-    this.holder.rotation.y = (-turn.quarters * Math.PI) / 2;
+    turnObject(this.holder, turn);
     this.stage.anchor(this.holder, pivot(this.clip.box, turn, at));
     this.outline.show(turnedBox(this.clip.box, turn, at));
   }

@@ -1,5 +1,6 @@
 /** The eight ways to turn a build that keep it upright, with the arithmetic of the server's `paste`. */
 
+import type { Object3D } from "three";
 import { type Box, type Cell, boxAt, perAxis, sizeOf } from "./box";
 
 /** A swap of east and west, or none, and then quarter turns, clockwise as seen from above. */
@@ -25,6 +26,12 @@ export function turnPoint(turn: Turn, [east, y, z]: Cell): Cell {
   const x = turn.mirrored ? -east : east;
   const turned = [x, z, -x, -z];
   return perAxis((axis) => (axis === 1 ? y : turned[(axis / 2 - turn.quarters) & 3]!));
+}
+
+/** Turns an object about its origin. It is scaled before it is rotated, just as a paste is mirrored first. */
+export function turnObject(object: Object3D, turn: Turn): void {
+  object.scale.x = turn.mirrored ? -1 : 1;
+  object.rotation.y = (-turn.quarters * Math.PI) / 2;
 }
 
 /** The box that a turned one fills, with its low corner at `at`. */

@@ -93,9 +93,6 @@ export class Workbench implements Editor, Bench {
   press(button: number): boolean {
     if (!this.isOpen || button !== 0) return false;
     this.isOverPanel = false;
-    // A number that is being typed counts only once its field is left.
-    const focused = document.activeElement;
-    if (focused instanceof HTMLElement && this.context.root.contains(focused)) focused.blur();
     this.inHand?.press();
     return true;
   }
@@ -105,10 +102,8 @@ export class Workbench implements Editor, Bench {
   }
 
   key(event: KeyboardEvent): boolean {
-    const isTaken =
-      !event.altKey && (event.ctrlKey || event.metaKey ? this.shortcut(event) : this.plainKey(event));
-    if (isTaken) event.preventDefault();
-    return isTaken;
+    if (event.altKey) return false;
+    return event.ctrlKey || event.metaKey ? this.shortcut(event) : this.plainKey(event);
   }
 
   /** The wheel stays with the hotbar, whose block is the pattern by default. */
@@ -174,9 +169,7 @@ export class Workbench implements Editor, Bench {
   }
 
   private plainKey(event: KeyboardEvent): boolean {
-    // Enter is for the control that the Tab key has reached.
-    const isOnControl = event.target instanceof Element && event.target.matches("button, summary");
-    if (!this.isOpen || (isOnControl && event.key === "Enter")) return false;
+    if (!this.isOpen) return false;
     if (event.code !== "KeyT") return this.inHand?.key?.(event) ?? false;
     this.open(TABS.at((TABS.indexOf(this.tab) + (event.shiftKey ? -1 : 1)) % TABS.length)!);
     return true;
