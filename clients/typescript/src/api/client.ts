@@ -1,0 +1,207 @@
+import type { Identity } from "../identity.js";
+import type { Events, Progress, Status } from "./events.js";
+import type { Box, Face, Transform, Vec3 } from "./geometry.js";
+import type { Value } from "./schemas.js";
+import type { World, WorldNode } from "./world.js";
+
+export interface ConnectOptions {
+  /** The daemon's HTTP address, such as `http://127.0.0.1:5566`. */
+  url: string | URL;
+  /** What others see, of up to 64 bytes. */
+  name?: string;
+  /** By default `main`. */
+  world?: string;
+  /** The admin token, for an operator. */
+  token?: string;
+  /** The player to be; by default a new one. */
+  identity?: Identity;
+  /** In chunks; by default the server's largest. */
+  viewRadius?: number;
+  /** Whether chunks come with their light; by default not. */
+  light?: boolean;
+  /** Whether blocks come with their looks and shapes, as by default. Walking needs them. */
+  definitions?: boolean;
+  /** By default `auto`: WebTransport where it works, and else WebSocket. */
+  transport?: "auto" | "webtransport" | "websocket";
+  /** Whether to connect again when a connection is lost, as by default. */
+  reconnect?: boolean;
+  /** How long one attempt to connect and log in may take; by default 10. */
+  timeoutSeconds?: number;
+  /** Gives up connecting. It has no effect once `connect` has returned. */
+  signal?: AbortSignal;
+}
+
+/**
+ * A player on a server. A request's promise resolves once the edit is on disk and the world shows it. It rejects
+ * with a `Refusal`, or with another `WorlddError` if it can't be sent or the client closes first.
+ */
+export interface Client {
+  readonly world: World;
+  readonly status: Status;
+  readonly rules: Rules;
+  /** The player's lasting id, in hexadecimal. */
+  readonly playerId: string;
+  readonly transport: "webtransport" | "websocket";
+  /** Seconds to the server and back, smoothed. It includes the wait for the server's tick. */
+  readonly roundTrip: number;
+  readonly stats: Stats;
+
+  /** Listens to an event, until the returned function is called. */
+  on<Name extends keyof Events>(name: Name, listener: (event: Events[Name]) => void): () => void;
+  /** Resolves once a condition holds, which is checked whenever anything happens. */
+  until(condition: () => unknown, options?: { signal?: AbortSignal }): Promise<void>;
+  /** Whether every chunk in view from where the player is has arrived. */
+  readonly hasView: boolean;
+  /** In chunks, up to `rules.maxViewRadius`, which 0 also asks for. */
+  setViewRadius(radius: number): void;
+  /** Pixels by hash: 1 to 64 frames of 16 by 16 RGBA. They are fetched once and checked. Unknown ones are left out. */
+  tiles(hashes: Iterable<string>): Promise<Map<string, Uint8Array>>;
+  /** Delivers what was sent, and leaves. */
+  close(): Promise<void>;
+
+  /** Call this in each frame: it moves the clock of `shown` on, and runs the steps of 1/60 s that are due. */
+  update(command?: WalkInput): void;
+  /** Holds a command, as a player holds keys, and steps it on a timer. Without one, the player stops. */
+  walk(command?: WalkInput): void;
+  /** Walks straight to within a quarter of a block of a point, jumping when blocked. It rejects as `stuck`. */
+  walkTo(point: Vec3, options?: { sprint?: boolean; fly?: boolean }): Promise<void>;
+  /** Says where the player is, on a server with `rules.trustedMoves`. */
+  moveTo(position: Vec3, facing?: Facing): void;
+  /** Puts the player anywhere, if the server allows it. */
+  teleport(position: Vec3, facing?: Facing): Promise<void>;
+  /** The player's feet, by prediction. */
+  readonly position: Vec3;
+  /** The player's eyes where they are shown, which is where a camera goes. */
+  readonly eyes: Vec3;
+  /** The player's predicted body. */
+  readonly body: Body;
+  /** Whether the player has stopped, and the server has executed all their steps. */
+  readonly isAtRest: boolean;
+  /** Where to draw a node, as of the last `update`, or `undefined` if it is not in view. */
+  shown(node: WorldNode | number): Transform | undefined;
+
+  /** Sets one cell. The world shows it at once, and a refusal undoes that. */
+  setBlock(cell: Vec3, block: string, options?: EditOptions): Promise<Ack>;
+  /** Sets cells in the same way, all or none. */
+  edit(cells: Iterable<readonly [cell: Vec3, block: string]>, options?: EditOptions): Promise<Ack>;
+  /** Places a block as a click on a face of a cell does. A `RayHit` is such a target. */
+  place(against: PlaceTarget, options?: RequestOptions & { block?: string }): Promise<Ack>;
+  useBlock(cell: Vec3, options?: EditOptions): Promise<Ack>;
+  useNode(node: WorldNode | number, options?: RequestOptions): Promise<Ack>;
+  /** Takes a block in the hand, which `place` uses by default. `air` empties it. */
+  hold(block: string): void;
+  /** Makes one edit of a list of ops, such as `{ op: "fill", min, max, pattern }`. */
+  bulk(ops: readonly object[], options?: RequestOptions): Promise<Ack>;
+  /** Copies a box of cells, with both corners, to the player's clipboard on the server. */
+  copy(box: Box, options?: RequestOptions): Promise<Ack>;
+  undo(options?: RequestOptions): Promise<Ack>;
+  redo(options?: RequestOptions): Promise<Ack>;
+
+  /** Writes a field. It shows at once, and throws if it may not be written or does not fit. See `refused`. */
+  write(node: WorldNode | number, trait: string, field: string, value: Value): void;
+  /** Sends a command to the game. It throws if the value does not fit. See `refused`. */
+  send(command: string, value?: Value): void;
+}
+
+/** What the player does for 1/60 s. Angles that are left out stay as they were, and the rest is 0 or false. */
+export interface WalkInput extends Facing {
+  /** From -1 to 1. */
+  right?: number;
+  forward?: number;
+  jump?: boolean;
+  sprint?: boolean;
+  crouch?: boolean;
+  /** Flies while it is set, if the player may. */
+  fly?: boolean;
+  /** Whether `yaw` is the world's, however carriers have turned the player. */
+  absolute?: boolean;
+}
+
+/** In radians. */
+export interface Facing {
+  /** Anticlockwise from north. */
+  yaw?: number;
+  /** Above the horizon. */
+  pitch?: number;
+}
+
+export interface Body {
+  readonly position: Vec3;
+  readonly velocity: Vec3;
+  /** Where it faces in the world: the last command's `yaw` plus `yawOffset`. */
+  readonly yaw: number;
+  readonly pitch: number;
+  /** How far carriers have turned it. A camera adds this to the command's `yaw`. */
+  readonly yawOffset: number;
+  readonly gait: "walking" | "swimming" | "climbing" | "hanging" | "flying";
+  readonly isOnGround: boolean;
+  readonly isCrouching: boolean;
+  /** The id of the body that it rides. */
+  readonly carrier: number | undefined;
+  /** As it stands or crouches now. */
+  readonly width: number;
+  readonly height: number;
+  readonly eyeHeight: number;
+  /** Whether a command's `fly` counts. */
+  readonly mayFly: boolean;
+}
+
+export interface RequestOptions {
+  /** Asks the server to give the request up. If that comes in time, it is refused as `cancelled`. */
+  signal?: AbortSignal;
+  onProgress?: (progress: Progress) => void;
+}
+
+export interface EditOptions extends RequestOptions {
+  /** The id of a structure, to edit its cells instead of the world's. */
+  grid?: number;
+}
+
+export interface PlaceTarget {
+  readonly cell: Vec3;
+  readonly face: Face;
+  readonly upperHalf?: boolean;
+  readonly grid?: number;
+}
+
+/** The answer to a request that was carried out. */
+export interface Ack {
+  /** The edit's number in its world, or 0 if the request made none. */
+  readonly edit: number;
+  /** How many cells hold another block afterwards. */
+  readonly changed: number;
+  /** How many cells an undo left alone, because somebody else had changed them since. */
+  readonly skipped: number;
+}
+
+/** The rates and limits that the server holds this player to. */
+export interface Rules {
+  readonly tickRate: number;
+  readonly sendRate: number;
+  readonly maxViewRadius: number;
+  /** Whether the client says where its player is, instead of sending commands. */
+  readonly trustedMoves: boolean;
+  /** Of a trusted move, in blocks a second. */
+  readonly maxSpeed: number;
+  /** How far from the eyes a cell may be to be edited. */
+  readonly reach: number;
+  readonly cellsPerSecond: number;
+  readonly maxEditCells: number;
+  readonly maxPendingEdits: number;
+  readonly bulkEdits: boolean;
+  readonly undo: boolean;
+  /** Whether the admin token was given. */
+  readonly isOperator: boolean;
+}
+
+/** Totals over all of a client's connections. */
+export interface Stats {
+  readonly bytesReceived: number;
+  readonly bytesSent: number;
+  /** Bytes received, by the name of the message, such as `Chunks`. */
+  readonly bytesByMessage: Readonly<Record<string, number>>;
+  readonly chunksReceived: number;
+  /** How often the server's state of the player differed from the prediction. */
+  readonly corrections: number;
+  readonly reconnects: number;
+}

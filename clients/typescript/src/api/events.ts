@@ -1,0 +1,50 @@
+import type { Refusal, WorlddError } from "../errors.js";
+import type { Transform, Vec3 } from "./geometry.js";
+import type { Value } from "./schemas.js";
+import type { WorldNode } from "./world.js";
+
+/** The state of a client's connection. */
+export interface Status {
+  /** `closed` is final. While `reconnecting`, the world stays as it was, and requests wait. */
+  readonly state: "connected" | "reconnecting" | "closed";
+  /** Why the connection ended, or the last attempt failed. It has a `code` and a `reason`. */
+  readonly error?: WorlddError;
+}
+
+/** What each event carries. The world already shows the change, and perhaps later ones. Later versions add events. */
+export interface Events {
+  status: Status;
+  /** A new epoch has begun, as after a reconnect. All keys, chunks and nodes are gone, with no other event. */
+  reset: Record<string, never>;
+  /** The block table has grown by `count` ids from `first` on. */
+  blocks: { readonly first: number; readonly count: number };
+  /** A chunk has arrived or changed. `cells` are the indices that did, unless any may have. */
+  chunk: { readonly position: Vec3; readonly cells?: readonly number[] };
+  /** A chunk's light has changed since it arrived. `rows` are the `16y + z` that did, unless any may have. */
+  light: { readonly position: Vec3; readonly rows?: readonly number[] };
+  /** A chunk has left the view, or the server can't read it. */
+  unload: { readonly position: Vec3 };
+  nodeAppeared: { readonly node: WorldNode };
+  /** Its name, tags, owner, parent, traits or `hasBlocks` changed. Moves make no event. */
+  nodeChanged: { readonly node: WorldNode };
+  nodeRemoved: { readonly node: WorldNode };
+  /** A chunk of a node's own blocks has arrived, changed or gone. */
+  structure: { readonly node: WorldNode; readonly position: Vec3 };
+  /** A command from the game. */
+  command: { readonly name: string; readonly value: Value };
+  /** The server refused a command, or a write, which is undone. */
+  refused: {
+    readonly refusal: Refusal;
+    readonly command?: string;
+    readonly write?: { readonly node: number; readonly trait: string; readonly field: string };
+  };
+  /** The player was put somewhere, at their request or not. */
+  teleport: { readonly transform: Transform; readonly requested: boolean };
+  /** How far a long request of this client's has got. */
+  progress: Progress;
+}
+
+export interface Progress {
+  readonly done: number;
+  readonly total: number;
+}

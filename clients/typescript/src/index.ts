@@ -1,0 +1,11 @@
+export { connect } from "./client.js";
+export { Refusal, WorlddError, type ErrorCode, type RefusalCode } from "./errors.js";
+export { Identity } from "./identity.js";
+export { yawOf } from "./transform.js";
+export { decodeVolume } from "./wire/volume.js";
+export type * from "./api/blocks.js";
+export type * from "./api/client.js";
+export type * from "./api/events.js";
+export type * from "./api/geometry.js";
+export type * from "./api/schemas.js";
+export type * from "./api/world.js";

@@ -1,0 +1,217 @@
+import type { ConnectOptions } from "../api/client.js";
+import type { Status } from "../api/events.js";
+import { CLOSE_CODES, WorlddError } from "../errors.js";
+import type { Session } from "../session/session.js";
+import { dial } from "./dial.js";
+import { unlessAborted, type Link } from "./link.js";
+
+/** The pause before an attempt to reconnect doubles from the first to the second. */
+const MIN_PAUSE_MS = 100;
+const MAX_PAUSE_MS = 3000;
+/** A connection that has lasted this long starts the pauses anew. */
+const STEADY_SECONDS = 10;
+
+/** Connecting again would end the same way, or throw out the player's other client. */
+const FINAL = ["protocol", "version", "denied", "no_world", "replaced", "forbidden", "closed"];
+
+export interface Route extends Required<Pick<ConnectOptions, "transport" | "reconnect" | "timeoutSeconds">> {
+  url: URL;
+}
+
+export const seconds = () => performance.now() / 1000;
+
+/** Runs a session on real sockets and timers, and connects again when it has to. */
+export class Connection {
+  status: Status = { state: "reconnecting" };
+  transport: Link["transport"] = "websocket";
+  #link: Link | undefined;
+  /** How an attempt learns of its login's outcome. */
+  #login: ((error?: WorlddError) => void) | undefined;
+  /** Its reason is why the client has closed. */
+  readonly #life = new AbortController();
+  readonly #waiters = new Set<() => void>();
+  #timer: ReturnType<typeof setTimeout> | undefined;
+  #timerDue = Infinity;
+  #pauseMs = MIN_PAUSE_MS;
+  #loggedInAt = 0;
+  /** Events wait until the program has its client, and has had a turn to listen. */
+  #isHeard = false;
+
+  constructor(
+    private readonly session: Session,
+    private readonly route: Route,
+  ) {}
+
+  get unsentBytes(): number {
+    return this.#link?.unsentBytes ?? 0;
+  }
+
+  async open(signal: AbortSignal = this.#life.signal): Promise<void> {
+    await this.#attempt(signal);
+    setTimeout(() => {
+      this.#isHeard = true;
+      this.run();
+    });
+  }
+
+  async close(): Promise<void> {
+    const [{ session }, link] = [this, this.#link];
+    if (session.isPlaying) {
+      session.moves.confirm();
+      session.game.sendWrites(Infinity);
+    }
+    this.#link = undefined;
+    this.#end(new WorlddError("closed", "the client was closed"));
+    await link?.finish();
+  }
+
+  /** Does what is due, tells the program what has happened, and sets the timer. */
+  run(now = seconds()): void {
+    this.#guard(() => this.session.advance(now));
+    if (this.#isHeard) this.session.events.flush();
+    for (const check of this.#waiters) check();
+    const { due } = this.session;
+    // A timer that is early only comes round again.
+    if (due >= this.#timerDue && this.session.isPlaying) return;
+    clearTimeout(this.#timer);
+    this.#timerDue = due;
+    if (due === Infinity) return;
+    const ring = () => {
+      this.#timerDue = Infinity;
+      this.run();
+    };
+    this.#timer = setTimeout(ring, Math.max(Math.ceil((due - now) * 1000), 0));
+  }
+
+  until(condition: () => unknown, signal: AbortSignal | undefined): Promise<void> {
+    let check: () => void;
+    const waiting = new Promise<void>((resolve, reject) => {
+      check = () => {
+        try {
+          if (condition()) return resolve();
+          this.#life.signal.throwIfAborted();
+        } catch (error) {
+          reject(error);
+        }
+      };
+      this.#waiters.add(check);
+      check();
+    });
+    return (signal ? unlessAborted(waiting, signal) : waiting).finally(() => this.#waiters.delete(check));
+  }
+
+  /** Dials and logs in, within the time limit. */
+  async #attempt(outer: AbortSignal): Promise<void> {
+    const { url, transport, timeoutSeconds } = this.route;
+    outer.throwIfAborted();
+    const attempt = new AbortController();
+    const giveUp = () => attempt.abort(outer.reason);
+    const late = `${url.origin} did not answer within ${timeoutSeconds} s; is a worldd server running there?`;
+    const timer = setTimeout(() => attempt.abort(new WorlddError("network", late)), timeoutSeconds * 1000);
+    outer.addEventListener("abort", giveUp);
+    try {
+      const link = await dial(url, transport, attempt.signal);
+      await this.#logIn(link, attempt.signal).catch(async (error: WorlddError) => {
+        // Some browsers and networks get through WebTransport's handshake, and no further.
+        if (transport !== "auto" || link.transport !== "webtransport" || error?.code !== "network")
+          throw error;
+        await this.#logIn(await dial(url, "websocket", attempt.signal), attempt.signal);
+      });
+    } finally {
+      clearTimeout(timer);
+      outer.removeEventListener("abort", giveUp);
+    }
+  }
+
+  async #logIn(link: Link, signal: AbortSignal): Promise<void> {
+    const { session } = this;
+    const outcome = new Promise<void>((resolve, reject) => {
+      this.#login = (error) => (error ? reject(error) : resolve());
+    });
+    this.#link = link;
+    link.listen({
+      frame: (channel, bytes) => link === this.#link && this.#receive(link, channel, bytes),
+      isBlocked: (channel) => link !== this.#link || session.inbox.isBlocked(channel),
+      closed: (error) => link === this.#link && this.#lose(error),
+    });
+    session.start(link);
+    try {
+      await unlessAborted(outcome, signal);
+    } catch (error) {
+      if (link === this.#link) this.#lose(new WorlddError("network", "the login was given up"));
+      throw error;
+    }
+  }
+
+  #receive(link: Link, channel: number, bytes: Uint8Array): void {
+    const { session } = this;
+    const now = seconds();
+    this.#guard(() => session.receive(channel, bytes, now));
+    if (this.#login && session.isPlaying) {
+      this.#login();
+      [this.#login, this.transport, this.#loggedInAt] = [undefined, link.transport, now];
+      const isFirst = !this.status.error;
+      this.status = { state: "connected" };
+      if (!isFirst) {
+        session.stats.reconnects++;
+        session.events.push("status", this.status);
+      }
+    }
+    this.run(now);
+  }
+
+  #guard(work: () => void): void {
+    try {
+      work();
+    } catch (error) {
+      if (error instanceof WorlddError) return this.#lose(error);
+      const failure = new WorlddError(
+        "protocol",
+        `the client has failed on the server's data: ${String(error)}`,
+      );
+      this.#lose(Object.assign(failure, { cause: error }));
+    }
+  }
+
+  #lose(error: WorlddError): void {
+    const login = this.#login;
+    this.#link?.abort(error.code === "protocol" ? CLOSE_CODES.indexOf("protocol") : 0);
+    this.#link = this.#login = undefined;
+    this.session.stop(error);
+    if (login) return login(error);
+    if (seconds() - this.#loggedInAt > STEADY_SECONDS) this.#pauseMs = MIN_PAUSE_MS;
+    this.#retry(error);
+  }
+
+  #retry(error: WorlddError): void {
+    if (!this.route.reconnect || FINAL.includes(error.code) || this.#life.signal.aborted)
+      return this.#end(error);
+    const { signal } = this.#life;
+    const cancel = () => clearTimeout(timer);
+    const again = () => {
+      signal.removeEventListener("abort", cancel);
+      this.#attempt(signal).catch((error: Error) =>
+        this.#retry(error instanceof WorlddError ? error : new WorlddError("network", error.message)),
+      );
+    };
+    // The players of a server that restarts should not all come back at once.
+    const timer = setTimeout(again, this.#pauseMs * (0.5 + Math.random() / 2));
+    signal.addEventListener("abort", cancel);
+    this.#pauseMs = Math.min(2 * this.#pauseMs, MAX_PAUSE_MS);
+    this.#report({ state: "reconnecting", error });
+  }
+
+  #end(error: WorlddError): void {
+    if (this.#life.signal.aborted) return;
+    this.#life.abort(error);
+    this.session.stop(error);
+    this.session.requests.fail(error);
+    this.session.pilot.abandon(error);
+    this.#report({ state: "closed", error });
+  }
+
+  #report(status: Status): void {
+    this.session.events.push("status", (this.status = status));
+    this.run();
+  }
+}

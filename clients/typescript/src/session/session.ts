@@ -1,0 +1,221 @@
+import type { Rules } from "../api/client.js";
+import { Emitter } from "../emitter.js";
+import { broken, WorlddError } from "../errors.js";
+import type { Welcome } from "../generated/wire.js";
+import { prove, publicKey, type Identity } from "../identity.js";
+import { Mirror } from "../mirror/mirror.js";
+import { Clock } from "../motion/index.js";
+import { DATAGRAM, decodeFrame, encodeFrame, type Outgoing, type ServerFrame } from "../wire/frames.js";
+import type { Context } from "./context.js";
+import { Game } from "./game.js";
+import { Heartbeat } from "./heartbeat.js";
+import { Inbox } from "./inbox.js";
+import { Moves } from "./moves.js";
+import { Pilot } from "./pilot.js";
+import { Requests } from "./requests.js";
+import { Tiles } from "./tiles.js";
+import { readWelcome, VERSION } from "./welcome.js";
+
+const [DATAGRAMS, LIGHT, DEFINITIONS] = [1, 2, 4];
+
+export interface Login {
+  readonly identity: Identity;
+  readonly world?: string;
+  readonly name?: string;
+  readonly token?: string;
+  readonly light: boolean;
+  readonly definitions: boolean;
+  viewRadius: number;
+}
+
+/** One connection, as a session sees it. */
+export interface Outlet {
+  /** What the login is signed for. */
+  readonly binding: Uint8Array;
+  readonly hasDatagrams: boolean;
+  send(frame: Uint8Array<ArrayBuffer>, isReliable: boolean): void;
+}
+
+/**
+ * One player's dealings with a server, across any number of connections. It has no sockets and reads no clock: frames
+ * and the time in seconds go in, and frames and events come out.
+ */
+export class Session implements Context {
+  readonly events = new Emitter();
+  readonly requests = new Requests(this);
+  readonly tiles = new Tiles(this);
+  readonly pilot = new Pilot(this);
+  readonly stats = {
+    bytesReceived: 0,
+    bytesSent: 0,
+    bytesByMessage: {} as Record<string, number>,
+    chunksReceived: 0,
+    corrections: 0,
+    reconnects: 0,
+  };
+  // Each `Welcome` makes these anew, and nothing reads them before the first.
+  rules!: Rules;
+  mirror!: Mirror;
+  moves!: Moves;
+  game!: Game;
+  heartbeat!: Heartbeat;
+  hasDatagrams = false;
+  isPlaying = false;
+  inbox = new Inbox();
+  #outlet: Outlet | undefined;
+  /** The radius that this connection's server was last asked for. */
+  #askedRadius = 0;
+
+  constructor(readonly login: Login) {}
+
+  /** Begins the login on a new connection. */
+  start(outlet: Outlet): void {
+    [this.#outlet, this.inbox] = [outlet, new Inbox()];
+    const { identity, world, name, token, light, definitions, viewRadius } = this.login;
+    const capabilities =
+      (outlet.hasDatagrams ? DATAGRAMS : 0) | (light ? LIGHT : 0) | (definitions ? DEFINITIONS : 0);
+    const versions = { min_version: VERSION, max_version: VERSION };
+    const player = { name, token, public_key: publicKey(identity) };
+    this.send(["Hello", { ...versions, ...player, capabilities, world, view_radius: viewRadius }]);
+    this.#askedRadius = viewRadius;
+  }
+
+  /** The connection has ended. The mirror stays as it is. */
+  stop(error: WorlddError): void {
+    if (this.isPlaying) this.moves.end(error);
+    [this.#outlet, this.isPlaying] = [undefined, false];
+    this.requests.lost();
+  }
+
+  send(message: Outgoing, isReliable = true): void {
+    if (!this.#outlet) return;
+    const frame = encodeFrame(this.inbox.epoch, message);
+    this.stats.bytesSent += frame.length;
+    this.#outlet.send(frame, isReliable || !this.hasDatagrams);
+  }
+
+  /** Takes one whole frame, with its length. After an error the connection must end. */
+  receive(channel: number, bytes: Uint8Array, now: number): void {
+    const frame = decodeFrame(bytes);
+    const [{ stats, inbox }, name] = [this, frame.type ?? "Unknown"];
+    stats.bytesReceived += bytes.length;
+    stats.bytesByMessage[name] = (stats.bytesByMessage[name] ?? 0) + bytes.length;
+    if (this.isPlaying) {
+      this.mirror.clock.advance(now);
+      this.heartbeat.heard();
+    }
+    if (channel === DATAGRAM) {
+      if (this.isPlaying && frame.epoch === inbox.epoch && frame.type === "Movement") this.#handle(frame);
+      return;
+    }
+    inbox.push(channel, frame, bytes.length);
+    for (let next; (next = inbox.next());) {
+      if (next.type === "Welcome") this.#enter(next.fields, now);
+      else if (next.type === "Challenge") this.#prove(next.fields.nonce);
+      else if (this.isPlaying) this.#handle(next);
+    }
+    this.requests.settle(inbox.updatesRead);
+  }
+
+  /** Makes the steps and sends the frames that are due. It throws if the server has gone silent. */
+  advance(now: number): void {
+    if (!this.isPlaying) return;
+    this.mirror.clock.advance(now);
+    this.pilot.advance(now);
+    this.moves.sendIfDue();
+    this.game.sendWrites(now);
+    this.heartbeat.advance(now);
+  }
+
+  /** When `advance` next has work. */
+  get due(): number {
+    return this.isPlaying
+      ? Math.min(this.pilot.due, this.moves.due, this.game.due, this.heartbeat.due)
+      : Infinity;
+  }
+
+  get hasView(): boolean {
+    if (!this.isPlaying || this.moves.isTeleporting) return false;
+    const radius = Math.min(this.login.viewRadius || Infinity, this.rules.maxViewRadius);
+    return this.mirror.landscape.isWholeAround(this.mirror.ownTransform.position, radius);
+  }
+
+  setViewRadius(radius: number): void {
+    this.login.viewRadius = radius;
+    if (!this.isPlaying || radius === this.#askedRadius) return;
+    this.send(["SetViewRadius", { radius: (this.#askedRadius = radius) }]);
+  }
+
+  #prove(nonce: Uint8Array): void {
+    if (nonce.length !== 32) broken("a nonce must have 32 bytes");
+    if (this.isPlaying) broken("a Challenge came after the login");
+    this.send(["Proof", { signature: prove(this.login.identity, this.#outlet!.binding, nonce) }]);
+  }
+
+  #enter(welcome: Welcome, now: number): void {
+    const { rules, setting, start } = readWelcome(welcome);
+    if (this.isPlaying) this.moves.end(new WorlddError("cancelled", "the player has entered the world anew"));
+    if (this.mirror) this.events.push("reset", {});
+    this.mirror = new Mirror(setting, new Clock(rules.tickRate, rules.sendRate, now), this.events);
+    this.moves = new Moves(this, () => this.stats.corrections++);
+    [this.rules, this.game, this.heartbeat] = [rules, new Game(this), new Heartbeat(this)];
+    [this.isPlaying, this.hasDatagrams] = [
+      true,
+      this.#outlet!.hasDatagrams && !!(welcome.capabilities & DATAGRAMS),
+    ];
+    this.moves.put(start);
+    this.setViewRadius(this.login.viewRadius);
+    this.requests.repeat();
+    this.tiles.askAgain();
+  }
+
+  #handle({ type, fields }: ServerFrame): void {
+    const { mirror, game, moves } = this;
+    const structure = (grid: number) => mirror.nodes.byId.get(grid)?.structure;
+    switch (type) {
+      case "Movement":
+        mirror.nodes.move(fields);
+        if (fields.own?.length) moves.reconcile(fields.tick, fields.own);
+        return;
+      case "Nodes":
+        return game.written(mirror.nodes.update(fields) ?? 0);
+      case "Deltas":
+        return fields.grid
+          ? structure(fields.grid)?.applyDeltas(fields.data)
+          : mirror.landscape.applyDeltas(fields);
+      case "Chunks":
+        if (fields.grid) structure(fields.grid)?.addChunks(fields.data);
+        else this.stats.chunksReceived += mirror.landscape.addChunks(fields);
+        return;
+      case "View":
+        return mirror.landscape.setView(fields);
+      case "Blocks":
+        mirror.table.add(fields);
+        return this.events.push("blocks", { first: fields.first, count: fields.keys.length });
+      case "Tiles":
+        return this.tiles.arrived(fields.tiles);
+      case "Bounds":
+        if (!(fields.border >= 0 && Number.isFinite(fields.border) && Number.isFinite(fields.lowest))) {
+          broken("a world's bounds must be finite, and its border not negative");
+        }
+        mirror.bounds = fields;
+        return;
+      case "EditResult":
+        return this.requests.answered(fields);
+      case "Progress":
+        return this.requests.progressed(fields);
+      case "Teleport":
+        return moves.teleported(fields);
+      case "TeleportRefused":
+        return moves.teleportRefused(fields);
+      case "Command":
+        return game.commanded(fields);
+      case "CommandRefused":
+        return game.commandRefused(fields);
+      case "WriteRefused":
+        return game.writeRefused(fields);
+      case "Pong":
+        return this.heartbeat.answered(fields.id);
+    }
+  }
+}
