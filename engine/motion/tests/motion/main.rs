@@ -6,5 +6,6 @@ mod data;
 mod media;
 mod properties;
 mod rays;
+mod vectors;
 mod walking;
 mod world;
