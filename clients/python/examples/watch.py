@@ -1,4 +1,4 @@
-"""Joins, waits until a cell near the spawn holds a block, and prints it: python watch.py DATA_DIR X,Y,Z KEY"""
+"""Waits until a cell near the spawn holds a block, and prints it: python watch.py DATA_DIR X,Y,Z KEY"""
 
 import asyncio
 import sys

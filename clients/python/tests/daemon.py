@@ -16,7 +16,7 @@ PATIENCE_SECONDS = 90
 
 
 class Daemon:
-    """It serves a data folder of its own, on free loopback ports. `example` runs one of the crate's instead."""
+    """It serves a data folder of its own, on free loopback ports. `example` names a game to run instead."""
 
     def __init__(self, folder: Path, config: str = "", generator: str = "flat", example: str = "") -> None:
         self.data = folder / "data"

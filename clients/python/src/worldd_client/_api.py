@@ -9,7 +9,7 @@ from ._endpoint import Server, locate
 from ._errors import Closed, HttpError, ProtocolError
 from ._json import Ops, op_list, plain
 from ._requests import EditResult
-from ._space import Point, to_box, to_cell, to_point
+from ._space import Point, to_box, to_cell
 
 if TYPE_CHECKING:
     import httpx
@@ -23,9 +23,9 @@ _CONNECT_SECONDS = 10
 class Api:
     """One world's part of the HTTP API, which needs no player and no view. `async with` closes it.
 
-    `server` is the data folder of a daemon on this machine, or an `Endpoint` with `http` and `admin_token`. Answers
-    are the route's JSON. A call waits as long as the work takes, so bound it with `asyncio.timeout`. An edit that
-    is repeated with the same `key` gets its first answer.
+    `server` is the data folder of a daemon on this machine, or an `Endpoint` with `http` and `admin_token`.
+    A call waits as long as the work takes, so bound it with `asyncio.timeout`. An edit that is repeated with
+    the same `key` gets its first answer.
     """
 
     def __init__(self, server: Server, world: str = "main") -> None:
@@ -60,8 +60,8 @@ class Api:
         """Makes the world, or checks the one that exists."""
         return await self._json("PUT", "", {"generator": generator, "seed": seed})
 
-    async def set_spawn(self, point: Point) -> Json:
-        return await self._json("PUT", "spawn", {"at": to_point(point)})
+    async def set_spawn(self, cell: Point) -> Json:
+        return await self._json("PUT", "spawn", {"at": to_cell(cell)})
 
     async def configure(self, **settings: Any) -> Json:
         """Changes any of `light`, `ambient`, `history_days`, `border` and `lowest`."""
@@ -159,7 +159,7 @@ class Api:
         query: Mapping[str, Any] | None = None,
         key: str | None = None,
     ) -> bytes:
-        """Calls any route, and gives its answer's body. A path with no slash at its start is under the world."""
+        """The body of any route's answer. A path with no slash at its start is under the world."""
         import httpx
 
         if not path.startswith("/"):

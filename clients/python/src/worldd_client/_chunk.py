@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import lz4.block
 import numpy as np
@@ -127,7 +128,7 @@ def changed_cells(cells: Cells, changes: list[tuple[int, int]]) -> Cells:
         if block not in slot_of:
             slot_of[block] = len(palette)
             palette.append(block)
-    slots = np.array(cells.slots, np.uint8 if len(palette) <= 256 else np.uint16)
+    slots: NDArray[Any] = np.array(cells.slots, np.uint8 if len(palette) <= 256 else np.uint16)
     for index, block in changes:
         slots[index] = slot_of[block]
     return Cells(np.array(palette, np.uint32), slots)

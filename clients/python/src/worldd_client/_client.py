@@ -128,7 +128,7 @@ class Client:
         return Events(self._connection, kinds or (Event,))
 
     async def wait_for(self, condition: Callable[[], _T | None]) -> _T:
-        """Calls a function now and after each packet, until it gives a true value. `NotLoaded` counts as false."""
+        """Asks now and after each packet, until the answer is true. `NotLoaded` counts as false."""
 
         def ask() -> _T | None:
             try:
@@ -179,6 +179,7 @@ class Client:
             raise ValueError("a yaw and a pitch must be finite")
         message = wire.TeleportRequest(transform=transform_bytes(upright(to_point(point), yaw, pitch)))
         async with self._asking:
+            await self._pilot.let_steps_end()
             epoch = await self._connection.playing()
             epoch.teleports_asked += 1
             self._session.send(message)
@@ -189,7 +190,7 @@ class Client:
     async def set_block(self, cell: Point, block: str, *, structure: Node | int | None = None) -> EditResult:
         """Sets a cell of the world, or of a node's `structure`.
 
-        Like each request, it returns once it is on disk and its deltas are in the mirror, or raises `Refused`.
+        Each request returns once it is on disk and its deltas are in the mirror, or raises `Refused`.
         """
         return await self.set_blocks([(cell, block)], structure=structure)
 
@@ -232,7 +233,7 @@ class Client:
         return await self._request(wire.UseNode(node=_id(node)))
 
     async def bulk(self, ops: Ops, *, on_progress: Callable[[int, int], object] | None = None) -> EditResult:
-        """Makes one edit of an op or a list of them. `on_progress` is told how much is done, and the total."""
+        """Makes one edit of an op or a list of them. `on_progress` is told how much is done of a total."""
         loop, text = asyncio.get_running_loop(), json.dumps({"ops": op_list(ops)}, default=plain)
         # A fault in the caller's function must not end the connection.
         tell = on_progress and (lambda done, total: loop.call_soon(on_progress, done, total))

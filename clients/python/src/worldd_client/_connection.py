@@ -79,7 +79,7 @@ class Connection:
 
     def flush(self) -> None:
         """Sends the session's frames, with any others that are made before the loop next turns."""
-        if not self._is_flush_due:
+        if self._link and not self._is_flush_due:
             self._is_flush_due = True
             asyncio.get_running_loop().call_soon(self._transmit)
 
@@ -105,9 +105,12 @@ class Connection:
     async def answer(self, epoch: Epoch, condition: Callable[[], object]) -> None:
         """Waits for what only this epoch can bring."""
         self.flush()
+        link = self._link
         await self.until(lambda: condition() or self.session.epoch is not epoch)
         if not condition():
-            raise self.failure or Closed("network", "the connection was lost before the answer came")
+            if link and link.ended.done():
+                raise link.ended.result()
+            raise Closed("network", "the server welcomed the player anew before it answered")
 
     async def ping(self, epoch: Epoch) -> None:
         """Returns once the server has handled all that was sent, and its refusals have come."""

@@ -35,7 +35,7 @@ class Definition:
     """A block's facts, with the names that the protocol gives them. Lengths are from its lowest corner."""
 
     collision: tuple[Cuboid, ...]
-    """The boxes that stop a body, each its lowest and highest corner. One can walk through a block with none."""
+    """The boxes that stop a body, each as its lowest and its highest corner."""
     selection: tuple[Cuboid, ...]
     friction: float
     bounce: float

@@ -119,7 +119,7 @@ def delta_records(data: bytes) -> Iterator[tuple[Cell, int, int, bytes]]:
 
 
 def _overlaps(low: int, high: int) -> Iterator[tuple[int, slice, slice]]:
-    """Along one axis, each chunk that a span meets, and their common part as the span and the chunk count it."""
+    """Each chunk that a span of one axis meets, and their common part, in the span and in the chunk."""
     for chunk in range(low >> 4, (high >> 4) + 1):
         start, end = max(low, 16 * chunk), min(high + 1, 16 * chunk + 16)
         yield chunk, slice(start - low, end - low), slice(start - 16 * chunk, end - 16 * chunk)

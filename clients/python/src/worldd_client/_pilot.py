@@ -59,9 +59,17 @@ class Pilot:
             self._settler.cancel()
             await asyncio.wait([self._settler])
 
+    async def let_steps_end(self) -> None:
+        """Those that still wait on the server would turn the player back after a teleport."""
+        if not self._turns.locked():
+            await self.stop()
+            await self._connection.until(lambda: not (epoch := self._session.epoch) or not epoch.unexecuted)
+
     def is_at_rest(self) -> bool:
-        epoch = self._session.epoch
-        return bool(epoch and epoch.executed >= epoch.walked and self._session.body.at_rest)
+        epoch, body = self._session.epoch, self._session.body
+        # The server does not count a body as at rest while `fly` is held.
+        is_still = body.at_rest or (body.stance == "flying" and not any(body._own_velocity))
+        return bool(epoch and epoch.executed >= epoch.walked and is_still)
 
     @contextlib.asynccontextmanager
     async def _control(self) -> AsyncIterator[None]:

@@ -31,7 +31,7 @@ class FieldValue(NamedTuple):
 
 def take_place(reader: Reader, tick: int) -> Place:
     flags = reader.byte()
-    if flags & 128 or flags & _ON_PARENT and flags & _ON_CARRIER:
+    if flags & 128 or (flags & _ON_PARENT and flags & _ON_CARRIER):
         raise ProtocolError("a place has flags that mean nothing")
     anchor = reader.uint(32) if flags & (_ON_PARENT | _ON_CARRIER) else None
     transform = take_transform(reader)

@@ -26,7 +26,7 @@ DATAGRAMS, LIGHT, DEFINITIONS = 1, 2, 4
 
 @dataclass(frozen=True, slots=True)
 class Rules:
-    """The rates and limits that the server holds the player to, with the names that the protocol gives them."""
+    """The rates and limits that the server holds the player to, named as in the protocol."""
 
     tick_rate: int = 0
     send_rate: int = 0

@@ -139,7 +139,8 @@ def take_quaternion(reader: Reader) -> Quat:
 def with_largest(index: int, others: list[float]) -> Quat:
     """The rotation whose three smallest parts these are."""
     largest = math.sqrt(max(0.0, 1 - sum(part * part for part in others)))
-    x, y, z, w = (*others[:index], largest, *others[index:])
+    parts = [*others[:index], largest, *others[index:]]
+    x, y, z, w = parts
     length = math.hypot(x, y, z, w) if largest == 0 else 1.0
     return x / length, y / length, z / length, w / length
 

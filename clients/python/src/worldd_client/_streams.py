@@ -13,7 +13,8 @@ from ._view import MAX_VIEW_RADIUS, in_world
 # aioquic can't leave a stream unread, so one that waits for another is kept here.
 MAX_WAITING_BYTES = 32 << 20
 
-_KEY = re.compile(r"[^\s\[\],=]+(\[[^\s\[\]]+\])?")
+_WORD = r"[a-z0-9_.:/+-]+"
+_KEY = re.compile(rf"(?=.{{1,512}}$){_WORD}(\[{_WORD}={_WORD}(,{_WORD}={_WORD})*\])?")
 
 
 class Channel(enum.IntEnum):
@@ -95,7 +96,7 @@ class Streams:
 
 
 def read_frame(frame: bytes) -> tuple[int, object]:
-    """Decodes a server's frame, and checks the ranges of its fields. Packed bytes are checked as they are read."""
+    """Decodes a server's frame and checks its fields. Packed bytes are checked later, as they are read."""
     epoch, message = decode(frame)
     if fault := _fault(message):
         raise ProtocolError(fault)

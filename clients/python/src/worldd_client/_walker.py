@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from ._errors import ProtocolError
 from ._packed import Reader, uint
-from ._space import Point, Transform, Vec3, add, angle_steps, nearest, radians, rotate, to_point, upright
+from ._space import Point, Transform, Vec3, add, radians, rotate, to_point, upright
 
 STEPS_PER_SECOND = 60
 
@@ -16,6 +16,7 @@ _CROUCHING, _AT_REST, _ON_GROUND, _ON_BLOCK, _RIDING = 1 << 3, 1 << 5, 1 << 6, 1
 _ON_CARRIER, _TURNED, _BUFFERED = 1 << 10, 1 << 11, 1 << 12
 _MAX_POSITION, _MAX_SPEED = 1 << 26, 240
 _QUARTER_TURN = 1 << 14
+_MAX_YAW = 1e9
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -70,9 +71,10 @@ def pack_command(command: WalkCommand) -> int:
     def within(number: float, most: float) -> float:
         return min(max(number, -most), most) if math.isfinite(number) else 0.0
 
-    yaw = angle_steps(within(command.yaw, 1e12))
-    pitch = angle_steps(within(command.pitch, math.pi / 2))
-    right, forward = (nearest(127 * within(axis, 1)) & 0xFF for axis in (command.right, command.forward))
+    # `round` takes ties to the even number, as the server's controller does.
+    yaw = round(command.yaw / math.tau * 65536) if abs(command.yaw) < _MAX_YAW else 0
+    pitch = round(within(command.pitch, math.pi / 2) / math.tau * 65536)
+    right, forward = (round(127 * within(axis, 1)) & 0xFF for axis in (command.right, command.forward))
     buttons = (command.jump, command.sprint, command.crouch, command.fly, command.absolute)
     bits = sum(bool(button) << bit for bit, button in enumerate(buttons, 48))
     return bits | yaw & 0xFFFF | (pitch & 0xFFFF) << 16 | right << 32 | forward << 40

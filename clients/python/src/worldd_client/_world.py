@@ -86,7 +86,7 @@ class World(Grid):
 
     def _missing(self) -> int | None:
         """How many chunks of the view have yet to come."""
-        return self._view and self._view.chunk_count - len(self._chunks) - len(self._unreadable)
+        return self._view.chunk_count - len(self._chunks) - len(self._unreadable) if self._view else None
 
     def _add_keys(self, message: wire.Blocks) -> None:
         if message.definitions and len(self._definitions) != message.first:

@@ -1,0 +1,194 @@
+"""A server that misbehaves, over real QUIC on loopback."""
+
+import asyncio
+from dataclasses import replace
+
+import pytest
+from aioquic.asyncio import QuicConnectionProtocol, serve
+from aioquic.quic import events as quic
+from aioquic.quic.configuration import QuicConfiguration
+from conftest import player
+from cryptography.hazmat.primitives.asymmetric import ec
+from vectors import new_session
+
+from worldd_client import Closed, Endpoint, ProtocolError, Refused, Transform, _connection, events
+from worldd_client import _wire as wire
+from worldd_client._frames import decode, encode
+from worldd_client._space import transform_bytes
+from worldd_client._streams import MAX_WAITING_BYTES, Channel
+
+
+def frame(message, epoch=1) -> bytes:
+    return encode(epoch, message, wire.SERVER_MESSAGE)
+
+
+def unknown_frame() -> bytes:
+    """Its message is the 200th of the union."""
+    return encode(1, wire.Pong(id=1), (object,) * 199 + (wire.Pong,))
+
+
+PLACE = transform_bytes(Transform((1, 2, 3)))
+WELCOME = wire.Welcome(
+    **{"version": 1, "player": bytes(16), "node": 1, "transform": PLACE, "schemas": b"\0\0"},
+    **{"tick_rate": 60, "send_rate": 20, "max_pending_edits": 8},
+)
+
+
+class Server(QuicConnectionProtocol):
+    """It welcomes anyone at their first frame, and then does as the test says."""
+
+    def __init__(self, *args, **options):
+        super().__init__(*args, **options)
+        self.received = asyncio.Queue()
+        self.close_code = asyncio.get_running_loop().create_future()
+        self.is_greeted = False
+
+    def quic_event_received(self, event):
+        if isinstance(event, quic.ConnectionTerminated):
+            self.close_code.set_result(event.error_code)
+        elif isinstance(event, quic.StreamDataReceived) and event.end_stream:
+            self.close()
+        elif isinstance(event, quic.StreamDataReceived) and self.is_greeted:
+            self.received.put_nowait(decode(event.data, wire.CLIENT_MESSAGE)[1])
+        elif isinstance(event, quic.StreamDataReceived):
+            self.is_greeted = True
+            self.send(frame(WELCOME))
+
+    def send(self, data, *, opening=None, end=False):
+        stream = 0 if opening is None else self._quic.get_next_available_stream_id(is_unidirectional=True)
+        self._quic.send_stream_data(stream, data if opening is None else bytes([opening]) + data, end)
+        self.transmit()
+
+    def send_datagram(self, data):
+        self._quic.send_datagram_frame(data)
+        self.transmit()
+
+
+@pytest.fixture
+async def impostor(daemon):
+    """Its endpoint, and its connections so far. It borrows the test daemon's certificate."""
+    configuration = QuicConfiguration(
+        is_client=False, alpn_protocols=["worldd/1"], max_datagram_frame_size=9999
+    )
+    configuration.load_cert_chain(daemon.data / "certificate.pem")
+    peers = []
+
+    def accept(*args, **options):
+        peers.append(Server(*args, **options))
+        return peers[-1]
+
+    server = await serve("127.0.0.1", 0, configuration=configuration, create_protocol=accept)
+    port = server._transport.get_extra_info("sockname")[1]
+    yield (
+        Endpoint(f"127.0.0.1:{port}", daemon.endpoint.cert_sha256, admin_token="secret"),
+        peers,
+        configuration,
+    )
+    server.close()
+
+
+@pytest.fixture
+async def pair(impostor):
+    endpoint, peers, _ = impostor
+    async with player(endpoint) as client:
+        yield client, peers[0]
+
+
+VIEW = frame(wire.View(radius=1, unload=b""))
+FAULTS = {
+    "over the limit": lambda it: it.send((5 << 20).to_bytes(4, "little"), opening=Channel.CHUNKS),
+    "middle of a frame": lambda it: it.send(VIEW[:-3], opening=Channel.CHUNKS, end=True),
+    "length is not what it says": lambda it: it.send_datagram(frame(wire.Movement(data=b""))[:-1]),
+    "view is too large": lambda it: it.send(frame(wire.View(radius=200, unload=b"")), opening=Channel.CHUNKS),
+    "table does not have": lambda it: it.send(
+        VIEW + frame(wire.Chunks(data=b"\0\0\0\1\2\0\x09")), opening=Channel.CHUNKS
+    ),
+}
+
+
+@pytest.mark.parametrize("complaint", FAULTS)
+async def test_a_bad_frame_ends_the_connection_with_an_error_for_all_who_wait(pair, complaint):
+    client, server = pair
+    edit = asyncio.create_task(client.set_block((0, 0, 0), "stone"))
+    await server.received.get()
+    ping = asyncio.create_task(client.ping())
+    await server.received.get()
+    FAULTS[complaint](server)
+    for waiting in (anext(client.events(events.Disconnected)), edit, ping, client.redo()):
+        with pytest.raises(ProtocolError, match=complaint):
+            await waiting
+    assert wire.CLOSE_CODE[await server.close_code] == "protocol"
+
+
+async def test_unknown_streams_messages_and_codes_are_passed_over(pair):
+    client, server = pair
+    server.send(b"not a frame at all", opening=9)
+    server.send(unknown_frame())
+    server.send_datagram(unknown_frame())
+    edit = asyncio.create_task(client.undo())
+    request = (await server.received.get()).request
+    server.send(frame(wire.EditResult(request=request, refusal=99, reason="a new rule")))
+    with pytest.raises(Refused, match=r"a new rule \(99\)"):
+        await edit
+    server.close(77, "a new ending")
+    with pytest.raises(Closed, match=r"a new ending \(77\)"):
+        await client.wait_for_view()
+
+
+async def test_an_answer_waits_for_the_updates_before_it(pair):
+    client, server = pair
+    edit = asyncio.create_task(client.undo())
+    request = (await server.received.get()).request
+    server.send(
+        frame(wire.EditResult(request=request, edit=5, updates_before=1)) + frame(wire.Bounds(border=9))
+    )
+    await client.wait_for(lambda: client.rules.border == 9)
+    await asyncio.sleep(0)
+    assert not edit.done()
+    server.send(unknown_frame(), opening=Channel.UPDATES)
+    assert (await edit).edit == 5
+
+
+async def test_a_request_goes_again_under_its_id_after_a_lost_connection(impostor, pair):
+    client, server = pair
+    edit = asyncio.create_task(client.undo())
+    first = await server.received.get()
+    back = client.events(events.Connected)
+    server.close(wire.CLOSE_CODE.index("stopping"))
+    await anext(back)
+    second = impostor[1][-1]
+    assert await second.received.get() == first
+    second.send(frame(wire.EditResult(request=first.request, edit=8)))
+    assert (await edit).edit == 8
+
+
+async def test_a_reader_that_falls_behind_is_told_how_much_it_missed(pair, monkeypatch):
+    client, server = pair
+    monkeypatch.setattr(_connection, "MAX_WAITING_EVENTS", 3)
+    news = client.events(events.Teleported, events.Missed)
+    places = (transform_bytes(Transform((x, 0, 0))) for x in range(10))
+    server.send(b"".join(frame(wire.Teleport(id=id, transform=it)) for id, it in enumerate(places, 1)))
+    await client.wait_for(lambda: client.position[0] == 9)
+    assert await anext(news) == events.Missed(7)
+    assert (await anext(news)).transform.position[0] == 7
+
+
+@pytest.mark.parametrize("lacks", ["certificate", "key"])
+async def test_the_token_goes_only_to_the_holder_of_the_pinned_certificate(impostor, lacks):
+    endpoint, peers, configuration = impostor
+    if lacks == "key":
+        configuration.private_key = ec.generate_private_key(ec.SECP256R1())
+    else:
+        endpoint = replace(endpoint, cert_sha256="00" * 32)
+    with pytest.raises(Closed, match=r"not the pinned one|connection was lost"):
+        await player(endpoint, operator=True).connect()
+    await peers[0].close_code
+    assert not peers[0].is_greeted
+
+
+def test_a_stream_that_waits_for_ever_can_not_fill_the_memory():
+    session = new_session()
+    session.receive(Channel.CONTROL, frame(WELCOME))
+    session.receive(Channel.UPDATES, frame(wire.Deltas(chunk_frames_before=1, data=b"")))
+    with pytest.raises(ProtocolError, match="does not come"):
+        session.receive(Channel.UPDATES, bytes(MAX_WAITING_BYTES + 1))
