@@ -37,7 +37,7 @@ impl Telemetry {
                     timed("worldd_commit_seconds", "How long a commit took to be durable."),
                     total("worldd_tick_overruns_total", "Ticks that ended after the next was due."),
                     total("worldd_sent_bytes_total", "The bytes of all frames sent."),
-                    total("worldd_connections_total", "QUIC connections accepted."),
+                    total("worldd_connections_total", "Connections of players accepted, over any transport."),
                 )
             });
         Self {

@@ -90,7 +90,7 @@ fn a_websocket_carries_a_whole_game_in_an_order_that_needs_no_waiting() {
     client.run_until(Session::has_view).unwrap();
     let home = client.session.body().position();
     let cell = BlockPos::containing(home).offset(0, 3, 0);
-    client.session.edit([(cell, "red_lamp".parse().unwrap())].into_iter().collect()).unwrap();
+    client.session.edit(vec![(cell, "red_lamp".parse().unwrap())]).unwrap();
     client.run_until(|session| session.pending_edits() == 0).unwrap();
     assert_eq!(daemon.api.get(&format!("blocks/{cell}"))["block"], "red_lamp");
 
@@ -138,17 +138,14 @@ fn a_proof_made_for_another_host_is_refused() {
     let daemon = folder.serve("--generator void");
     let mut client = OverWebSocket::open(&daemon);
     client.session = session_for(&daemon, &json!("ws://other.example.org/play"));
-    assert_eq!(client.run_until(Session::is_playing).unwrap_err().0, status(CloseCode::Unauthorized));
+    assert_eq!(client.run_until(Session::is_playing).unwrap_err().0, status(CloseCode::Denied));
 }
 
 async fn open_session(ways: &Value, origin: Option<&str>) -> Option<web_transport_quinn::Session> {
     let hashes = ways["certificate_hashes"].as_array().unwrap().iter();
     let hashes = hashes.map(|hash| hex::decode(hash.as_str().unwrap()).unwrap()).collect();
-    let mut request = ConnectRequest {
-        url: ways["webtransport"].as_str().unwrap().parse().unwrap(),
-        protocols: Vec::new(),
-        headers: Default::default(),
-    };
+    let url = url::Url::parse(ways["webtransport"].as_str().unwrap()).unwrap();
+    let mut request = ConnectRequest::new(url);
     request.headers.extend(origin.map(|origin| (ureq::http::header::ORIGIN, origin.parse().unwrap())));
     ClientBuilder::new().with_server_certificate_hashes(hashes).unwrap().connect(request).await.ok()
 }
@@ -236,7 +233,7 @@ fn renewals_drop_nobody_and_leave_the_pin_alone() {
 
         let cell = BlockPos::new(0, 3, 0);
         stayer.set_block(cell, "glass").await.unwrap();
-        assert_eq!(stayer.stats().reconnects, 0);
+        assert_eq!(daemon.api.metric("worldd_connections_total"), 1.0);
         stayer.close().await;
         assert_eq!(daemon.join().await.world().block(cell).unwrap(), "glass");
     });
