@@ -13,15 +13,15 @@ const PALETTES: [
   sun: number,
   shade: number,
 ][] = [
-  [-0.3, 0x050919, 0x111b35, 0x000000, 0x151a28, 0x2b3452],
+  [-0.3, 0x050919, 0x111b35, 0x000000, 0x1c2234, 0x353f62],
   [-0.1, 0x131d48, 0x45406a, 0x6e2c18, 0x000000, 0x4a4a6c],
-  [0.02, 0x32488a, 0xb8909a, 0xc8600c, 0x96501c, 0x77708c],
-  [0.16, 0x426cb8, 0xd2bcb4, 0x8c5410, 0x9a6c34, 0x8e8ea6],
-  [0.42, 0x3f7fdc, 0xbcd8f2, 0x2c2410, 0x6e6148, 0xa2abbd],
+  [0.02, 0x32488a, 0xb08a9c, 0xff8410, 0xb05c1c, 0x827a94],
+  [0.16, 0x426cb8, 0xc8b8bc, 0xf09420, 0xac7634, 0x9896ac],
+  [0.42, 0x3f7fdc, 0xbcd8f2, 0x605030, 0x625436, 0xadb6ca],
 ];
 
 /** The shade is never quite black, so that a player can find their way out of a cave. */
-const LEAST_LIGHT = 0.055;
+const LEAST_LIGHT = 0.09;
 const UNDERWATER_SIGHT_BLOCKS = 40;
 /** Everything that moves by the clock repeats in this time, which keeps the shaders' numbers small. */
 export const PERIOD_SECONDS = 1200;
@@ -61,7 +61,7 @@ export class Atmosphere {
     const { uniforms } = this;
     uniforms.seconds.value = (uniforms.seconds.value + seconds) % PERIOD_SECONDS;
     this.setTime(hours);
-    uniforms.leastLight.value = Math.max(LEAST_LIGHT, brightness(world.ambient ?? 0));
+    uniforms.leastLight.value = THREE.MathUtils.lerp(LEAST_LIGHT, 1, brightness(world.ambient ?? 0));
 
     const ease = (from: number, to: number) => THREE.MathUtils.damp(from, to, 4, seconds);
     const radius = world.view?.radius;
@@ -110,7 +110,7 @@ export function rgb(hex: number): THREE.Vector3 {
 
 /** How bright a level of light is. The shaders' `brightness` is the same curve. */
 function brightness(level: number): number {
-  return (level / 15) * (0.35 + (0.65 * level) / 15);
+  return (level / 15) * (0.6 + (0.4 * level) / 15);
 }
 
 function topOf(quads: readonly { corners: readonly Vec3[] }[]): number {
@@ -137,12 +137,14 @@ vec3 skyColor(vec3 way) {
   low *= low;
   float sunward = 0.5 + 0.5 * dot(way, toSun);
   sunward *= sunward;
-  vec3 color = mix(zenith, horizon, low * low * 0.75 + low * 0.25) + glow * sunward * sunward * (0.15 + 0.85 * low * low);
+  vec3 color = mix(zenith, horizon, low * low * 0.75 + low * 0.25);
+  color += (1.0 - color) * glow * sunward * sunward * (0.15 + 0.85 * low * low);
+  color.b -= 0.3 * (glow.r - glow.b) * sunward * low * low * low;
   return mix(color, murk.rgb, murk.a);
 }
 
 vec4 brightness(vec4 levels) {
-  return levels * (0.35 + 0.65 * levels);
+  return levels * (0.6 + 0.4 * levels);
 }
 
 // The light on a surface, from the levels of sky, red, green and blue there, each from 0 to 1.
@@ -152,9 +154,12 @@ vec3 lightOn(vec3 facing, vec4 levels) {
   float sunny = smoothstep(0.7, 1.0, levels.x) * clamp(dot(facing, toLight) * 0.9 + 0.14, 0.0, 1.0);
   vec3 day = shadeLight * bright.x * form + sunLight * sunny;
   // A lamp of one colour spills a little into the others, or it would turn most blocks black.
-  vec3 lamps = bright.yzw + 0.12 * max(bright.y, max(bright.z, bright.w));
-  lamps *= 0.55 + 0.6 * form;
-  return max(day + lamps * max(1.0 - day, 0.0), leastLight * form * vec3(0.92, 1.0, 1.2));
+  vec3 lamps = bright.yzw + 0.16 * max(bright.y, max(bright.z, bright.w));
+  lamps *= 0.65 + 0.6 * form;
+  // White under the noon sun stays just short of the screen's white, so that snow keeps its shading.
+  day = min(day, 1.01);
+  vec3 light = day + lamps * max(1.0 - day, 0.0);
+  return light + leastLight * form * vec3(0.92, 1.0, 1.15) * max(1.0 - light, 0.0);
 }
 
 // The colour that a point fades to. From inside a cave, only what the sky lights fades to the sky.
@@ -164,7 +169,7 @@ vec3 fogColor(vec3 point, float sky) {
 }
 
 float fogShare(vec3 point) {
-  float edge = smoothstep(0.68, 1.0, distance(point, fogCenter) / fogEnd);
+  float edge = smoothstep(0.74, 1.0, distance(point, fogCenter) / fogEnd);
   return 1.0 - (1.0 - edge) * exp(-haze * distance(point, cameraPosition));
 }
 `;

@@ -71,16 +71,21 @@ void main() {
   #ifdef TRANSLUCENT
   color.a = texel.a;
   if (vMirror > 0.0 && gl_FrontFacing) {
+    // Seen whole, a lake would show the grid of its tile.
+    color.rgb = mix(color.rgb, textureLod(tiles, vTile, 4.0).rgb * vLight, 0.8);
     // Whole numbers of waves fit in 64 blocks and in the clock's period, so neither a new origin nor a new period shows.
     vec4 phases = (vPoint.x * vec4(13, -7, 23, 5) + vPoint.z * vec4(6, 17, -11, -29)) * ${(2 * Math.PI) / 64};
+    // Each wave bends another, which breaks up their rows.
+    phases += 1.6 * sin(phases.yzwx);
     vec4 waves = sin(phases + seconds * vec4(230, 290, 370, 410) * ${(2 * Math.PI) / PERIOD_SECONDS});
     vec3 sight = vPoint - cameraPosition;
     float far = length(sight);
-    vec2 slope = vec2(dot(waves, vec4(1, -0.5, 0.8, 0.2)), dot(waves, vec4(0.5, 1, -0.4, -0.8))) / (45.0 + far);
+    vec2 slope = vec2(dot(waves, vec4(1, -0.5, 0.8, 0.2)), dot(waves, vec4(0.5, 1, -0.4, -0.8))) / (26.0 + 0.6 * far);
     vec3 bounce = reflect(sight / far, normalize(vec3(slope.x, 1.0, slope.y)));
     float grazing = 1.0 - abs(bounce.y);
-    float mirror = vMirror * (0.05 + 0.7 * grazing * grazing * grazing * grazing);
+    float mirror = vMirror * (0.06 + 0.74 * grazing * grazing * grazing);
     float glint = vMirror * pow(max(dot(bounce, toLight), 0.0), 180.0);
+    color.a *= 0.88;
     color = mix(color, vec4(skyColor(bounce), 1.0), mirror) + vec4(sunLight * 1.6, 0.5) * glint;
   }
   #endif

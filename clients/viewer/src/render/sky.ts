@@ -33,8 +33,8 @@ void main() {
     float sunward = dot(way, toSun);
     float night = smoothstep(-0.04, -0.25, toSun.y);
     float halo = max(sunward, 0.0);
-    vec3 sky = color + (glow + 0.25) * 0.5 * pow(halo, 90.0);
-    sky = mix(sky, vec3(1.0, 0.97, 0.86), smoothstep(0.9989, 0.9993, sunward));
+    vec3 sky = mix(color, vec3(1.0, 0.96, 0.8), 0.8 * pow(halo, 140.0));
+    sky = mix(sky, vec3(1.0, 1.0, 0.96), smoothstep(0.9989, 0.9993, sunward));
     if (night > 0.0) {
       vec3 cell = floor(way * 170.0);
       vec3 mixed = fract(cell * vec3(0.1371, 0.2713, 0.3917));
@@ -45,7 +45,7 @@ void main() {
     }
     vec2 at = drift + way.xz / (way.y + 0.09) * ${CLOUD_HEIGHT / CLOUD_BLOCKS};
     float thickness = 0.8 * textureLod(clouds, at, 0.0).r + 0.2 * textureLod(clouds, at * 5.0, 0.0).r;
-    vec3 lit = shadeLight * 0.95 + sunLight * 0.95 + glow * 0.3 * halo * halo;
+    vec3 lit = shadeLight * 0.88 + sunLight * 0.8 + glow * 0.16 * halo * halo;
     vec3 cloud = mix(lit, mix(shadeLight, horizon, 0.5) * 1.08, smoothstep(0.56, 0.74, thickness));
     sky = mix(sky, cloud, 0.92 * smoothstep(0.51, 0.6, thickness) * smoothstep(0.02, 0.22, way.y));
     color = mix(color, sky, clear);

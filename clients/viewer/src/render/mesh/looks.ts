@@ -46,6 +46,8 @@ export interface Look {
   /** Blocks of one kin hide each other's quads on the faces in `hidesKin`. */
   kin: number;
   hidesKin: number;
+  /** The faces on which it meets a copy of itself exactly, as snow on level ground does, so that neither shows there. */
+  seams: number;
   /** Whether it fills its cell and hides nothing, as leaves do. */
   isFoliage: boolean;
   /** Whether it is a whole cell of water or the like. */
@@ -104,6 +106,7 @@ export class Looks {
       covers: block.covers,
       kin: isClearLiquid ? WATER_KIN : this.kins.get(name)!,
       hidesKin: block.hiding === "same" ? block.covers : 0,
+      seams: block.mode === "opaque" || block.liquid ? seamsOf(block) : 0,
       isFoliage: isFull && block.mode === "cutout" && block.hiding === "never",
       isWater: isClearLiquid && !sides.includes(-1),
       isSoaked:
@@ -118,6 +121,17 @@ function flagsOf({ mode, hiding, covers, opacity, quads }: Drawn): number {
   const shades = isVisible && covers === ALL_FACES && mode !== "translucent" && opacity > 0;
   const hides = isVisible && hiding === "all" ? covers & ALL_FACES : 0;
   return hides | (isVisible ? VISIBLE : 0) | (opacity < 15 ? LIT : 0) | (shades ? SHADES : 0);
+}
+
+function seamsOf({ quads, hiding }: Drawn): number {
+  const outline = (face: number) =>
+    quads
+      .filter((quad) => quad.cull === face)
+      .map(({ corners }) => corners.map((at) => [at[U_AXIS[face]!], at[V_AXIS[face]!]].join()).sort())
+      .sort()
+      .join(";");
+  const isSeam = (face: number) => hiding !== "never" && outline(face) === outline(face + 1);
+  return [0, 2, 4].reduce((seams, face) => seams | (isSeam(face) ? 3 << face : 0), 0);
 }
 
 function surfaceOf(block: Drawn, quad: Drawn["quads"][number]): Surface {

@@ -71,7 +71,8 @@ export class Mesher {
       const other = looks.byId[ids[at + STEPS[face]!]!];
       const isKin = other !== undefined && other.kin === look.kin && (other.hidesKin >> (face ^ 1)) & 1;
       const isWet = other !== undefined && other.isSoaked;
-      if (!isKin && !(isWet && look.kin === WATER_KIN)) {
+      const isSeam = other === look && (look.seams >> face) & 1;
+      if (!isKin && !isSeam && !(isWet && look.kin === WATER_KIN)) {
         shown |= 1 << face;
         const side = look.sides[face]!;
         if (side >= 0) this.addSide(side, look.isFoliage && !!other?.isFoliage, at, face, x, y, z);

@@ -3,7 +3,7 @@
 import * as THREE from "three";
 import { ConvexGeometry } from "three/addons/geometries/ConvexGeometry.js";
 import { mergeGeometries } from "three/addons/utils/BufferGeometryUtils.js";
-import type { Quat, Vec3 } from "worldd-client";
+import type { Transform, Vec3 } from "worldd-client";
 
 /** The `shape` of the trait `body`, as docs/physics.md describes it. */
 export type Shape =
@@ -12,7 +12,7 @@ export type Shape =
   | { variant: "capsule"; value: { radius: number; height: number } }
   | { variant: "hull"; value: { points: Vec3[] } }
   | { variant: "mesh"; value: { points: Vec3[]; triangles: Vec3[] } }
-  | { variant: "compound"; value: { parts: { shape: Shape; position: Vec3; rotation: Quat }[] } };
+  | { variant: "compound"; value: { parts: { primitive: Shape; transform: Transform }[] } };
 
 /** The width of the darker frame on a box's faces, which tells one box of a stack from the next. */
 const FRAME_BLOCKS = 0.07;
@@ -41,8 +41,8 @@ export function geometryOfShape(shape: Shape, color: THREE.Vector3): THREE.Buffe
       return painted(geometry, color);
     }
     case "compound": {
-      const parts = shape.value.parts.flatMap(({ shape, position, rotation }) => {
-        const part = geometryOfShape(shape, color);
+      const parts = shape.value.parts.flatMap(({ primitive, transform: { position, rotation } }) => {
+        const part = geometryOfShape(primitive, color);
         return part?.applyQuaternion(new THREE.Quaternion(...rotation)).translate(...position) ?? [];
       });
       return parts.length > 0 ? mergeGeometries(parts) : undefined;
