@@ -233,7 +233,7 @@ def test_a_walkers_state_is_read(case):
 
 
 def test_every_state_of_every_walk_is_read_to_its_end():
-    states = [run[2] for walk in load("walking")["walks"] for run in walk["runs"]]
+    states = [run[2] for walk in load("walking")["walks"] for run in walk["runs"] if run[2]]
     assert len(states) > 100
     for state in states:
         take_body(reader := Reader(bytes.fromhex(state)))

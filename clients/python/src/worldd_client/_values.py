@@ -174,6 +174,8 @@ class _Encoder:
 
 def _number(kind: Kind, value: Any) -> bytes:
     if kind.name in _RANGES:
+        if isinstance(value, float | np.floating) and value.is_integer():
+            value = int(value)
         whole, allowed = int(_expect(value, numbers.Integral, "a whole number")), _RANGES[kind.name]
         if whole not in allowed:
             raise ValueError(f"{whole} is not from {allowed[0]} to {allowed[-1]}")
