@@ -1,4 +1,4 @@
-/** A walker's state as bytes. `docs/prediction.md` gives the layout. */
+/** A walker's state as bytes. `docs/protocol.md` gives the layout. */
 
 import { broken } from "../errors.js";
 import type { Reader } from "../wire/bytes.js";

@@ -3,7 +3,7 @@
 import type { Part } from "../collider.js";
 import { type Axes, DOWN, EAST, SOUTH, UP, type Vec3, ZERO } from "../vector.js";
 import { add, along, cross, dot, into, length, level, outOf, raised, scale, sub, unit } from "../vector.js";
-import { type Gap, type Piece, type Size, wider } from "./piece.js";
+import { type Gap, type Piece, SKIN, type Size, wider } from "./piece.js";
 
 /** The point of a convex set that lies farthest against a direction. */
 type Support = (normal: Vec3) => Vec3;
@@ -16,7 +16,7 @@ const SIDES = [UP, EAST, SOUTH].flatMap((side) => [side, scale(side, -1)]);
 /** `origin` and `axes` place the part's node. */
 export function convexPiece({ points, radius }: Part, centre: Vec3, origin: Vec3, axes: Axes): Piece {
   const corners = points.map((point) => add(origin, outOf(axes, point)));
-  const gap = (feet: Vec3, size: Size): Gap => {
+  const gap = (feet: Vec3, size: Size, isRough = false): Gap => {
     const middle = raised(feet, size.height / 2);
     // The walker less the part's corners. It holds the origin just if they overlap.
     const difference = (share: number, shift = ZERO): Support => {
@@ -25,19 +25,27 @@ export function convexPiece({ points, radius }: Part, centre: Vec3, origin: Vec3
     };
     const measure = (normal: Vec3): Gap => ({ width: dot(difference(1)(normal), normal) - radius, normal });
     const start = unit(sub(middle, corners[0]!)) ?? UP;
-    let normal = wayApart(difference(1), start);
-    if (!normal) {
-      // A smaller walker shows the side that it has come in by. Each search from outside then finds a better one.
-      normal = wayApart(difference(0.75), start) ?? wayApart(difference(0), start);
-      normal ??= SIDES.map(measure).reduce(wider).normal;
-      for (let round = 0; round < 8; round++) {
-        const lift = scale(normal, CLEARANCE - radius - measure(normal).width);
-        normal = wayApart(difference(1, lift), normal) ?? normal;
+    // From outside, each search finds a shorter way out than the one before.
+    const improved = (normal: Vec3) => {
+      let best = measure(normal);
+      for (let round = 0; round < 16; round++) {
+        const lift = scale(best.normal, CLEARANCE - radius - best.width);
+        const next = measure(wayApart(difference(1, lift), best.normal) ?? best.normal);
+        if (next.width < best.width + 1e-9) break;
+        best = next;
       }
-    }
+      return best;
+    };
+    const apart = wayApart(difference(1), start);
+    const core = 1 - SKIN / Math.min(size.radius, size.height / 2);
+    if (isRough && !apart && !wayApart(difference(core), start)) return { width: -SKIN, normal: UP };
+    // If they overlap, a smaller walker most likely shows the side that it has come in by.
+    const { width, normal } = apart
+      ? measure(apart)
+      : [wayApart(difference(0.75), start) ?? start, ...SIDES].map(improved).reduce(wider);
     // A flat side's own normal has no noise, so it wins a near tie.
     const sides = [UP, DOWN, ...faceNear(corners, normal)];
-    return sides.map(measure).reduce(wider, { width: measure(normal).width - 1e-6, normal });
+    return sides.map(measure).reduce(wider, { width: width - 1e-6, normal });
   };
   return { centre, top: origin[1] + dot(farthest(points, into(axes, UP)), into(axes, UP)) + radius, gap };
 }

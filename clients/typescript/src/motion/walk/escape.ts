@@ -53,10 +53,7 @@ function search(space: Space, at: Vec3, reach: number, aside: Vec3): Vec3 | unde
   for (let index = 0; index < RINGS; index++) {
     let best: Vec3 | undefined;
     for (const { way, limit } of ways) {
-      const isClear = (far: number) => {
-        const { isEmbedded, deepest } = space.touch(add(at, snap3(scale(way, far))));
-        return !isEmbedded && !deepest;
-      };
+      const isClear = (far: number) => space.isClear(add(at, snap3(scale(way, far))));
       let [inside, free] = [ring(index), Math.min(ring(index + 1), limit)];
       if (limit <= inside || !isClear(free)) continue;
       while (free - inside > GRAIN) {

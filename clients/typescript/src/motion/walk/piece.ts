@@ -26,7 +26,8 @@ export interface Piece {
   readonly centre: Vec3;
   /** Its highest Y. */
   readonly top: number;
-  gap(feet: Vec3, size: Size): Gap;
+  /** With `isRough`, an overlap that is deeper than the skin may be given as any such, which is quicker. */
+  gap(feet: Vec3, size: Size, isRough?: boolean): Gap;
 }
 
 /** How far apart a walker and a piece are. It is negative if they overlap. */
@@ -90,7 +91,7 @@ export function sweepPiece(
   let share = 0;
   let isClose = false;
   for (let tries = 1; ; tries++) {
-    const { width, normal } = piece.gap(scale(motion, share), size);
+    const { width, normal } = piece.gap(scale(motion, share), size, tries === 1);
     const closing = -dot(motion, normal);
     const isInside = tries === 1 && width < -GRAZE;
     if (isInside || !(closing >= 1e-12) || width - closing * (1 - share) >= GRAZE) return undefined;

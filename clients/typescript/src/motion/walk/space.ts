@@ -9,6 +9,9 @@ import { type Frame, pointFromWorld, vectorFromWorld } from "./frame.js";
 import { CHARACTER, type Content, Obstacle, type Owner, WORLD } from "./obstacle.js";
 import { GRAZE, type Gap, SKIN, type Size, boxAt, sweepPiece } from "./piece.js";
 
+/** A piece with a narrower gap than this is touched. */
+const TOUCHING = 0.75 * SKIN;
+
 /** Where a motion is stopped. */
 export interface Hit {
   /** The walker's feet. */
@@ -87,11 +90,24 @@ export class Space {
     for (const obstacle of this.obstacles) {
       obstacle.pieces(feet, moved(area, scale(feet, -1)), (piece) => {
         const gap = piece.gap(ZERO, this.size);
-        if (gap.width < (touch.deepest?.width ?? 0.75 * SKIN))
+        if (gap.width < (touch.deepest?.width ?? TOUCHING))
           touch.deepest = { ...gap, velocity: obstacle.velocity };
       });
     }
     return touch;
+  }
+
+  /** Whether `touch` would find nothing. */
+  isClear(feet: Vec3): boolean {
+    const area = boxAt(this.size, feet);
+    let isClear = true;
+    if (this.grid) visitBoxes(this.grid, area, () => (isClear = false));
+    for (const obstacle of this.obstacles) {
+      obstacle.pieces(feet, moved(area, scale(feet, -1)), (piece) => {
+        isClear &&= piece.gap(ZERO, this.size, true).width >= TOUCHING;
+      });
+    }
+    return isClear;
   }
 
   /** The first thing that a motion meets, of all or only one owner's. What the walker is inside does not stop it. */
