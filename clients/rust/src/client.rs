@@ -73,6 +73,11 @@ impl Client {
         self.session.rules
     }
 
+    /// Whether the server took the [admin token](Options::admin_token), and so lifts a guest's limits.
+    pub fn is_operator(&self) -> bool {
+        self.session.rules.is_operator
+    }
+
     /// What has been received so far.
     pub fn stats(&self) -> Stats {
         self.session.stats()
@@ -81,6 +86,19 @@ impl Client {
     /// The time that a packet takes to the server and back, smoothed.
     pub fn round_trip(&self) -> Duration {
         self.link.round_trip()
+    }
+
+    /// Times one message to the server's next tick and back. Unlike [`Client::round_trip`] it shows a server that is
+    /// slow, and when it returns the server has read all that was sent before it on the control stream.
+    pub async fn ping(&mut self) -> Result<Duration, Error> {
+        self.catch_up();
+        self.session.ping();
+        loop {
+            match self.session.ping_time() {
+                Some(time) => return Ok(time),
+                None => self.turn().await?,
+            }
+        }
     }
 
     /// Where to draw a node, or `None` if it is not in view. The time is that at which the client last ran, so all

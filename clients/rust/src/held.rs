@@ -1,4 +1,5 @@
-//! A chunk's blocks and its light in the mirror. Each stays as it came, a tenth of its size, until somebody looks.
+//! A chunk's blocks and its light in the mirror. Each is checked as it comes, and then stays in that form, a tenth of
+//! its size, until somebody looks.
 
 use std::sync::OnceLock;
 
@@ -11,37 +12,40 @@ const MAX_LATER_WRITES: usize = 512;
 /// Past this many bytes of deltas, light is decoded and they are applied.
 const MAX_LATER_LIGHT_BYTES: usize = 4096;
 
+const CHECKED: &str = "the bytes were checked when they came";
+
 #[derive(Debug)]
 pub struct HeldChunk {
     pub version: u64,
     encoded: Box<[u8]>,
     /// The writes since, while `decoded` is not set.
     later: Vec<(LocalPos, StateId)>,
-    /// `None` inside if the server's bytes were not a chunk of known blocks.
-    decoded: OnceLock<Option<Box<Chunk>>>,
+    decoded: OnceLock<Box<Chunk>>,
 }
 
 impl HeldChunk {
-    pub fn new(version: u64, encoded: &[u8]) -> Self {
-        Self { version, encoded: encoded.into(), later: Vec::new(), decoded: OnceLock::new() }
+    pub fn new(version: u64, encoded: &[u8], table: &BlockTable) -> Result<Self, DecodeError> {
+        if !Chunk::decode(encoded)?.fits_table(table.keys().len()) {
+            return Err(DecodeError("a chunk has a block that the table does not have"));
+        }
+        Ok(Self { version, encoded: encoded.into(), later: Vec::new(), decoded: OnceLock::new() })
     }
 
-    pub fn cells(&self, table: &BlockTable) -> Option<&Chunk> {
-        let decode = || {
-            let mut chunk = Chunk::decode(&self.encoded).ok()?;
+    pub fn cells(&self) -> &Chunk {
+        self.decoded.get_or_init(|| {
+            let mut chunk = Chunk::decode(&self.encoded).expect(CHECKED);
             self.later.iter().for_each(|(at, state)| _ = chunk.set(*at, *state));
-            chunk.fits_table(table.keys().len()).then(|| Box::new(chunk))
-        };
-        self.decoded.get_or_init(decode).as_deref()
+            Box::new(chunk)
+        })
     }
 
     /// `state` must be in the table.
-    pub fn set(&mut self, at: LocalPos, state: StateId, table: &BlockTable) {
+    pub fn set(&mut self, at: LocalPos, state: StateId) {
         if self.later.len() == MAX_LATER_WRITES {
-            self.cells(table);
+            self.cells();
         }
         match self.decoded.get_mut() {
-            Some(decoded) => decoded.iter_mut().for_each(|chunk| _ = chunk.set(at, state)),
+            Some(chunk) => _ = chunk.set(at, state),
             None => self.later.push((at, state)),
         }
     }
@@ -53,36 +57,37 @@ pub struct HeldLight {
     encoded: Box<[u8]>,
     /// The deltas since, each after its length, while `decoded` is not set.
     later: Vec<u8>,
-    decoded: OnceLock<Result<ChunkLight, DecodeError>>,
+    decoded: OnceLock<ChunkLight>,
 }
 
 impl HeldLight {
-    pub fn new(version: u64, encoded: &[u8]) -> Self {
-        Self { version, encoded: encoded.into(), later: Vec::new(), decoded: OnceLock::new() }
+    pub fn new(version: u64, encoded: &[u8]) -> Result<Self, DecodeError> {
+        ChunkLight::decode(encoded)?;
+        Ok(Self { version, encoded: encoded.into(), later: Vec::new(), decoded: OnceLock::new() })
     }
 
-    pub fn cells(&self) -> Result<&ChunkLight, DecodeError> {
-        let decode = || {
-            let (mut light, mut later) = (ChunkLight::decode(&self.encoded)?, Reader(&self.later));
+    pub fn cells(&self) -> &ChunkLight {
+        self.decoded.get_or_init(|| {
+            let (mut light, mut later) =
+                (ChunkLight::decode(&self.encoded).expect(CHECKED), Reader(&self.later));
             while !later.is_empty() {
-                light.apply_delta(later.sized()?)?;
+                later.sized().and_then(|delta| light.apply_delta(delta)).expect(CHECKED);
             }
-            Ok(light)
-        };
-        self.decoded.get_or_init(decode).as_ref().map_err(|error| *error)
+            light
+        })
     }
 
     pub fn apply(&mut self, delta: &[u8]) -> Result<(), DecodeError> {
         if self.later.len() + delta.len() > MAX_LATER_LIGHT_BYTES {
-            self.cells()?;
+            self.cells();
         }
-        let Some(decoded) = self.decoded.get_mut() else {
+        let Some(light) = self.decoded.get_mut() else {
+            // A delta that applies to darkness applies to any light.
+            ChunkLight::decode(&[0])?.apply_delta(delta)?;
             self.later.put_sized(delta);
             return Ok(());
         };
         (self.encoded, self.later) = Default::default();
-        let applied = decoded.as_mut().map_err(|error| *error)?.apply_delta(delta);
-        // Half a delta must not pass for light.
-        applied.inspect_err(|error| *decoded = Err(*error))
+        light.apply_delta(delta)
     }
 }

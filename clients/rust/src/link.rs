@@ -24,7 +24,7 @@ enum Arrival {
     Opened(RecvStream, Option<u8>),
     Bytes(Channel, RecvStream, Bytes),
     /// A stream has ended. The reason comes with the connection's end.
-    Ended,
+    Ended(Channel),
 }
 
 #[derive(Debug)]
@@ -89,15 +89,17 @@ impl Link {
                 arrival.map(|arrival| self.arrived(arrival)).map_err(|error| error.to_string())
             }
             datagram = self.connection.read_datagram(), if is_open => {
-                datagram.map(|bytes| Some((Channel::Datagram, bytes))).map_err(|error| error.to_string())
+                datagram.map(|bytes| Some((Channel::Datagram, Some(bytes)))).map_err(|error| error.to_string())
             }
         };
         match received {
             Ok(Some((channel, bytes))) => {
                 session.set_time(started.elapsed());
-                session
-                    .receive(channel, bytes)
-                    .inspect_err(|error| self.abort(CloseCode::Protocol, &error.0))?;
+                let taken = match bytes {
+                    Some(bytes) => session.receive(channel, bytes),
+                    None => session.receive_end(channel),
+                };
+                taken.inspect_err(|error| self.abort(CloseCode::Protocol, &error.0))?;
                 self.flush(session);
             }
             Err(cause) if is_open => {
@@ -131,11 +133,12 @@ impl Link {
         self.connection.close(u32::from(code).into(), reason.as_bytes());
     }
 
-    fn arrived(&mut self, arrival: Arrival) -> Option<(Channel, Bytes)> {
+    /// Returns what the session must hear of: a stream's next bytes, or none at its end.
+    fn arrived(&mut self, arrival: Arrival) -> Option<(Channel, Option<Bytes>)> {
         match arrival {
             Arrival::Bytes(channel, stream, bytes) => {
                 self.resting.push((channel, stream));
-                return Some((channel, bytes));
+                return Some((channel, Some(bytes)));
             }
             Arrival::Opened(stream, number) => {
                 self.reads.push(next_stream(self.connection.clone()));
@@ -145,7 +148,7 @@ impl Link {
                     .find(|channel| number == Some(*channel as u8));
                 self.resting.extend(known.map(|channel| (channel, stream)));
             }
-            Arrival::Ended => {}
+            Arrival::Ended(channel) => return Some((channel, None)),
         }
         None
     }
@@ -167,7 +170,7 @@ fn next_bytes(channel: Channel, mut stream: RecvStream) -> Read {
         Ok(match stream.read_chunks(&mut pieces).await? {
             Some(1) => Arrival::Bytes(channel, stream, std::mem::take(&mut pieces[0])),
             Some(count) => Arrival::Bytes(channel, stream, pieces[..count].concat().into()),
-            None => Arrival::Ended,
+            None => Arrival::Ended(channel),
         })
     })
 }

@@ -59,7 +59,7 @@ impl<'a> ChunkView<'a> {
 
     /// The light in a cell, as for [`Mirror::light`].
     pub fn light(&self, at: LocalPos) -> Option<Light> {
-        Some(self.light?.cells().ok()?.get(at))
+        Some(self.light?.cells().get(at))
     }
 
     /// Whether it is all air.
@@ -137,7 +137,7 @@ impl Mirror {
 
     /// A loaded chunk.
     pub fn chunk(&self, pos: ChunkPos) -> Option<ChunkView<'_>> {
-        let chunk = self.chunks.get(&pos)?.cells(&self.table)?;
+        let chunk = self.chunks.get(&pos)?.cells();
         Some(ChunkView { pos, chunk, table: &self.table, light: self.light.get(&pos) })
     }
 
@@ -245,7 +245,7 @@ impl Mirror {
                 continue;
             }
             self.unreadable.remove(&pos);
-            self.chunks.insert(pos, HeldChunk::new(version, chunk));
+            self.chunks.insert(pos, HeldChunk::new(version, chunk, &self.table)?);
             self.guesses.touch(pos);
             events.stats.chunks_received += 1;
             events.push(Event::ChunkLoaded(pos));
@@ -269,7 +269,7 @@ impl Mirror {
                 let (at, state) = cell?;
                 let key =
                     self.table.key(state).ok_or("a delta names a block that the table does not have")?;
-                chunk.set(at, state, &self.table);
+                chunk.set(at, state);
                 events.push(Event::BlockChanged(pos.block(at), key.clone()));
             }
             chunk.version = to_version;

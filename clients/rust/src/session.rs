@@ -4,6 +4,7 @@
 
 mod game;
 mod moving;
+mod pings;
 mod requests;
 
 use std::collections::{BTreeMap, VecDeque};
@@ -21,6 +22,7 @@ use worldd_voxel::BlockKey;
 use self::game::Writes;
 use self::moving::Moves;
 pub(crate) use self::moving::check_place;
+use self::pings::Pings;
 use self::requests::{Answer, Guess, Unanswered};
 use crate::event::Events;
 use crate::walker::Walker;
@@ -53,6 +55,7 @@ struct LinkState {
     outgoing: VecDeque<(Channel, Bytes)>,
     moves: Moves,
     writes: Writes,
+    pings: Pings,
     /// Acknowledged edits whose guesses stay until this many updates have been read.
     confirmed: VecDeque<(u64, u64, Guess)>,
 }
@@ -157,6 +160,16 @@ impl Session {
         Ok(())
     }
 
+    /// Takes the end of a stream that was being read.
+    pub fn receive_end(&self, channel: Channel) -> Result<(), ProtocolError> {
+        match self.link.streams.get(channel as usize) {
+            Some(stream) if stream.early.is_none() && !stream.reader.is_empty() => {
+                Err("a stream ends within a frame".into())
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// The next frame to send.
     pub fn next_frame(&mut self) -> Option<(Channel, Bytes)> {
         self.link.outgoing.pop_front()
@@ -240,20 +253,21 @@ impl Session {
                     None => return Ok(None),
                 },
             };
-            if frame.epoch < self.link.epoch {
-                continue;
-            }
-            let is_early = match frame.message {
-                ServerMessage::Welcome(_) if channel == Channel::Control => {
+            let is_early = match &frame.message {
+                ServerMessage::Welcome(welcome) => {
+                    check_welcome(welcome, channel == Channel::Control && frame.epoch > self.link.epoch)?;
                     self.link.epoch = frame.epoch;
                     false
                 }
-                ServerMessage::Deltas { chunk_frames_before, .. } if chunk_frames_before > chunk_frames => {
+                _ if frame.epoch < self.link.epoch => continue,
+                ServerMessage::Deltas { chunk_frames_before, .. } if *chunk_frames_before > chunk_frames => {
                     true
                 }
                 _ => frame.epoch > self.link.epoch,
             };
-            if is_early {
+            if is_early && channel == Channel::Control {
+                return Err("a frame on the control stream waits for one that can't come before it".into());
+            } else if is_early {
                 stream.early = Some(frame);
                 return Ok(None);
             }
@@ -311,7 +325,8 @@ impl Session {
             ServerMessage::Movement { tick, data, own } => self.moved(tick, &data, &own)?,
             ServerMessage::Command { index, data } => self.commanded(index, &data)?,
             ServerMessage::Refused { what, refusal } => self.refused(what, refusal)?,
-            ServerMessage::Pong(_) | ServerMessage::Unknown => {}
+            ServerMessage::Pong(id) => self.ponged(id),
+            ServerMessage::Unknown => {}
         }
         Ok(())
     }
@@ -327,6 +342,7 @@ impl Session {
         self.mirror.reset(welcome, &self.options, &mut self.events);
         self.walker.put(start, &mut self.mirror);
         self.repeat_requests();
+        self.repeat_ping();
         self.mirror.tiles.ask_again();
         self.ask_for_tiles();
     }
@@ -339,5 +355,17 @@ impl LinkState {
 
     fn send(&mut self, channel: Channel, message: &ClientMessage) {
         self.outgoing.push_back((channel, message.encode(self.epoch)));
+    }
+}
+
+fn check_welcome(Welcome { version, rules, .. }: &Welcome, starts_epoch: bool) -> Result<(), ProtocolError> {
+    if !starts_epoch {
+        Err("a welcome must start a later epoch, on the control stream".into())
+    } else if !VERSIONS.contains(version) {
+        Err(ProtocolError(format!("the server chose the version {version}, which was not offered")))
+    } else if rules.tick_rate == 0 || rules.send_rate == 0 {
+        Err("a tick rate or a send rate is 0".into())
+    } else {
+        Ok(())
     }
 }

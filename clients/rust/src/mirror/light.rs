@@ -15,7 +15,7 @@ impl Mirror {
     /// `None` means not known, not dark: the cell is not loaded, the world has no light, or
     /// [`Options::light`](crate::Options::light) is off.
     pub fn light(&self, at: BlockPos) -> Option<Light> {
-        Some(self.light.get(&at.chunk())?.cells().ok()?.get(at.local()))
+        Some(self.light.get(&at.chunk())?.cells().get(at.local()))
     }
 
     /// The level, from 0 to 15, at which to draw the world's darkest shade. It is `None` if the world has no light.
@@ -31,7 +31,7 @@ impl Mirror {
             if !self.chunks.contains_key(&pos) {
                 return Err("light came before its chunk".into());
             }
-            if self.light.insert(pos, HeldLight::new(version, chunk)).is_some() {
+            if self.light.insert(pos, HeldLight::new(version, chunk)?).is_some() {
                 events.push(Event::LightChanged(pos));
             }
         }

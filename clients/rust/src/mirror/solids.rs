@@ -81,7 +81,7 @@ impl Mirror {
 impl Chunks for Ground<'_> {
     fn chunk(&self, pos: ChunkPos) -> Option<&Chunk> {
         let Mirror { chunks, table, guesses, .. } = self.0;
-        Some(guesses.over(pos, chunks.get(&pos)?.cells(table)?, table))
+        Some(guesses.over(pos, chunks.get(&pos)?.cells(), table))
     }
 }
 

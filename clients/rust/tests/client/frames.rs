@@ -101,19 +101,29 @@ fn frames_of_unknown_grids_are_skipped_and_counted() {
 }
 
 #[test]
-fn damaged_light_is_never_taken_for_darkness() {
-    let chunks = |data| ServerMessage::Chunks { grid: 0, data, light: whole(&[255; 9]) }.encode(1);
-    assert_eq!(
-        connected().receive(Channel::Chunks, chunks(Bytes::new())),
-        Err("light came before its chunk".into())
-    );
+fn a_stream_may_end_only_between_frames() {
+    let (mut session, frame) = (connected(), ServerMessage::Pong(1).encode(1));
+    session.receive(Channel::Control, frame.slice(..9)).unwrap();
+    assert_eq!(session.receive_end(Channel::Control), Err("a stream ends within a frame".into()));
+    session.receive(Channel::Control, frame.slice(9..)).unwrap();
+    assert_eq!(session.receive_end(Channel::Control), Ok(()));
+}
 
-    let mut session = connected();
-    session.receive(Channel::Chunks, chunks(whole(AIR))).unwrap();
-    assert_eq!(session.world().light(AT), None);
-    let deltas =
-        ServerMessage::Deltas { grid: 0, chunk_frames_before: 0, data: Bytes::new(), light: delta(&[]) };
-    assert!(session.receive(Channel::Updates, deltas.encode(1)).is_err());
+#[test]
+fn the_last_ping_is_timed() {
+    let (mut session, millis) = (connected(), std::time::Duration::from_millis);
+    for time in [125, 250] {
+        session.advance(millis(time));
+        session.ping();
+    }
+    let [ClientMessage::Ping(first), ClientMessage::Ping(last)] = sent(&mut session)[..] else {
+        panic!("no pings")
+    };
+    for (time, id, took) in [(375, first, None), (500, last, Some(250)), (625, last, Some(250))] {
+        session.advance(millis(time));
+        session.receive(Channel::Control, ServerMessage::Pong(id).encode(1)).unwrap();
+        assert_eq!(session.ping_time(), took.map(millis));
+    }
 }
 
 #[test]

@@ -5,4 +5,5 @@ mod game;
 mod nodes;
 mod shown;
 mod stage;
+mod vectors;
 mod walking;
