@@ -9,6 +9,7 @@ mod builds;
 #[doc(hidden)]
 pub mod cli;
 mod config;
+mod conformance;
 mod data_dir;
 mod http;
 mod listeners;

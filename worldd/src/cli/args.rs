@@ -89,6 +89,8 @@ pub enum Command {
     History(HistoryCommand),
     /// Print a link that logs a browser in as the operator, once
     Link,
+    /// Take one client through a script, and say where it breaks the protocol
+    Conformance(super::conformance::ConformanceArgs),
     /// List the large edits that are under way
     Jobs,
     /// Cancel a large edit
@@ -209,7 +211,7 @@ impl ServeArgs {
     }
 }
 
-fn address(text: &str) -> Result<String, crate::Error> {
+pub fn address(text: &str) -> Result<String, crate::Error> {
     crate::config::address("the value", text).map(|_| text.into())
 }
 

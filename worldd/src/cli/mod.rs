@@ -1,6 +1,7 @@
 //! The command line. `docs/commands.md` describes it. It is not part of the library's stable interface.
 
 mod args;
+mod conformance;
 mod edits;
 mod history;
 mod import;
@@ -106,6 +107,7 @@ fn run(cli: &Cli) -> Result<Option<Report>, Error> {
         Command::Edit(command) => edits::run(cli, command),
         Command::History(command) => history::run(cli, command),
         Command::Link => target::daemon(cli)?.login_link().map(|link| Report::new(&link.url, json!(link))),
+        Command::Conformance(args) => conformance::run(cli, args),
         Command::Jobs => with_world(cli, None, Missing::Fail, World::jobs).map(jobs_report),
         Command::Cancel { job } => with_world(cli, None, Missing::Fail, |world| {
             world

@@ -15,7 +15,7 @@ use std::time::Duration;
 
 use tokio::sync::{Semaphore, watch};
 use web_transport_quinn::Session;
-use worldd_host::{ConnectionId, Input};
+use worldd_host::ConnectionId;
 use worldd_protocol::{CertHash, CloseCode};
 
 pub use self::certificates::{Certificates, LONGEST_RENEWAL};
@@ -38,6 +38,23 @@ const SPARE_CONNECTIONS: u32 = 1024;
 
 /// Why a connection ends.
 type Ending = (CloseCode, String);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Transport {
+    Quic,
+    Http3,
+    WebSocket,
+}
+
+impl Transport {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Quic => "QUIC",
+            Self::Http3 => "WebTransport",
+            Self::WebSocket => "WebSocket",
+        }
+    }
+}
 
 /// What all connections share.
 pub struct Gateway {
@@ -77,12 +94,23 @@ impl Gateway {
         _ = self.websockets.acquire_many(self.max_websockets).await;
     }
 
-    /// Tells the host of a connection, whose login must be bound to `server`.
-    async fn enter(&self, server: CertHash, datagrams: Option<Arc<Session>>) -> (Inflow, Outflow) {
+    /// Tells the host of a connection, whose login must cover `binding`.
+    async fn enter(
+        &self,
+        transport: Transport,
+        binding: CertHash,
+        datagrams: Option<Arc<Session>>,
+    ) -> (Inflow, Outflow) {
         self.handle.telemetry.connections.increment(1);
         let has_datagrams = datagrams.is_some();
         let (id, from_host) = self.peers.add(datagrams);
-        if self.handle.inbox.send(Event::Input(Input::Connected(id, random_bytes(), server))).await.is_err() {
+        if self
+            .handle
+            .inbox
+            .send(Event::Arrived { id, transport, nonce: random_bytes(), binding })
+            .await
+            .is_err()
+        {
             self.peers.remove(id);
         }
         let (flag, clogged) = watch::channel(false);
@@ -92,9 +120,9 @@ impl Gateway {
         )
     }
 
-    async fn leave(&self, id: ConnectionId) {
+    async fn leave(&self, id: ConnectionId, reason: &str) {
         self.peers.remove(id);
-        _ = self.handle.inbox.send(Event::Input(Input::Disconnected(id))).await;
+        _ = self.handle.inbox.send(Event::Left(id, reason.into())).await;
     }
 }
 

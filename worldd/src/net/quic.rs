@@ -18,7 +18,7 @@ use worldd_protocol::{ALPN, CertHash, Channel, CloseCode};
 use super::inflow::{Datagrams, Requests};
 use super::outflow::{LINGER, Outlet};
 use super::sites::Site;
-use super::{Ending, Gateway, PLAY_PATH, gone};
+use super::{Ending, Gateway, PLAY_PATH, Transport, gone};
 
 pub async fn serve(connecting: Connecting, gateway: Arc<Gateway>) {
     let Ok(Ok(connection)) = timeout(LOGIN_TIMEOUT, connecting).await else { return };
@@ -34,7 +34,9 @@ pub async fn serve(connecting: Connecting, gateway: Arc<Gateway>) {
     };
 
     let has_datagrams = session.max_datagram_size() > 0;
-    let (inflow, mut outflow) = gateway.enter(server, has_datagrams.then(|| session.clone())).await;
+    let transport = if server == gateway.certificates.pinned { Transport::Quic } else { Transport::Http3 };
+    let (inflow, mut outflow) =
+        gateway.enter(transport, server, has_datagrams.then(|| session.clone())).await;
     // Tasks of their own, so that a datagram does not cost a look at every stream.
     let mut readers = JoinSet::new();
     readers.spawn(read_datagrams(session.clone(), inflow.clone().datagrams()));
@@ -45,7 +47,7 @@ pub async fn serve(connecting: Connecting, gateway: Arc<Gateway>) {
         ended = readers.join_next() => ended.and_then(|ended| ended.ok()?.err()).unwrap_or_else(|| gone(())),
     };
     readers.abort_all();
-    gateway.leave(outflow.id).await;
+    gateway.leave(outflow.id, &reason).await;
     tracing::debug!(peer = %session.remote_address(), ?code, ?reason, "closed");
     if code != CloseCode::Goodbye {
         streams.deliver_answers().await;

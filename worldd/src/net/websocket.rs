@@ -16,7 +16,7 @@ use worldd_protocol::{CertHash, Channel, CloseCode, MAX_CLIENT_FRAME_BYTES};
 
 use super::inflow::{Requests, broken};
 use super::outflow::{LINGER, Outlet};
-use super::{Ending, Gateway, IDLE_TIMEOUT, gone};
+use super::{Ending, Gateway, IDLE_TIMEOUT, Transport, gone};
 use crate::{Error, ErrorKind};
 
 /// The statuses from here on are free for applications.
@@ -44,7 +44,8 @@ pub fn accept(upgrade: WebSocketUpgrade, server: CertHash, gateway: Arc<Gateway>
 }
 
 async fn serve(socket: WebSocket, server: CertHash, gateway: &Gateway) {
-    let ((sink, mut stream), (inflow, mut outflow)) = (socket.split(), gateway.enter(server, None).await);
+    let ((sink, mut stream), (inflow, mut outflow)) =
+        (socket.split(), gateway.enter(Transport::WebSocket, server, None).await);
     let mut pings = interval_at(Instant::now() + PING_PERIOD, PING_PERIOD);
     pings.set_missed_tick_behavior(MissedTickBehavior::Delay);
     let mut writer = Writer { sink, unsent: VecDeque::new(), answers: 0, pings };
@@ -53,7 +54,7 @@ async fn serve(socket: WebSocket, server: CertHash, gateway: &Gateway) {
         ending = outflow.run(&mut writer) => ending,
         Err(ending) = read(&mut stream, inflow.requests()) => ending,
     };
-    gateway.leave(outflow.id).await;
+    gateway.leave(outflow.id, &reason).await;
     tracing::debug!(?code, ?reason, "closed a WebSocket");
     let close = async {
         writer.close(code, &reason).await;

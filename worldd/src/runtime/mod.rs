@@ -11,10 +11,11 @@ use std::time::Instant;
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
 use worldd_host::{AdminReply, AdminRequest, ConnectionId, Depot, Host, Input, Outgoing};
-use worldd_protocol::CloseCode;
+use worldd_protocol::{CertHash, CloseCode};
 
 use self::tick::{Outlets, Ticker};
 use self::workers::WorkQueue;
+use crate::net::Transport;
 use crate::telemetry::Telemetry;
 use crate::{Config, Error, ErrorKind};
 
@@ -29,6 +30,15 @@ const LONG_WORKERS: usize = 2;
 
 pub enum Event {
     Input(Input),
+    /// A client has connected. Its proof must cover the nonce and the binding.
+    Arrived {
+        id: ConnectionId,
+        transport: Transport,
+        nonce: [u8; 32],
+        binding: CertHash,
+    },
+    /// A connection has ended. The reason is empty if the client ended it.
+    Left(ConnectionId, String),
     Call(String, AdminRequest, Caller),
     /// A thread has panicked, so work that the host waits for will never be done.
     Crashed,
@@ -56,6 +66,13 @@ pub struct Handle {
 }
 
 impl Handle {
+    /// Also returns the other end of its inbox.
+    pub fn new() -> (Self, mpsc::Receiver<Event>) {
+        let (inbox, events) = mpsc::channel(INBOX_CAPACITY);
+        let (calls, telemetry) = (Arc::new(Semaphore::new(MAX_CALLS)), Arc::new(Telemetry::new()));
+        (Self { inbox, telemetry, calls, stopping: Arc::default() }, events)
+    }
+
     pub async fn call(&self, world: &str, request: AdminRequest) -> Result<AdminReply, Error> {
         let stopped = || Error::new(ErrorKind::Unavailable, "the server has stopped");
         let permit = self.calls.clone().acquire_owned().await.map_err(|_| stopped())?;
@@ -93,15 +110,13 @@ pub struct Runtime {
 impl Runtime {
     /// `opened` are the inputs that give the host its worlds.
     pub fn start(host: Host, depot: Depot, opened: Vec<Input>, config: &Config) -> Result<Self, Error> {
-        let (inbox, events) = mpsc::channel(INBOX_CAPACITY);
-        let (calls, telemetry) = (Arc::new(Semaphore::new(MAX_CALLS)), Arc::new(Telemetry::new()));
-        let handle = Handle { inbox, telemetry: telemetry.clone(), calls, stopping: Arc::default() };
+        let (handle, events) = Handle::new();
         let (depot, queues) = (Arc::new(depot), [(); 4].map(|()| Arc::new(WorkQueue::default())));
         let (commits, to_write) = std::sync::mpsc::channel();
         let (network, dispatches) = mpsc::unbounded_channel();
         // Made first, so that a failure below drops it and ends the threads that have started.
         let outlets = Outlets { queues: queues.clone(), commits, network };
-        let ticker = Ticker::new(host, opened, config, telemetry, depot.clone(), outlets);
+        let ticker = Ticker::new(host, opened, config, handle.telemetry.clone(), depot.clone(), outlets);
 
         let mut helpers = Vec::new();
         // By lane: how many threads, and how far they yield.

@@ -86,6 +86,8 @@ impl Ticker {
     fn accept(&mut self, event: Event) -> Result<(), Error> {
         let input = match event {
             Event::Input(input) => input,
+            Event::Arrived { id, nonce, binding, .. } => Input::Connected(id, nonce, binding),
+            Event::Left(id, _) => Input::Disconnected(id),
             Event::Call(world, request, caller) => {
                 self.last_call += 1;
                 self.callers.insert(CallId(self.last_call), caller);
