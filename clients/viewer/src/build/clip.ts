@@ -6,7 +6,7 @@ import { type Box, type Cell, cellCount, chunksOf, perAxis, plus } from "./box";
 /** A preview of more chunks with blocks in them would take too long to mesh, and is only an outline. */
 export const MAX_PREVIEW_CHUNKS = 1024;
 /** The blocks of a copy that touches more chunks than this are not even looked at. */
-export const MAX_READ_CHUNKS = 16_384;
+const MAX_READ_CHUNKS = 16_384;
 
 export interface Clip {
   /** A file's name, or what stands in for one. */

@@ -50,8 +50,7 @@ export class Clipboard {
       const notes = seen?.isWhole === false ? ["The preview lacks the parts that were out of view."] : [];
       this.clip = { name: "Copy", box, isCopy: true, hasAir: true, blocks: seen, notes };
       // The server's own has what is out of view too. If it can't be had, the snapshot will do.
-      const stored = seen && this.hasApi ? await this.call({}).catch(() => undefined) : undefined;
-      if (stored) this.clip = clipOf("Copy", stored, true);
+      if (seen && this.hasApi) await this.fetchStored("Copy", true);
       work.report(`Copied ${sizeText(box)}. Ctrl+V pastes it.`);
       return true;
     });
@@ -82,10 +81,7 @@ export class Clipboard {
   async recall(): Promise<void> {
     if (this.hasAsked || this.clip || this.isChanging || !this.hasApi) return;
     this.hasAsked = true;
-    await this.change(async () => {
-      const stored = await this.call({}).catch(() => undefined);
-      if (stored) this.clip = clipOf("From an earlier visit", stored, false);
-    });
+    await this.change(() => this.fetchStored("From an earlier visit", false));
   }
 
   /** Makes later changes wait for a request, which a file could overtake, as it goes over another connection. */
@@ -97,6 +93,14 @@ export class Clipboard {
   private change<T>(task: () => Promise<T>): Promise<T> {
     this.changes++;
     return this.keepFor(this.latest.then(task).finally(() => this.changes--));
+  }
+
+  private async fetchStored(name: string, isCopy: boolean): Promise<void> {
+    try {
+      this.clip = clipOf(name, await this.call({}), isCopy);
+    } catch {
+      // It is empty or out of reach. Either way, what is known of it already stands.
+    }
   }
 
   private async call(request: RequestInit): Promise<Answer> {

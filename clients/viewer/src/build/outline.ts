@@ -59,7 +59,12 @@ export class Handles {
     material.depthTest = false;
     const mesh = new THREE.Mesh(solidOf("ball"), material);
     mesh.name = `handle ${side}`;
-    mesh.renderOrder = 11;
+    mesh.renderOrder = 12;
+    // A dark rim sets it off from grass and sky of the same colour.
+    const rim = new THREE.Mesh(mesh.geometry, Object.assign(glaze(0x11151c, 0.8), { depthTest: false }));
+    rim.scale.setScalar(1.25);
+    rim.renderOrder = 11;
+    mesh.add(rim);
     return { side, mesh };
   });
 
@@ -88,7 +93,7 @@ export class Trail {
     form: Form,
     capacity: number,
   ) {
-    this.mesh = new THREE.InstancedMesh(solidOf(form), glaze(color, 0.12), capacity);
+    this.mesh = new THREE.InstancedMesh(solidOf(form), glaze(color, 0.16), capacity);
     this.mesh.frustumCulled = false;
     this.mesh.renderOrder = 10;
   }

@@ -21,9 +21,10 @@ export class PasteTool implements Tool {
   private isPinned = false;
 
   private readonly name = el("p", { className: "ed-summary" });
+  private readonly size = el("p");
   private readonly help = hint();
   private readonly notes = el("p", { className: "ed-hint ed-warning" });
-  private readonly corner = new CellFields("Corner", (cell) => this.pinCorner(cell));
+  private readonly corner = new CellFields("Corner", (edit) => this.pinCorner(edit(this.at ?? [0, 0, 0])));
   private readonly skipsAir = el("input", { type: "checkbox" });
   private readonly pasteButton = button(
     "Paste",
@@ -59,7 +60,7 @@ export class PasteTool implements Tool {
         button("Mirror x", mirror("x"), "Swap east and west"),
         button("Mirror z", mirror("z"), "Swap north and south"),
       ),
-      el("label", { className: "ed-check" }, this.skipsAir, "Keep what is there, where this has air"),
+      el("label", { className: "ed-check" }, this.skipsAir, "Skip its air, and keep what is there"),
       row(this.pasteButton, this.homeButton),
       keysHint("[R] turns and [X] mirrors. The arrows, [PgUp] and [PgDn] nudge."),
     );
@@ -67,7 +68,7 @@ export class PasteTool implements Tool {
     this.element = el(
       "div",
       { className: "ed-stack" },
-      this.name,
+      el("div", { className: "ed-heading" }, this.name, this.size),
       this.help,
       this.notes,
       this.controls,
@@ -114,8 +115,8 @@ export class PasteTool implements Tool {
     if (at) this.preview.show(this.turn, at);
     else this.preview.hide();
 
-    const size = clip && sizeText(turnedBox(clip.box, this.turn));
-    setText(this.name, clip ? `${clip.name}: ${size}` : "Your clipboard is empty");
+    setText(this.name, clip?.name ?? "Your clipboard is empty");
+    setText(this.size, clip ? sizeText(turnedBox(clip.box, this.turn)) : "");
     if (!clip) setText(this.help, "Select a box and copy it first.");
     else if (this.isPinned) setText(this.help, "Click there again, or press Enter, to paste.");
     else setText(this.help, "Click in the world to set the preview down.");

@@ -38,12 +38,12 @@ export class SelectTool implements Tool {
   private readonly actions: HTMLFieldSetElement;
   private readonly corners = (["min", "max"] as const).map(
     (corner) =>
-      new CellFields(corner === "min" ? "From" : "To", (cell) => {
+      new CellFields(corner === "min" ? "From" : "To", (edit) => {
         const { box } = this.selection;
+        const cell = edit(box?.[corner] ?? [0, 0, 0]);
         // The other corner gives way, so that what was typed stays in the field that it was typed in.
-        const moved = box && { ...box, [corner]: cell };
-        const outer = moved ? between(moved.min, moved.max) : between(cell, cell);
-        this.selection.box = { ...outer, [corner]: cell };
+        const other = box?.[corner === "min" ? "max" : "min"] ?? cell;
+        this.selection.box = { ...between(cell, other), [corner]: cell };
       }),
   );
 

@@ -27,7 +27,7 @@ export interface Tool {
 
 export const COLORS = {
   selection: 0xffd23f,
-  brush: 0x8bd867,
+  brush: 0xffffff,
   erase: 0xff8f85,
   paste: 0x5ad1ff,
   node: 0xf08bff,

@@ -49,10 +49,6 @@ export function row(...children: Child[]): HTMLElement {
   return el("div", { className: "ed-row" }, ...children);
 }
 
-export function section(title: string, ...children: Child[]): HTMLElement {
-  return el("section", { className: "ed-stack" }, el("h3", {}, title), ...children);
-}
-
 export function labelled(label: Child, ...controls: Child[]): HTMLElement {
   return el("label", { className: "ed-field" }, el("span", {}, label), ...controls);
 }
@@ -123,63 +119,55 @@ export class Choice<T extends string> {
 /** A field for a whole number, which it keeps within a range. */
 export class Whole {
   readonly element: HTMLInputElement;
-  private held: number;
 
   constructor(
     label: string,
-    value: number,
-    private readonly min: number,
-    private readonly max: number,
-    changed?: (value: number) => void,
+    public value: number,
+    min: number,
+    max: number,
   ) {
-    this.held = value;
     const range = { min: String(min), max: String(max), value: String(value) };
     this.element = el("input", { type: "number", "aria-label": label, ...range });
     this.element.onchange = () => {
-      const typed = this.element.valueAsNumber;
-      this.value = Number.isNaN(typed) ? this.held : typed;
-      changed?.(this.held);
+      const typed = Math.round(this.element.valueAsNumber);
+      if (!Number.isNaN(typed)) this.value = Math.min(Math.max(typed, min), max);
+      this.element.value = String(this.value);
     };
-  }
-
-  get value(): number {
-    return this.held;
-  }
-
-  set value(value: number) {
-    this.held = Math.min(Math.max(Math.round(value), this.min), this.max);
-    this.element.value = String(this.held);
   }
 }
 
 /** Three fields for a cell of the world. */
 export class CellFields {
   readonly element: HTMLElement;
-  private readonly fields: Whole[];
-  private shown?: Cell;
+  private readonly inputs: HTMLInputElement[];
+  private typingIn?: HTMLInputElement;
 
-  constructor(label: string, changed: (cell: Cell) => void) {
-    const read = () => changed((this.shown = perAxis((axis) => this.fields[axis]!.value)));
-    this.fields = [..."xyz"].map((name, axis) => {
-      const field = new Whole(`${label} ${name}`, 0, WORLD.min[axis]!, WORLD.max[axis]!, read);
-      field.element.placeholder = name;
-      field.element.value = "";
-      return field;
+  /** `changed` gets a function that puts the typed number in a cell, since the other fields may be a frame behind. */
+  constructor(label: string, changed: (edit: (cell: Cell) => Cell) => void) {
+    this.inputs = [..."xyz"].map((name, axis) => {
+      const input = el("input", { type: "number", placeholder: name, "aria-label": `${label} ${name}` });
+      input.oninput = () => (this.typingIn = input);
+      input.onblur = () => (this.typingIn = undefined);
+      input.onchange = () => {
+        this.typingIn = undefined;
+        const typed = Math.min(Math.max(Math.round(input.valueAsNumber), WORLD.min[axis]!), WORLD.max[axis]!);
+        if (!Number.isNaN(typed)) changed((cell) => perAxis((at) => (at === axis ? typed : cell[at])));
+      };
+      return input;
     });
-    const inputs = row(...this.fields.map((field) => field.element));
+    const inputs = row(...this.inputs);
     inputs.classList.add("ed-axes");
     this.element = el("div", { className: "ed-field" }, el("span", {}, label), inputs);
   }
 
-  /** Touches only the fields whose number has changed, and so not one that is being typed in. */
   show(cell: Cell | undefined): void {
-    this.fields.forEach((field, axis) => {
-      if (cell?.[axis] === this.shown?.[axis] && (!cell || field.element.value || isFocused(field.element)))
-        return;
-      field.value = cell?.[axis] ?? 0;
-      if (!cell) field.element.value = "";
+    this.inputs.forEach((input, axis) => {
+      const text = String(cell?.[axis] ?? "");
+      if (input === this.typingIn || input.value === text) return;
+      input.value = text;
+      // Whoever has just tabbed here means to replace it.
+      if (input === document.activeElement) input.select();
     });
-    this.shown = cell;
   }
 }
 
@@ -213,8 +201,4 @@ export class Slider {
     setText(this.caption, label);
     this.input.ariaLabel = label;
   }
-}
-
-export function isFocused(element: Element): boolean {
-  return element.contains(document.activeElement);
 }

@@ -74,8 +74,8 @@ export class Workbench implements Editor, Bench {
 
     const column = el("div", { className: "ed-column" }, this.panel, this.work.element);
     const element = el("div", { className: "ed" }, column, nodes.inspector.element);
-    element.onpointerover = () => (this.isOverPanel = true);
-    element.onpointerout = () => (this.isOverPanel = false);
+    // On the window, because an element that goes away under the cursor tells of no leaving.
+    addEventListener("pointerover", ({ target }) => (this.isOverPanel = element.contains(target as Node)));
     returnKeys(element);
     const zone = dropZone((file) => {
       this.open("paste");

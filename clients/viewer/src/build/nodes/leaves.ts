@@ -5,7 +5,7 @@ import { el } from "../../dom";
 import { notationOf } from "./values";
 
 /** Longer text and bytes would make the page crawl. */
-export const MAX_TYPED_LENGTH = 16_384;
+const MAX_TYPED_LENGTH = 16_384;
 
 export interface Control {
   readonly element: HTMLElement;
@@ -35,12 +35,9 @@ export function typedControl(kind: Kind, slot: Slot): Control {
   const input: HTMLInputElement | HTMLTextAreaElement =
     kind.type === "text" ? el("textarea", { ...props, rows: 1 }) : el("input", { ...props, type: "text" });
   let [newest, isTyping] = ["", false];
-  const stopTyping = () => {
+  const follow = () => {
     isTyping = false;
     input.classList.remove("ed-typing");
-  };
-  const follow = () => {
-    stopTyping();
     // Setting the same text again would move the caret.
     if (input.value !== newest) input.value = newest;
   };
@@ -52,8 +49,9 @@ export function typedControl(kind: Kind, slot: Slot): Control {
     // A field is also blurred when its window is, and then it stays the active one.
     if (!isTyping || document.activeElement === input) return;
     const text = input.value;
-    // The field shows the value as it was written with the next frame.
-    if (slot.change(() => parse(text))) stopTyping();
+    if (!slot.change(() => parse(text))) return;
+    newest = format(parse(text));
+    follow();
   };
   input.onkeydown = (event) => {
     if (event.key !== "Escape" || event.isComposing) return;
