@@ -4,7 +4,7 @@ use std::f64::consts::FRAC_PI_2;
 
 use bytes::Bytes;
 use worldd_client::*;
-use worldd_protocol::records::{Blocks, DeltaRecord, NodeRecord};
+use worldd_protocol::records::{Anchor, Blocks, DeltaRecord, NodeRecord, Place};
 use worldd_protocol::{Channel, ServerMessage};
 
 use crate::stage::*;
@@ -163,4 +163,32 @@ fn a_ray_meets_the_nearest_of_the_world_a_structure_and_a_guess() {
     let wall = BlockPos::new(4, 0, -1);
     stage.session.edit(vec![(wall, "unheard_of".parse().unwrap())]).unwrap();
     assert_eq!(cast(&stage, DVec3::X).unwrap().map(|hit| (hit.cell, hit.distance)), Some((wall.into(), 3.5)));
+}
+
+#[test]
+fn the_largest_places_and_ticks_overflow_nothing() {
+    for far in [DVec3::splat(3e16), DVec3::splat(-3e16)] {
+        let mut stage = harbour();
+        stage.build(SHIP, [BlockPos::default()]);
+        stage.confirm(0, 0, WalkState::new(Transform::default()));
+        stage.tick = u64::MAX;
+        stage.moved(SHIP, Place { anchor: Anchor::Carrier(handle(CREW)), ..at(far) });
+        stage.enter(NodeId(9), resting(far, 0));
+        assert!(stage.session.walk(WalkCommand::default().jump(true)));
+        stage.tell(
+            Channel::Control,
+            ServerMessage::Teleport { id: 1, requested: false, transform: far.into() },
+        );
+        stage.session.walk(WalkCommand::default());
+        stage.session.advance(std::time::Duration::from_secs(9));
+        assert!(
+            [OWN, SHIP, MAST, CREW]
+                .into_iter()
+                .all(|id| stage.session.shown(id).is_none_or(|it| it.is_finite()))
+        );
+        assert!(
+            !stage.session.has_view()
+                && stage.session.world().cast_ray(far, DVec3::X, 8.0).is_ok_and(|hit| hit.is_none())
+        );
+    }
 }
