@@ -48,7 +48,7 @@ async def follow(client: Client, tasks: list) -> None:
 async def test_every_step_of_the_script_passes():
     ports = ["--listen", "127.0.0.1:0", "--http", "127.0.0.1:0"]
     server = await asyncio.create_subprocess_exec(
-        BINARY, "conformance", *ports, "--json", stdout=asyncio.subprocess.PIPE
+        BINARY, "conformance", *ports, "--timeout", "60", "--json", stdout=asyncio.subprocess.PIPE
     )
     edits = []
     try:

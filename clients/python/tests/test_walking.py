@@ -53,6 +53,12 @@ async def test_walk_to_gives_up_at_a_high_wall(operator, guest):
     assert guest.position[0] == pytest.approx(1.7, abs=0.01)
 
 
+async def test_walk_to_is_content_with_a_point_that_a_wall_keeps_it_just_short_of(operator, guest):
+    await operator.bulk(fill((2, 1, -8), (2, 3, 8), "stone"))
+    await guest.walk_to(goal := (1.94, 1, 0.5))
+    assert level_distance(guest, goal) <= 0.25
+
+
 async def test_an_operator_flies_to_a_point_and_hovers(operator):
     await operator.walk_to(goal := (4, 6.3, -3), fly=True)
     await operator.wait_for_rest()

@@ -127,8 +127,13 @@ class Pilot:
                 course, nearest, nearest_step = epoch, math.inf, epoch.walked
             body, (x, y, z) = self._session.body, add(goal, self._position(), -1)
             level, rise = math.hypot(x, z), abs(y) if body.stance == "flying" else 0.0
-            if epoch.executed >= epoch.walked and max(level, rise) <= ARRIVED and _has_stopped(body):
+            is_there = max(level, rise) <= ARRIVED and _has_stopped(body)
+            if is_there and epoch.executed >= epoch.walked:
                 return
+            if is_there:
+                # A wall may keep it from the very point, so it lets go and sees where that leaves it.
+                self._step(epoch, [idle] * _BATCH, is_idle=True)
+                continue
             if epoch.executed >= nearest_step and level + rise < nearest - 0.05:
                 nearest, nearest_step = level + rise, epoch.executed
             vain_steps = epoch.executed - nearest_step
