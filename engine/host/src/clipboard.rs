@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use foldhash::HashSet;
+use worldd_blocks::Registry;
 use worldd_chunk_store::{Author, WorldReader};
 use worldd_formats::{Contents, FileError, count_nodes};
 use worldd_protocol::{Refusal, RefusalCode};
 use worldd_scene::{decode_nodes, encode_nodes};
 use worldd_schema::NodeId;
-use worldd_voxel::{BlockBox, Volume};
+use worldd_voxel::{BlockBox, BlockKey, Volume};
 
 use crate::{AdminError, AdminReply, ErrorKind};
 
@@ -29,20 +30,22 @@ pub struct Clipboard {
     pub lost: BTreeMap<String, u64>,
     /// For the same: whether the empty cells are part of the build. If not, it is to be pasted without air.
     pub has_air: Option<bool>,
+    /// The flat colour of each key but air, since a client knows only the keys that its world has.
+    pub colors: BTreeMap<String, [u8; 3]>,
     /// The encoded volume.
     pub encoded: Vec<u8>,
 }
 
 /// Reads a builder's file, whose format is told by its content.
-pub fn from_file(file: &[u8]) -> Result<Clipboard, Refusal> {
+pub fn from_file(file: &[u8], registry: &Registry) -> Result<Clipboard, Refusal> {
     let Contents { mut volume, left_out, has_air, .. } = worldd_formats::read(file).map_err(bad_file)?;
     let nodes = disown_nodes(&mut volume)?;
     let encoded = encode(&volume, "the build", "import the file instead")?;
-    let (bounds, non_air) = (volume.bounds, volume.non_air());
-    Ok(Clipboard { bounds, non_air, nodes, lost: left_out, has_air: Some(has_air), encoded })
+    let (bounds, non_air, colors) = (volume.bounds, volume.non_air(), colors(&volume, registry));
+    Ok(Clipboard { bounds, non_air, nodes, lost: left_out, has_air: Some(has_air), colors, encoded })
 }
 
-pub fn read(reader: &WorldReader<'_>, author: Author) -> Result<AdminReply, AdminError> {
+pub fn read(reader: &WorldReader<'_>, author: Author, registry: &Registry) -> Result<AdminReply, AdminError> {
     let empty =
         || AdminError::new(ErrorKind::NotFound, "that clipboard is empty; copy a box or put a file first");
     let volume = reader.clipboard(author)?.ok_or_else(empty)?;
@@ -52,6 +55,7 @@ pub fn read(reader: &WorldReader<'_>, author: Author) -> Result<AdminReply, Admi
         nodes: count_nodes(&volume).map_err(|error| AdminError::new(ErrorKind::Damaged, error))?,
         lost: BTreeMap::new(),
         has_air: None,
+        colors: colors(&volume, registry),
         encoded: volume.encode(),
     })))
 }
@@ -65,6 +69,11 @@ pub fn encode(volume: &Volume, what: &str, mend: &str) -> Result<Vec<u8>, Refusa
         return Err(Refusal::new(RefusalCode::TooLarge, reason));
     }
     Ok(bytes)
+}
+
+fn colors(volume: &Volume, registry: &Registry) -> BTreeMap<String, [u8; 3]> {
+    let color = |key: &BlockKey| (key.to_string(), registry.describe(key).color);
+    volume.table.keys().iter().skip(1).map(color).collect()
 }
 
 /// A paste of a clipboard keeps references to nodes that are not in it, and a file's would then name strangers in

@@ -86,7 +86,7 @@ impl Depot {
         let catalog = || Ok::<_, AdminError>(Catalog::new(self.registry.clone(), reader.table()?)?);
         Ok(Some(match *read {
             Read::Verify => AdminReply::Verified(reader.verify(&mut |_, _| proceed())?),
-            Read::Clipboard(author) => clipboard::read(&reader, author)?,
+            Read::Clipboard(author) => clipboard::read(&reader, author, &self.registry)?,
             _ if reader.meta()?.published.is_some() => return Ok(None),
             Read::Census(area) => AdminReply::Census(census::count(source, &reader, area, &proceed)?),
             Read::Hashes(ref chunks) => AdminReply::Hashes(census::hashes(source, &reader, chunks)?),

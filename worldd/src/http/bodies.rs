@@ -79,10 +79,14 @@ pub fn to_json(reply: AdminReply) -> Value {
             json!(EditAnswer { edit: ack.edit, changed: ack.changed, skipped: ack.skipped })
         }
         AdminReply::Clipboard(clipboard) => {
-            let Clipboard { bounds, non_air, nodes, lost, has_air, encoded } = &*clipboard;
-            let mut answer = json!({"min": bounds.min(), "max": bounds.max(), "non_air": non_air, "nodes": nodes, "lost": lost});
-            answer["blocks"] = BASE64_STANDARD.encode(encoded).into();
-            has_air.iter().for_each(|has_air| answer["has_air"] = json!(has_air));
+            let Clipboard { bounds, non_air, nodes, lost, has_air, colors, encoded } = &*clipboard;
+            let (min, max, blocks) = (bounds.min(), bounds.max(), BASE64_STANDARD.encode(encoded));
+            let mut answer = json!({"min": min, "max": max, "non_air": non_air, "nodes": nodes});
+            (answer["lost"], answer["colors"], answer["blocks"]) =
+                (json!(lost), json!(colors), blocks.into());
+            if let Some(has_air) = has_air {
+                answer["has_air"] = json!(has_air);
+            }
             answer
         }
         AdminReply::Jobs(jobs) => json!(JobsAnswer { jobs }),

@@ -103,7 +103,7 @@ impl Planning {
                 return Ok(Planned::Clipboard(self.author, volume, reply));
             }
             Order::Load(owner, file) => {
-                let loaded = Arc::new(clipboard::from_file(file)?);
+                let loaded = Arc::new(clipboard::from_file(file, self.catalog.registry())?);
                 return Ok(Planned::Clipboard(*owner, loaded.encoded.clone(), AdminReply::Clipboard(loaded)));
             }
             Order::Ops(ops, active) => {
