@@ -47,7 +47,7 @@ pub async fn guard(State(policy): State<Policy>, request: Request, next: Next) -
     let response = next.run(request).await;
     let is_json =
         response.headers().get(header::CONTENT_TYPE).is_some_and(|value| value == "application/json");
-    if response.status().is_success() || is_json {
+    if response.status().as_u16() < 400 || is_json {
         return response;
     }
     let (mut parts, body) = response.into_parts();
@@ -56,7 +56,9 @@ pub async fn guard(State(policy): State<Policy>, request: Request, next: Next) -
         if text.is_empty() { parts.status.to_string() } else { String::from_utf8_lossy(&text).into() };
     parts.headers.remove(header::CONTENT_TYPE);
     parts.headers.remove(header::CONTENT_LENGTH);
-    (parts, Json(ErrorAnswer { error: Error::new(ErrorKind::Invalid, message) })).into_response()
+    let is_too_large = parts.status == StatusCode::PAYLOAD_TOO_LARGE;
+    let kind = if is_too_large { ErrorKind::TooLarge } else { ErrorKind::Invalid };
+    (parts, Json(ErrorAnswer { error: Error::new(kind, message) })).into_response()
 }
 
 /// A JSON body, whatever its content type, since `curl -d` names another.

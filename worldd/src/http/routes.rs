@@ -20,11 +20,15 @@ use crate::{BlockPos, Error, ErrorKind, Op, Rollback, SettingsChange};
 /// How many changes to a cell are listed unless the caller says.
 pub const HISTORY_ENTRIES: u32 = 20;
 
+/// The daemon's tests fail if a route is not in this, or does not behave as it says.
+const OPENAPI: &str = include_str!("../../../docs/openapi.json");
+
 pub fn router(handle: Handle, policy: Policy, registry: Arc<Registry>) -> Router {
     Router::new()
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(ready))
         .route("/metrics", get(metrics))
+        .route("/openapi.json", get(async || ([(header::CONTENT_TYPE, "application/json")], OPENAPI)))
         .route("/v1/tiles/{hash}", get(tile).with_state(registry))
         .route("/v1/worlds/{world}", get(info).put(create))
         .route("/v1/worlds/{world}/spawn", put(spawn))
