@@ -31,6 +31,12 @@ serve doorbell 'None: bell'
 "$built/examples/builder" "$data" bob --wreck 0,2,-3 0,3,-3 >/dev/null
 stop
 grep -q 'Broken at 0,1,-3 by Some' "$scratch/doorbell.log"
+
+serve playground serving
+"$built/examples/bot" "$data" >/dev/null
+stop
+"$built/worldd" verify --data "$data" --json | grep -q '"nodes":1'
+
 # These bring their own clients, and end once those have seen what they should.
 for example in paintball maze crates ship; do
     timeout 120 "$built/examples/$example" >/dev/null

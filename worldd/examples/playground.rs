@@ -169,13 +169,16 @@ impl Game for Playground {
     }
 
     fn tick(&mut self, stage: &mut Stage) -> HookResult {
-        let (ship, mob) = stage.find("ship").zip(stage.find("mob")).ok_or("the ship or the mob is gone")?;
-        let (ahead, seconds) = (stage.transform(ship).ok_or("no ship")?.forward(), stage.time());
-        // A circle with a radius of 8.
-        stage.insert(ship, Velocity::new(ahead * 2.0).spinning([0.0, 0.25, 0.0]))?;
-        stage.insert(ship, Log { seconds: seconds as f32 })?;
+        let seconds = stage.time();
+        // An operator can make the ship dynamic, and then it may fall out of the world.
+        if let Some(ship) = stage.find("ship") {
+            let ahead = stage.transform(ship).ok_or("no ship")?.forward();
+            // A circle with a radius of 8.
+            stage.insert(ship, Velocity::new(ahead * 2.0).spinning([0.0, 0.25, 0.0]))?;
+            stage.insert(ship, Log { seconds: seconds as f32 })?;
+        }
         let goal = stage.spawn_point() + BEAT[(seconds / 4.0 + 1.0) as usize % 2];
-        Ok(stage.navigate(mob, PathRequest::to(goal))?)
+        Ok(stage.navigate(stage.find("mob").ok_or("no mob")?, PathRequest::to(goal))?)
     }
 }
 
@@ -226,5 +229,6 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         })??;
     }
     println!("serving {}", server.endpoint().ok_or("no listeners")?.http);
+    println!("log in as the operator at {}", server.login_link().ok_or("no listeners")?);
     Ok(server.wait()?)
 }

@@ -3,13 +3,14 @@
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 use worldd_client::{DVec3, Event, RefusalCode, Shape, WalkCommand, WalkSettings};
+use worldd_motion::Primitive;
 use worldd_physics::{Body, BodyKind};
 use worldd_protocol::ClientMessage;
-use worldd_scene::{Spawn, Visibility};
+use worldd_scene::{Spawn, Structure, Visibility};
 use worldd_schema::{Audience, Data, Kind, NodeId, Value};
 use worldd_sim::{Game, Stage, WriteEvent};
 
-use crate::harness::{Sim, TOKEN, options};
+use crate::harness::{Sim, TOKEN, area, options};
 use crate::walking::simulated;
 
 const OPERATOR: usize = 0;
@@ -162,23 +163,29 @@ fn no_run_of_extreme_writes_breaks_the_room() {
         [-1e300, -1.0, 0.0, 1e-300, 0.001, 0.0625, 1.0, 8.0, 16.0, 60.0, 1024.0, 1e300];
     for seed in 0..3 {
         let (mut sim, body, mob) = yard(seed);
+        // Both players stand on it, at first.
+        let raft = sim.on_stage(|stage| {
+            let mut blocks = Structure::new();
+            blocks.fill(area([-2, 0, -2], [2, 0, 2]), stage.state_id("oak_planks").unwrap()).unwrap();
+            let raft = Spawn::at([0.0, 0.2, 0.0]).blocks(blocks).with(Body::kinematic(Shape::Blocks));
+            stage.spawn(raft.persistent()).unwrap()
+        });
         let (own, guest, mut accepted) = (sim.node_of(OPERATOR), sim.node_of(GUEST), 0);
         let schemas = sim.players[OPERATOR].session.world().schemas().clone();
         for _ in 0..120 {
             let random = &mut sim.random;
-            let node = *[body, body, mob, own, guest].choose(random).unwrap();
-            let trait_name = if node == body { "body" } else { "walker" };
+            let node = *[body, raft, mob, own, guest].choose(random).unwrap();
+            let trait_name = if node == body || node == raft { "body" } else { "walker" };
             let mut fields = schemas.traits[schemas.trait_index(trait_name).unwrap()].fields.clone();
             fields.retain(|field| field.audience == Audience::Everyone || node == own);
             let (field, number) = (fields.choose(random).unwrap(), *NUMBERS.choose(random).unwrap());
             let value = match &field.kind {
                 Kind::Bool => Value::Bool(random.random()),
                 Kind::Enum(names) => Value::Enum(names.choose(random).unwrap().clone()),
-                Kind::Union(_) => [Shape::cube(number), Shape::sphere(number), Shape::Blocks]
-                    .choose(random)
-                    .unwrap()
-                    .to_value(),
-                _ if node == body => Value::Uint(random.random::<u32>().into()),
+                Kind::Union(_) => {
+                    shapes(number, *NUMBERS.choose(random).unwrap()).choose(random).unwrap().to_value()
+                }
+                _ if trait_name == "body" => Value::Uint(random.random::<u32>().into()),
                 _ => Value::Float(number),
             };
             accepted += u32::from(
@@ -188,13 +195,33 @@ fn no_run_of_extreme_writes_breaks_the_room() {
                 WalkCommand::toward(DVec3::X * if accepted % 2 == 0 { 1.0 } else { -1.0 }).jump(true),
                 3,
             );
+            sim.on_stage(move |stage| {
+                assert_eq!([stage.fault(body), stage.fault(raft)], [None, None]);
+                for id in [body, raft, mob, own, guest] {
+                    let at = stage.position(id).filter(|at| at.is_finite());
+                    // One that strayed from the players would be unloaded, and get no more writes.
+                    if at.unwrap_or_else(|| panic!("{id} is lost, with the seed {seed}")).length() > 12.0 {
+                        stage.teleport(id, [0.5, 4.0, 0.5]).unwrap();
+                    }
+                }
+            });
         }
         assert!((30..110).contains(&accepted), "{accepted} writes were accepted");
-        sim.on_stage(move |stage| {
-            assert!([body, mob, own, guest].iter().all(|id| stage.position(*id).unwrap().is_finite()));
-            assert_eq!(stage.fault(body), None);
-        });
         assert!(sim.players.iter().all(|player| player.closed.is_none()));
         sim.assert_converged();
     }
+}
+
+/// One of each kind, as flat, thin or long as the two numbers make it.
+fn shapes(a: f64, b: f64) -> [Shape; 7] {
+    let corners = [DVec3::ZERO, DVec3::X * a, DVec3::Y * b, DVec3::Z * a];
+    [
+        Shape::cuboid([a, b, a]),
+        Shape::sphere(a),
+        Shape::capsule(a, b),
+        Shape::hull(corners),
+        Shape::mesh(corners, [[0, 1, 2], [0, 0, 3], [1, 2, b as u32]]),
+        Shape::compound([([a, 0.0, 0.0], Primitive::cube(b))]),
+        Shape::Blocks,
+    ]
 }
