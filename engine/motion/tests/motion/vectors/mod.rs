@@ -3,6 +3,7 @@
 mod cases;
 mod recorder;
 mod scenes;
+mod solids;
 
 use std::path::Path;
 use std::{env, fs};
@@ -12,7 +13,7 @@ use serde_json::Value;
 #[test]
 fn the_file_is_up_to_date() {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../protocol/vectors/walking.json");
-    let walks = [scenes::among_blocks(), scenes::among_solids(), scenes::at_random(0..6, 360)];
+    let walks = [scenes::among_blocks(), solids::walks(), scenes::at_random(0..6, 360)];
     let fresh = file(walks.concat());
     assert!(fresh.len() < 200_000, "the vectors have grown to {} bytes", fresh.len());
     if env::var_os("WORLDD_BLESS").is_some() {
