@@ -139,7 +139,7 @@ pub fn at_random(seeds: Range<u64>, steps: u32) -> Vec<Value> {
             walk = walk.moving(at, thing, vector(random, 0.4) * low, vector(random, 1.0) * axes);
         }
         for turn in 0..steps / 12 {
-            if turn % 15 == 0 {
+            if turn.is_multiple_of(15) {
                 walk = walk.put(origin + vector(random, 4.0).with_y(random.random_range(0.0..4.0)));
             } else if random.random_bool(0.1) {
                 walk = walk.knock(vector(random, 20.0));
