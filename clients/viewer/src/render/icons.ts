@@ -57,10 +57,11 @@ function paintQuad(context: CanvasRenderingContext2D, quad: Quad, picture: HTMLC
 /** The first frame of a quad's tile, tinted and dimmed. */
 function pictureOf(block: BlockDefinition, quad: Quad, tile: Uint8Array | undefined, light: number) {
   const image = new ImageData(TILE_SIDE, TILE_SIDE);
-  for (let at = 0; at < image.data.length; at++) {
+  const { data } = image;
+  for (let at = 0; at < data.length; at++) {
     const channel = at % 4;
-    if (channel === 3) image.data[at] = tile && block.mode !== "opaque" ? tile[at]! : 255;
-    else image.data[at] = light * (tile ? (tile[at]! * quad.tint[channel]!) / 255 : block.color[channel]!);
+    if (channel === 3) data[at] = tile && block.mode !== "opaque" ? tile[at]! : 255;
+    else data[at] = light * (tile ? (tile[at]! * quad.tint[channel]!) / 255 : block.color[channel]!);
   }
   const context = canvasOf(TILE_SIDE);
   context.putImageData(image, 0, 0);

@@ -3,7 +3,7 @@
 import * as THREE from "three";
 import type { Client, Vec3 } from "worldd-client";
 import { Atmosphere } from "./atmosphere";
-import { createRenderer, fitCanvas } from "./canvas";
+import { Display } from "./display";
 import { type Colors, type GhostChunk, Ghosts } from "./ghosts";
 import { paintIcon } from "./icons";
 import { Materials } from "./materials";
@@ -12,7 +12,7 @@ import { Outline } from "./outline";
 import { Sky } from "./sky";
 import { Terrain } from "./terrain";
 import { Tiles } from "./tiles";
-import { Workers } from "./workers";
+import { takeWorkers, type Workers } from "./workers";
 
 /** A cell to outline: of the world, or of the structure `grid`. A hit of `castRay` is one. */
 export interface Outlined {
@@ -47,7 +47,7 @@ export class Stage {
   timeOfDay = 10;
   showsOwnBody = false;
 
-  private readonly renderer: THREE.WebGLRenderer;
+  private readonly display: Display;
   private readonly workers: Workers;
   private readonly atmosphere = new Atmosphere();
   private readonly sky = new Sky(this.atmosphere);
@@ -68,10 +68,9 @@ export class Stage {
     private readonly client: Client,
   ) {
     const { world } = client;
-    const workers = (this.workers = new Workers());
-    this.renderer = createRenderer(canvas);
-    const context = this.renderer.getContext() as WebGL2RenderingContext;
-    this.tiles = new Tiles(client, context.getParameter(context.MAX_ARRAY_TEXTURE_LAYERS));
+    this.display = new Display(canvas);
+    const workers = (this.workers = takeWorkers());
+    this.tiles = new Tiles(client, this.display.maxLayers);
     const materials = new Materials(this.atmosphere, this.tiles);
     this.terrain = new Terrain(client, workers, this.tiles, materials);
     this.cast = new Cast(client, { world, workers, materials, terrain: this.terrain });
@@ -85,7 +84,7 @@ export class Stage {
   get stats(): StageStats {
     const { workers, firstTerrainMillis } = this;
     const { grid } = this.terrain;
-    const { calls: drawCalls, triangles } = this.renderer.info.render;
+    const { calls: drawCalls, triangles } = this.display.renderer.info.render;
     return {
       get chunksPending() {
         return grid.chunksPending;
@@ -129,7 +128,7 @@ export class Stage {
 
   /** `seconds` is the time since the last frame. It throws if a worker has failed. */
   draw(seconds: number): void {
-    const { atmosphere, camera, client, eye, renderer } = this;
+    const { atmosphere, camera, client, display, eye } = this;
     const { grid } = this.terrain;
     if (this.workers.failure) throw this.workers.failure;
     for (const object of this.anchors.keys()) if (!object.parent) this.anchors.delete(object);
@@ -139,14 +138,17 @@ export class Stage {
     this.cast.update(this.origin, camera.position, this.showsOwnBody, seconds);
     this.placeOutline();
 
-    fitCanvas(renderer, camera);
+    display.fit(camera);
     atmosphere.update(client.world, eye, this.toScene(client.eyes), this.timeOfDay, seconds);
     const spread = 2 * Math.tan(THREE.MathUtils.degToRad(camera.fov / 2));
-    atmosphere.uniforms.pixelSize.value = spread / renderer.domElement.height;
+    atmosphere.uniforms.pixelSize.value = spread / display.renderer.domElement.height;
     this.sky.update(eye);
     // From under the water, it is the back of its surface that shows.
     grid.materials[2]!.side = atmosphere.isUnderwater ? THREE.DoubleSide : THREE.FrontSide;
-    renderer.render(this.scene, camera);
+    // The sky alone is not worth a frame while the first terrain is on its way, and in software it would delay that.
+    const isEarly = this.firstTerrainMillis === undefined && grid.chunksDrawn === 0;
+    if (isEarly && !this.terrain.isComplete) display.clear(atmosphere.uniforms.horizon.value);
+    else display.renderer.render(this.scene, camera);
 
     if (grid.chunksDrawn > 0) this.firstTerrainMillis ??= performance.now();
     this.wasSettled = this.isSettled();
@@ -181,8 +183,8 @@ export class Stage {
   }
 
   dispose(): void {
-    const { cast, ghosts, terrain, sky, frame, tiles, workers, renderer } = this;
-    for (const part of [cast, ghosts, terrain, sky, frame, tiles.texture.value, workers, renderer])
+    const { cast, ghosts, terrain, sky, frame, tiles, workers, display } = this;
+    for (const part of [cast, ghosts, terrain, sky, frame, tiles.texture.value, workers, display.renderer])
       part.dispose();
   }
 

@@ -16,6 +16,7 @@ export class Terrain {
   /** The workers' table of the world's blocks, which its structures share. */
   table: number;
   private known = 0;
+  private hasChunks = false;
   private readonly stops: (() => void)[];
 
   constructor(
@@ -30,6 +31,7 @@ export class Terrain {
       client.on("reset", () => this.reset()),
       client.on("blocks", () => this.learn()),
       client.on("chunk", ({ position, cells }) => {
+        this.hasChunks = true;
         if (cells) grid.touch(position, ...boundsOf(cells), true);
         else grid.touch(position);
       }),
@@ -41,6 +43,11 @@ export class Terrain {
       client.on("unload", ({ position }) => grid.touch(position, [1, 1, 1], [14, 14, 14])),
     ];
     this.load();
+  }
+
+  /** Whether the whole view has come and has its meshes. The client may hold chunks that it has yet to tell of. */
+  get isComplete(): boolean {
+    return this.hasChunks && this.client.hasView && this.grid.isSettled;
   }
 
   chunk(position: Vec3): Content {
@@ -66,7 +73,10 @@ export class Terrain {
 
   private load(): void {
     this.learn();
-    for (const { position } of this.client.world.chunks()) this.grid.touch(position);
+    for (const { position } of this.client.world.chunks()) {
+      this.hasChunks = true;
+      this.grid.touch(position);
+    }
   }
 
   private learn(): void {

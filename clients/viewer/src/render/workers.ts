@@ -22,6 +22,23 @@ export interface JobSource {
   takeJobs(count: number): Job[];
 }
 
+let early: Workers | undefined;
+
+/**
+ * Starts the next stage's workers. Call it before connecting: a worker needs the main thread to start, and that is
+ * busy once chunks pour in.
+ */
+export function startWorkers(): void {
+  early ??= new Workers();
+}
+
+/** The workers that were started early, or else new ones. */
+export function takeWorkers(): Workers {
+  const workers = early ?? new Workers();
+  early = undefined;
+  return workers;
+}
+
 export class Workers {
   /** Set once a worker has failed, after which nothing more is meshed. */
   failure?: Error;
