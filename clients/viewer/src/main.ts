@@ -65,12 +65,19 @@ async function start(): Promise<void> {
     throw error;
   }
   curtain.hide();
-  client.on("status", (status) => {
+  let { state } = client.status;
+  const stopTelling = client.on("status", (status) => {
+    // Why the connection was lost says more than why each later attempt fails.
+    if (status.state === state) return;
+    state = status.state;
     const message = statusMessage(status, token !== undefined);
     if (message) curtain.show(message);
     else curtain.hide();
   });
   // Others see the player leave at once, and not when the connection times out.
-  addEventListener("pagehide", () => void client.close());
+  addEventListener("pagehide", () => {
+    stopTelling();
+    void client.close();
+  });
   addEventListener("pageshow", (event) => event.persisted && location.reload());
 }

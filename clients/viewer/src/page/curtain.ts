@@ -1,4 +1,6 @@
 import { el } from "../dom";
+// It is shown when the server that would serve it is gone.
+import icon from "./icon.svg?inline";
 
 export interface Message {
   title: string;
@@ -12,6 +14,7 @@ export interface Message {
 /** Covers the window while the player can't play, and says why. */
 export class Curtain {
   readonly element = el("div", { className: "curtain", role: "status", hidden: true });
+  private readonly logo = el("img", { src: icon, alt: "" });
   private isFinal = false;
 
   get isShown(): boolean {
@@ -27,7 +30,8 @@ export class Curtain {
       location.reload();
     };
     const button = this.isFinal && el("button", { className: "primary", onclick }, retry);
-    const logo = el("img", { src: "icon.svg", alt: "", className: button ? "" : "busy" });
+    const { logo } = this;
+    logo.classList.toggle("busy", !button);
     const paragraphs = details.map((text) => text && el("p", { className: "muted" }, text));
     this.element.replaceChildren(
       el("div", { className: "panel" }, logo, el("h1", {}, title), ...paragraphs, button),

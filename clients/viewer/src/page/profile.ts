@@ -7,7 +7,8 @@ import { recall, remember } from "./storage";
 const MAX_PROFILES = 32;
 /** A page that is reloaded can start before the one that it replaces has let go. */
 const HANDOVER_MS = 500;
-const ROLL_CALL_MS = 150;
+/** A hidden tab's timers may run only once a minute. */
+const LEASE_MS = 90_000;
 const MAX_NAME_BYTES = 64;
 
 const MOODS =
@@ -30,7 +31,7 @@ export async function claimProfile(): Promise<Profile> {
   const numbers = Array.from({ length: MAX_PROFILES }, (_, number) => number);
   const own = numbers.find((number) => number === before);
   // Browsers give locks only to secure pages, which one from another machine over plain HTTP is not.
-  const number = await (navigator.locks ? claimByLock : claimByRollCall)(numbers, own);
+  const number = await (navigator.locks ? claimByLock : claimByLease)(numbers, own);
   remember("sessionStorage", "profile", number);
 
   const kept: { secret?: unknown; name?: unknown } = Object(recall("localStorage", `profile.${number}`));
@@ -74,14 +75,14 @@ async function claimByLock(numbers: number[], own?: number): Promise<number> {
   return MAX_PROFILES - 1;
 }
 
-async function claimByRollCall(numbers: number[], own?: number): Promise<number> {
-  const channel = new BroadcastChannel("worldd.profiles");
-  const taken = new Set<unknown>();
-  channel.onmessage = ({ data }) => taken.add(data);
-  channel.postMessage("who");
-  await new Promise((resolve) => setTimeout(resolve, ROLL_CALL_MS));
-  const number = [own ?? 0, ...numbers].find((number) => !taken.has(number)) ?? MAX_PROFILES - 1;
-  channel.onmessage = ({ data }) => data === "who" && channel.postMessage(number);
+function claimByLease(numbers: number[], own?: number): number {
+  const isLeased = (number: number) =>
+    Date.now() - Number(recall("localStorage", `lease.${number}`)) < LEASE_MS;
+  const number = own ?? numbers.find((number) => !isLeased(number)) ?? MAX_PROFILES - 1;
+  const renew = () => remember("localStorage", `lease.${number}`, Date.now());
+  renew();
+  setInterval(renew, LEASE_MS / 4);
+  addEventListener("pagehide", () => remember("localStorage", `lease.${number}`, undefined));
   return number;
 }
 

@@ -6,7 +6,7 @@ const PERIOD_SECONDS = 0.5;
 
 /** Figures about the frames and the connection, each over the last half second. */
 export class DebugOverlay {
-  readonly element = el("pre", { className: "debug", "aria-label": "Debug figures", hidden: true });
+  readonly element = el("pre", { className: "debug", hidden: true });
   private frames = 0;
   private seconds = 0;
   private longest = 0;

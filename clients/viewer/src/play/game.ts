@@ -104,7 +104,11 @@ export class Game implements Handlers {
 
     this.face(client.body.yaw, client.body.pitch);
     this.pose = { eye: client.eyes, yaw: client.body.yaw, pitch: client.body.pitch };
-    client.on("teleport", ({ transform }) => this.face(yawOf(transform.rotation), transform.pitch));
+    client.on("teleport", ({ transform }) => {
+      if (followsLook(settings.camera)) this.face(yawOf(transform.rotation), transform.pitch);
+    });
+    // A new connection forgets how carriers had turned the player.
+    client.on("reset", () => this.face(this.pose.yaw, controls.pitch));
     requestAnimationFrame(this.frame);
   }
 

@@ -4,12 +4,21 @@ import { spawn } from "node:child_process";
 import type { Browser, Page } from "playwright-core";
 import { afterAll, afterEach, beforeAll, expect, onTestFinished } from "vitest";
 import type { Vec3 } from "worldd-client";
-import { colorAt, Daemon, type DaemonOptions, frames, launch, pageErrors, picture, ROOT } from "../support/index";
+import {
+  colorAt,
+  Daemon,
+  type DaemonOptions,
+  frames,
+  launch,
+  pageErrors,
+  picture,
+  ROOT,
+} from "../support/index";
 
 /** Runs a browser for the tests of a file. After each, its pages must have had no error, and are closed. */
-export function useBrowser(): () => Browser {
+export function useBrowser(args?: string[]): () => Browser {
   let browser: Browser;
-  beforeAll(async () => void (browser = await launch()));
+  beforeAll(async () => void (browser = await launch(args)));
   afterEach(async () => {
     const errors = browser.contexts().flatMap((context) => context.pages().flatMap(pageErrors));
     await Promise.all(browser.contexts().map((context) => context.close()));
