@@ -253,6 +253,7 @@ test("the operator's clipboard outlasts a reload, and a huge one is only outline
   await ada.select([0, -20, 0], [3, -19, 4]);
   await ada.press("Copy");
   await ada.sees("Copied 4 × 2 × 5.");
+  await ada.page.evaluate(() => window.worldd!.client.close());
   await ada.page.reload();
   await settled(ada.page);
   for (const key of ["b", "t", "t"]) await ada.page.keyboard.press(key);

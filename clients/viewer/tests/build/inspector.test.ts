@@ -19,7 +19,10 @@ beforeAll(async () => {
   for (const builder of [ada, ben]) await builder.tab("Nodes");
 });
 
-afterEach(() => expect([ada, ben].flatMap(({ page }) => pageErrors(page))).toEqual([]));
+afterEach(() => {
+  const pages = browser.contexts().flatMap((context) => context.pages());
+  expect(pages.flatMap(pageErrors)).toEqual([]);
+});
 
 afterAll(async () => {
   await browser?.close();
@@ -159,7 +162,6 @@ test("a guest is told why there are no tools, and may write only their own field
   await guest.type("mood.motto", "Onwards");
   await inspect(ada, "Cleo");
   await expect.poll(() => ada.field("mood.motto").inputValue()).toBe("Onwards");
-  await guest.page.close();
 });
 
 /** Gives another name to the node in a volume of one cell of air near the origin, as no request can do that. */
