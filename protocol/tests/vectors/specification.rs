@@ -1,9 +1,14 @@
 //! `docs/protocol.md` and the vectors must cover the schema, and the document's example must be true.
 
+use std::f64::consts::FRAC_PI_2;
+
 use bytes::Bytes;
-use worldd_protocol::records::{ChunkRecord, DeltaRecord, PositionList};
+use worldd_light::{ChunkLight, Light};
+use worldd_protocol::records::*;
 use worldd_protocol::*;
-use worldd_schema::Transform;
+use worldd_schema::{
+    Authority, CommandSchema, DQuat, DVec3, Delivery, Field, Kind, NodeId, Schemas, Transform,
+};
 use worldd_voxel::{BlockPos, Chunk, ChunkPos, LocalPos, Reader, StateId, delta_cells};
 
 use crate::builder::{CLIENT, SERVER, Schema};
@@ -49,13 +54,8 @@ fn every_table_field_and_code_is_named() {
 
 #[test]
 fn the_worked_example_means_what_it_says() {
-    let blocks = section("A worked example").split("```hex").skip(1).map(|block| {
-        let lines = block.split("```").next().unwrap().lines();
-        let digits = lines.flat_map(|line| line.split('#').next().unwrap().split(' '));
-        Bytes::from(hex::decode(String::from_iter(digits)).unwrap())
-    });
     let [hello, challenge, statement, proof, welcome, keys, view, chunks, edit, deltas, result] =
-        Vec::from_iter(blocks).try_into().unwrap();
+        hex_blocks("A worked example");
     let sent = |frame: &Bytes, epoch| {
         ClientMessage::decode(frame)
             .map(|frame| (frame.epoch == epoch).then_some(frame.message))
@@ -82,7 +82,7 @@ fn the_worked_example_means_what_it_says() {
 
     let ServerMessage::Welcome(welcome) = told(&welcome, 1) else { panic!("no welcome") };
     assert_eq!((welcome.player, welcome.node.0, welcome.rules), (ann.player_id(), 7, Rules::default()));
-    assert_eq!(welcome.transform, Transform::at([8.5, 65.0, 8.5]).looking(std::f64::consts::FRAC_PI_2, 0.0));
+    assert_eq!(welcome.transform, Transform::at([8.5, 65.0, 8.5]).looking(FRAC_PI_2, 0.0));
     let table = ["air", "stone", "glass"].map(|key| key.parse().unwrap()).into();
     assert_eq!(told(&keys, 1), ServerMessage::Blocks { first: 0, keys: table, definitions: vec![] });
     let around = View::around(welcome.transform.position, 1);
@@ -110,6 +110,66 @@ fn the_worked_example_means_what_it_says() {
     assert_eq!(Vec::from_iter(delta_cells(delta.cells)), [Ok((at.local(), StateId(2)))]);
     let outcome = Ok(Ack::new(42, 1));
     assert_eq!(told(&result, 1), ServerMessage::EditResult { request: 1, updates_before: 1, outcome });
+}
+
+#[test]
+fn the_packed_examples_mean_what_they_say() {
+    let [schemas, nodes, movement, own, light] = hex_blocks("Packed fields by example");
+    let lit = Field::new("lit", Kind::Bool).authority(Authority::Owner);
+    let lamp =
+        worldd_schema::Schema::new("lamp", [lit, Field::new("heat", Kind::U8).delivery(Delivery::Newest)]);
+    assert_eq!(
+        schemas,
+        Schemas::new(vec![lamp], vec![CommandSchema::new("say", Kind::Text { max_bytes: 64 })]).encode()
+    );
+
+    let (handle, mut data) = (Handle(3), Vec::new());
+    let transform = Transform::at([1.5, 65.0, -2.0]).rotated(DQuat::from_xyzw(0.5, 0.0, 0.0, 0.75f64.sqrt()));
+    for record in [
+        NodeRecord::Enter {
+            handle,
+            id: NodeId(700),
+            place: Place { transform, ended: Some(90), ..Place::default() },
+        },
+        NodeRecord::Trait { handle, trait_index: 0, present: true },
+        NodeRecord::Field { handle, trait_index: 0, field: 0, value: &[1] },
+    ] {
+        record.put(100, &mut data);
+    }
+    assert_eq!(nodes, data);
+
+    let (transform, mut writer) =
+        (Transform::at([2.5, 65.0, -2.0]).looking(FRAC_PI_2, 0.0), MovementWriter::default());
+    writer.begin(MovementHeader { nodes_before: 1, center: ChunkPos::new(0, 4, 0) });
+    writer.began(handle, 1);
+    writer.place(handle, &EntryBody::new(&Place { transform, ..Place::default() }, false, &mut data));
+    writer.field(handle, 0, 1, &[7]);
+    assert_eq!(movement, writer.data());
+
+    let OwnState { executed: 60, teleports: 0, state } = OwnState::take(&own).unwrap() else {
+        panic!("other counts")
+    };
+    assert_eq!(
+        (state.position(), state.yaw(), state.is_at_rest()),
+        (DVec3::new(8.5, 65.0, 8.5), FRAC_PI_2, true)
+    );
+    assert_eq!(
+        state.underfoot().map(|it| (it.cell, it.state)),
+        Some((Some(BlockPos::new(8, 64, 8)), StateId(1)))
+    );
+
+    let (light, yellow) = (ChunkLight::decode(&light).unwrap(), |n| if n < 16 { n as u8 } else { 0 });
+    assert!((0..4096).all(|n| light.get(LocalPos::from_index(n)) == Light::new(15, yellow(n), yellow(n), 0)));
+}
+
+/// The bytes of a section's examples, without their comments.
+fn hex_blocks<const N: usize>(title: &str) -> [Bytes; N] {
+    let blocks = section(title).split("```hex").skip(1).map(|block| {
+        let lines = block.split("```").next().unwrap().lines();
+        let digits = lines.flat_map(|line| line.split('#').next().unwrap().split(' '));
+        Bytes::from(hex::decode(String::from_iter(digits)).unwrap())
+    });
+    Vec::from_iter(blocks).try_into().unwrap()
 }
 
 /// The text from a heading to the next.
