@@ -57,6 +57,15 @@ export function idOf(node: WorldNode | number): number {
   return Number.isSafeInteger(id) && id >= 0 ? id : invalid(`${String(node)} is not a node or its id`);
 }
 
+export function jsonOf(ops: readonly object[]): string {
+  if (!Array.isArray(ops)) invalid("a bulk edit takes an array of ops");
+  try {
+    return JSON.stringify({ ops });
+  } catch (error) {
+    return invalid(`the ops can't be written as JSON: ${(error as Error).message}`);
+  }
+}
+
 /** Angles that are left out are those of `present`. */
 export function placeOf(position: Vec3, facing: Facing, present: Transform): Transform {
   const { yaw = yawOf(present.rotation), pitch = present.pitch } = facing;

@@ -3,7 +3,7 @@ import type { Events } from "./api/events.js";
 import type { Box, Vec3 } from "./api/geometry.js";
 import type { Value } from "./api/schemas.js";
 import type { World, WorldNode } from "./api/world.js";
-import { cellOf, idOf, placeOf, pointOf, radiusOf, readOptions } from "./arguments.js";
+import { cellOf, idOf, jsonOf, placeOf, pointOf, radiusOf, readOptions } from "./arguments.js";
 import { invalid, WorlddError } from "./errors.js";
 import { worldOf } from "./mirror/world.js";
 import { DEFAULT_SETTINGS, heightOf } from "./motion/index.js";
@@ -198,8 +198,7 @@ class Client implements api.Client {
   }
 
   async bulk(ops: readonly object[], options?: api.RequestOptions) {
-    if (!Array.isArray(ops)) invalid("a bulk edit takes an array of ops");
-    return this.#request(["Bulk", { json: JSON.stringify({ ops }) }], options);
+    return this.#request(["Bulk", { json: jsonOf(ops) }], options);
   }
 
   async copy({ min, max }: Box, options?: api.RequestOptions) {

@@ -56,10 +56,10 @@ export interface Client {
   setViewRadius(radius: number): void;
   /** Pixels by hash: 1 to 64 frames of 16 by 16 RGBA. They are fetched once and checked. Unknown ones are left out. */
   tiles(hashes: Iterable<string>): Promise<Map<string, Uint8Array>>;
-  /** Delivers what was sent, and leaves. */
+  /** Delivers what was sent, and leaves. Requests without an answer reject as `closed`, but may still apply. */
   close(): Promise<void>;
 
-  /** Call this in each frame: it moves the clock of `shown` on, and runs the steps of 1/60 s that are due. */
+  /** Call this in each frame: it moves the clock of `shown` on. A command makes the steps of 1/60 s that are due. */
   update(command?: WalkInput): void;
   /** Holds a command, as a player holds keys, and steps it on a timer. Without one, the player stops. */
   walk(command?: WalkInput): void;
@@ -77,7 +77,7 @@ export interface Client {
   readonly body: Body;
   /** Whether the player has stopped, and the server has executed all their steps. */
   readonly isAtRest: boolean;
-  /** Where to draw a node, as of the last `update`, or `undefined` if it is not in view. */
+  /** Where to draw a node, as of the last `update` or message, or `undefined` if it is not in view. */
   shown(node: WorldNode | number): Transform | undefined;
 
   /** Sets one cell. The world shows it at once, and a refusal undoes that. */

@@ -10,6 +10,9 @@ import { chunkRecords, deltaRecords } from "../wire/records.js";
 import { Grid } from "./grid.js";
 import type { BlockTable } from "./table.js";
 
+/** The largest view has under 150,000. */
+const MAX_CHUNKS = 200_000;
+
 /** The world's chunks that are in view, with their light. */
 export class Landscape {
   readonly grid: Grid;
@@ -63,7 +66,8 @@ export class Landscape {
       }
       const key = chunkKey(...position);
       if (!this.#sent.has(key)) this.#missing--;
-      this.#sent.set(key, position);
+      if (this.#sent.set(key, position).size > MAX_CHUNKS)
+        broken("the server does not unload the chunks that leave the view");
     }
     for (const record of chunkRecords(light)) {
       if (this.grid.putLight(record)) this.events.push("light", { position: record.position });

@@ -151,6 +151,10 @@ export function encodeValue(kind: Kind, value: Value | undefined, name: string):
 
 export function areSameValue(a: Value | undefined, b: Value | undefined): boolean {
   if (typeof a !== "object" || typeof b !== "object" || !a || !b) return a === b;
+  if (Array.isArray(a) || a instanceof Uint8Array) {
+    const [these, those] = [a as Value[], b as Value[]];
+    return these.length === those.length && these.every((item, index) => areSameValue(item, those[index]));
+  }
   const keys = Object.keys(a);
   const isSame = (key: string) => areSameValue((a as Fields)[key], (b as Fields)[key]);
   return keys.length === Object.keys(b).length && keys.every(isSame);

@@ -88,7 +88,7 @@ test("a ray finds where to place the held block, and a lamp lights its neighbour
   await client.until(() => world.light(beside(client, 0, 2, -3))![1] === 13);
   expect(lit).not.toEqual([]);
   await client.until(() => world.player!.traits.held?.block === lamp.key);
-  await expect(client.useBlock(hit.cell)).rejects.toMatchObject({ code: "nothing" });
+  expect(await client.useBlock(hit.cell)).toEqual({ edit: 0, changed: 0, skipped: 0 });
 });
 
 test("a fill can be undone, redone, copied and pasted", async () => {
@@ -130,6 +130,7 @@ test("bad arguments are named, and leave the connection alone", async () => {
     [() => client.edit(huge), /does not fit a frame/],
     [() => client.place({ cell, face: 6 as 0 }), /face/],
     [() => client.bulk({} as never), /array of ops/],
+    [() => client.bulk([{ seed: 1n }]), /as JSON/],
     [() => client.teleport(cell, { yaw: Infinity }), /finite/],
     [() => client.tiles(["x"]), /hexadecimal/],
     [async () => client.moveTo(cell), /trusted_moves/],

@@ -1,0 +1,56 @@
+import type { ServerMessage } from "../../src/generated/wire.js";
+import { Identity, type Transform } from "../../src/index.js";
+import { worldOf } from "../../src/mirror/world.js";
+import { Session } from "../../src/session/session.js";
+import { upright } from "../../src/transform.js";
+import { buildRoot, readRoot, type Variant } from "../../src/wire/flat.js";
+import { CONTROL } from "../../src/wire/frames.js";
+import { encodeTransform } from "../../src/wire/transform.js";
+
+export function serverFrame<Type extends keyof ServerMessage>(
+  type: Type,
+  fields: Partial<ServerMessage[Type]>,
+  epoch = 1,
+): Uint8Array {
+  return buildRoot("ServerFrame", { epoch, message: { type, fields } });
+}
+
+export const at = (x: number, y = 0, z = 0, yaw = 0): Transform => upright([x, y, z], yaw, 0);
+
+/** A session that has said hello, with the test for its server and its clock. */
+export class Stage {
+  readonly session = new Session({
+    identity: Identity.generate(),
+    light: true,
+    definitions: true,
+    viewRadius: 0,
+  });
+  readonly world = worldOf(this.session);
+  readonly sent: Variant[] = [];
+  now = 0;
+
+  constructor() {
+    const send = (frame: Uint8Array) => this.sent.push(readRoot("ClientFrame", frame).message as Variant);
+    this.session.start({ binding: new Uint8Array(32), hasDatagrams: true, send });
+  }
+
+  give(channel: number, frame: Uint8Array): void {
+    this.session.receive(channel, frame, this.now);
+    this.session.events.flush();
+  }
+
+  /** To a game without traits or commands, at 60 ticks and 20 sends a second. */
+  welcome(fields: Partial<ServerMessage["Welcome"]> = {}, epoch = 1): this {
+    const player = { player: new Uint8Array(16), node: 1, transform: encodeTransform(at(0)) };
+    const rules = { version: 1, capabilities: 7, tick_rate: 60, send_rate: 20, max_pending_edits: 8 };
+    this.give(
+      CONTROL,
+      serverFrame("Welcome", { ...player, ...rules, schemas: new Uint8Array(2), ...fields }, epoch),
+    );
+    return this;
+  }
+
+  advance(now: number): void {
+    this.session.advance((this.now = now));
+  }
+}
