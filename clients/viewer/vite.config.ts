@@ -29,7 +29,7 @@ const budget: Plugin = {
 };
 
 export default defineConfig({
-  // Relative addresses keep the page working under any prefix that a proxy gives it.
+  // With relative addresses, another site can serve a build from any folder.
   base: "./",
   plugins: [policy, budget],
   resolve: {

@@ -97,7 +97,7 @@ test("where UDP gets no answer, the page falls back to WebSocket by itself", asy
 });
 
 test("over plain HTTP by another name, with no WebTransport or locks, two tabs join as two players", async () => {
-  const daemon = await serve({ config: '[web]\nhosts = ["worldd.test"]' });
+  const daemon = await serve({ config: '[web]\nhosts = ["worldd.test"]\n[guests]\nenabled = true' });
   const context = await browser().newContext({ viewport: { width: 320, height: 200 } });
   const open = async () => {
     const page = await visit(browser(), daemon.url.replace("127.0.0.1", "worldd.test"), {

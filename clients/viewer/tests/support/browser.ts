@@ -25,7 +25,9 @@ const errors = new WeakMap<Page, string[]>();
 
 /** Starts `$CHROMIUM`, or the `chromium` on the path, drawing in software. */
 export function launch(args: string[] = []): Promise<Browser> {
-  const onPath = (process.env.PATH ?? "").split(delimiter).map((folder) => join(folder, "chromium"));
+  const onPath = (process.env.PATH ?? "")
+    .split(delimiter)
+    .flatMap((folder) => [join(folder, "chromium"), join(folder, "chromium-browser")]);
   const executablePath = process.env.CHROMIUM ?? onPath.find((path) => existsSync(path));
   if (!executablePath) throw new Error("chromium is missing: install it, or set CHROMIUM");
   return chromium.launch({
