@@ -1,15 +1,18 @@
 """Logging in, leaving and reconnecting, against a real daemon."""
 
 import asyncio
+import math
 import signal
 import socket
+import time
 from dataclasses import replace
+from unittest import mock
 
 import pytest
 from conftest import player
 from daemon import Daemon
 
-from worldd_client import Api, Client, Closed, Endpoint, Identity, events
+from worldd_client import Api, Client, Closed, Endpoint, Identity, WalkCommand, events
 
 
 async def refusal(client: Client) -> Closed:
@@ -63,6 +66,50 @@ async def test_the_same_identity_replaces_a_player_who_then_stays_away(daemon, w
         with pytest.raises(Closed, match="replaced"):
             await guest.set_block((5, 1, 7), "stone")
         assert await again.ping() > 0
+
+
+async def test_clients_that_take_turns_with_an_identity_lose_no_edits(daemon, world, api):
+    identity = Identity()
+    # Made in the same instant, as by a coarse clock.
+    with mock.patch("time.time_ns", return_value=time.time_ns()):
+        clients = [player(daemon.data, world=world, identity=identity) for _ in range(2)]
+    for client, block in zip(clients, ("stone", "glass"), strict=True):
+        async with client:
+            await client.set_block((2, 1, 2), block)
+        assert await api.block((2, 1, 2)) == block
+
+
+async def test_an_argument_of_the_wrong_type_is_named_and_the_connection_lasts(guest):
+    for complaint, call in [
+        ("not a kind of event", lambda: guest.events([events.Teleported])),
+        ("expected text, found b'", lambda: guest.set_block((2, 1, 2), b"\xff")),
+        ("expected text, found None", lambda: guest.hold(None)),
+        ("a Node or its id, found None", lambda: guest.write(None, "held", "block", "air")),
+        ("a WalkCommand, found 'north'", lambda: guest.walk("north", 1)),
+    ]:
+        with pytest.raises(TypeError, match=complaint):
+            await call()
+    await guest.teleport((3, 1, 0), pitch=1e308)
+    assert guest.transform.pitch == pytest.approx(math.pi / 2)
+
+
+async def test_closing_while_connecting_leaves_no_socket(daemon):
+    client = player(daemon.data)
+    connecting = asyncio.create_task(client.connect())
+    await asyncio.sleep(0)
+    await client.close()
+    with pytest.raises(Closed, match="was closed"):
+        await connecting
+    assert client._connection._link._socket.is_closing()
+
+
+async def test_a_close_that_is_cancelled_still_leaves(guest):
+    await guest.walk(WalkCommand(forward=1), 0.05)
+    closing = asyncio.create_task(guest.close())
+    await asyncio.sleep(0)
+    closing.cancel()
+    await asyncio.wait([closing])
+    assert not guest.is_connected
 
 
 async def test_closing_ends_events_and_waits_and_takes_the_player_out(guest, operator):

@@ -100,6 +100,9 @@ FAULTS = {
     "middle of a frame": lambda it: it.send(VIEW[:-3], opening=Channel.CHUNKS, end=True),
     "length is not what it says": lambda it: it.send_datagram(frame(wire.Movement(data=b""))[:-1]),
     "view is too large": lambda it: it.send(frame(wire.View(radius=200, unload=b"")), opening=Channel.CHUNKS),
+    "over 1048576 keys": lambda it: it.send(
+        frame(wire.Blocks(first=1 << 20, keys=["a"])), opening=Channel.CHUNKS
+    ),
     "table does not have": lambda it: it.send(
         VIEW + frame(wire.Chunks(data=b"\0\0\0\1\2\0\x09")), opening=Channel.CHUNKS
     ),

@@ -1,5 +1,6 @@
 """Nodes, traits, structures and commands, against the example game `playground`."""
 
+import asyncio
 import math
 
 import numpy as np
@@ -79,6 +80,15 @@ async def test_commands_go_both_ways_and_a_flood_is_refused(bot):
         await bot.send("say", {"text": ""})
     event = await anext(refused)
     assert (event.name, event.cause.code) == ("say", "rate")
+
+
+async def test_a_loop_of_commands_waits_for_the_server(bot):
+    refused = asyncio.ensure_future(anext(bot.events(events.CommandRefused)))
+    for _ in range(2000):
+        await bot.send("say", {"text": "a" * 200})
+        if refused.done():
+            break
+    assert refused.done(), "the commands piled up in the client"
 
 
 async def test_a_node_comes_moves_and_goes_as_events(bot):

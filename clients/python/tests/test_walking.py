@@ -58,6 +58,13 @@ async def test_walk_to_is_content_with_a_point_that_a_wall_keeps_it_just_short_o
     await guest.walk_to(goal := (1.94, 1, 0.5))
     assert level_distance(guest, goal) <= 0.25
 
+    # Pushing at the wall ends well or as `Stuck` by the luck of timing, but it always turns the player.
+    await guest.teleport((1.7, 1, 0.5), yaw=1)
+    await guest.wait_for_rest()
+    await guest.walk_to(goal)
+    await guest.wait_for_rest()
+    assert guest.transform.yaw == pytest.approx(1, abs=1e-3)
+
 
 async def test_an_operator_flies_to_a_point_and_hovers(operator):
     await operator.walk_to(goal := (4, 6.3, -3), fly=True)
@@ -85,3 +92,15 @@ async def test_where_moves_are_trusted_walk_to_reports_places(tmp_path):
                 await bot.walk_to((9, 2, 1))
             with pytest.raises(Error, match="trusts moves"):
                 await bot.walk(WalkCommand(forward=1), 1)
+
+
+async def test_a_glide_carries_on_after_a_restart(tmp_path):
+    with Daemon(tmp_path, "players.trusted_moves = true") as daemon:
+        async with player(daemon.data, reconnect_seconds=170) as bot:
+            walk = asyncio.create_task(bot.walk_to(goal := (5, 1, 0.5)))
+            await bot.wait_for(lambda: bot.position[0] > 1)
+            # This blocks the event loop, so the walk can't end first.
+            daemon.stop()
+            await asyncio.to_thread(daemon.start)
+            await walk
+            assert bot.position == goal

@@ -4,7 +4,6 @@ from . import events
 from ._api import Api
 from ._chunk import Chunk
 from ._client import Client
-from ._connection import Events
 from ._definitions import Definition, Quad
 from ._endpoint import Endpoint, Identity
 from ._errors import Closed, Error, HttpError, NotLoaded, ProtocolError, Refused, Stuck
@@ -29,7 +28,6 @@ __all__ = [
     "EditResult",
     "Endpoint",
     "Error",
-    "Events",
     "FieldSchema",
     "HttpError",
     "Identity",

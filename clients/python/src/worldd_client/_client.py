@@ -3,7 +3,8 @@
 import asyncio
 import json
 import math
-from collections.abc import Callable, Iterable, Mapping
+import numbers
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from typing import Any, Literal, Self, TypeVar, overload
 
 from . import _wire as wire
@@ -78,8 +79,9 @@ class Client:
 
     async def close(self) -> None:
         """Leaves the world. Calls that still wait raise `Closed`."""
-        await self._pilot.stop()
+        # The connection goes first, so that it ends even if this call is cancelled.
         await self._connection.close()
+        await self._pilot.stop()
 
     async def __aenter__(self) -> Self:
         await self.connect()
@@ -120,11 +122,14 @@ class Client:
         return self.transform.position
 
     @overload
-    def events(self) -> Events[Event]: ...
+    def events(self) -> AsyncIterator[Event]: ...
     @overload
-    def events(self, *kinds: type[_E]) -> Events[_E]: ...
-    def events(self, *kinds: type[Event]) -> Events[Event]:
-        """The events from now on, of some kinds or of all."""
+    def events(self, *kinds: type[_E]) -> AsyncIterator[_E]: ...
+    def events(self, *kinds: type[Event]) -> AsyncIterator[Event]:
+        """The events from now on, of some kinds or of all.
+
+        They end when the client is closed, and raise the cause if the connection is lost for good.
+        """
         return Events(self._connection, kinds or (Event,))
 
     async def wait_for(self, condition: Callable[[], _T | None]) -> _T:
@@ -160,6 +165,8 @@ class Client:
 
     async def walk(self, command: WalkCommand, seconds: float) -> None:
         """Holds a command for some time, and returns when its last step is sent. Walks take turns."""
+        if not isinstance(command, WalkCommand):
+            raise TypeError(f"expected a WalkCommand, found {command!r}")
         if not seconds >= 0:
             raise ValueError(f"a walk can't last {seconds} seconds")
         await self._pilot.walk(command, seconds)
@@ -177,6 +184,7 @@ class Client:
         yaw, pitch = now.yaw if yaw is None else yaw, now.pitch if pitch is None else pitch
         if not math.isfinite(yaw + pitch):
             raise ValueError("a yaw and a pitch must be finite")
+        pitch = min(max(pitch, -math.pi / 2), math.pi / 2)
         message = wire.TeleportRequest(transform=transform_bytes(upright(to_point(point), yaw, pitch)))
         async with self._asking:
             await self._pilot.let_steps_end()
@@ -252,9 +260,7 @@ class Client:
 
     async def send(self, name: str, value: Any = None) -> None:
         """Sends a command to the game. If the server refuses it, there is a `CommandRefused` event."""
-        await self._connection.playing()
-        self._session.send(command_message(self.world, name, value))
-        self._connection.flush()
+        await self._connection.post(lambda: command_message(self.world, name, value))
 
     async def write(self, node: Node | int, trait: str, field: str, value: Any) -> None:
         """Writes a field of a node. It returns once the mirror has the value, or raises `Refused`."""
@@ -296,10 +302,13 @@ def _radius(radius: int) -> int:
 
 
 def _id(node: Node | int) -> int:
+    id = node.id if isinstance(node, Node) else node
+    if not isinstance(id, numbers.Integral):
+        raise TypeError(f"expected a Node or its id, found {node!r}")
     # A reference to a hidden node reads 0, which as a grid would be the world.
-    if (id := node.id if isinstance(node, Node) else node) <= 0:
+    if id <= 0:
         raise ValueError(f"no node has the id {id}")
-    return id
+    return int(id)
 
 
 def _grid(structure: Node | int | None) -> int:

@@ -1,6 +1,7 @@
 """Keeps a session connected, and wakes the tasks that wait for it."""
 
 import asyncio
+import contextlib
 import random
 from collections import deque
 from collections.abc import Callable
@@ -15,6 +16,7 @@ from ._link import Link
 from ._session import Epoch, Session
 
 MAX_WAITING_EVENTS = 1 << 16
+MAX_UNCONFIRMED_BYTES = 64 << 10
 
 # What another try may get past.
 _PASSING = ("network", "stopping", "failed", "timeout", "full")
@@ -80,8 +82,8 @@ class Connection:
     def flush(self) -> None:
         """Sends the session's frames, with any others that are made before the loop next turns."""
         if self._link and not self._is_flush_due:
-            self._is_flush_due = True
             asyncio.get_running_loop().call_soon(self._transmit)
+            self._is_flush_due = True
 
     async def until(self, condition: Callable[[], _T | None]) -> _T:
         """Waits for a true result, asking again whenever there is news."""
@@ -117,6 +119,20 @@ class Connection:
         id = epoch.pings = epoch.pings + 1
         self.session.send(wire.Ping(id=id))
         await self.answer(epoch, lambda: epoch.pong >= id)
+
+    async def post(self, make: Callable[[], object]) -> None:
+        """Sends a message that has no answer, once the server has read most of those before it.
+
+        A loop of these would otherwise never let the event loop turn, and fill the memory.
+        """
+        while (epoch := await self.playing()).unconfirmed_bytes > MAX_UNCONFIRMED_BYTES:
+            with contextlib.suppress(Closed):
+                await self.ping(epoch)
+            epoch.unconfirmed_bytes = 0
+        before = len(self.session.outgoing)
+        self.session.send(make())
+        epoch.unconfirmed_bytes += len(self.session.outgoing) - before
+        self.flush()
 
     async def _log_in(self) -> Link:
         # A daemon that has started again may have other ports.
@@ -192,12 +208,12 @@ class Connection:
 
 
 class Events(Generic[_E]):
-    """An asynchronous iterator of events, which collects them from its making until it is dropped.
-
-    It ends when the client is closed, and raises the cause if the connection is lost for good.
-    """
+    """An asynchronous iterator of events, which collects them from its making until it is dropped."""
 
     def __init__(self, connection: Connection, kinds: tuple[type[events.Event], ...]) -> None:
+        for kind in kinds:
+            if not (isinstance(kind, type) and issubclass(kind, events.Event)):
+                raise TypeError(f"{kind!r} is not a kind of event: give classes such as events.BlockChanged")
         self._connection = connection
         self._kinds = kinds
         self._waiting: deque[events.Event] = deque(maxlen=MAX_WAITING_EVENTS)

@@ -144,6 +144,9 @@ def _build_table(builder: Any, table: object) -> Any:
 
 def _build(builder: Any, form: str, detail: Any, value: Any) -> Any:
     if form == "text":
+        # The builder would take bytes, and the server closes the connection if they are not UTF-8.
+        if not isinstance(value, str):
+            raise TypeError(f"expected text, found {value!r:.60}")
         return builder.CreateSharedString(value)
     if form == "bytes":
         return builder.CreateByteVector(value)

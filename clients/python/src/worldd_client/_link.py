@@ -51,7 +51,10 @@ class Link(QuicConnectionProtocol):
             self._socket, _ = await loop.create_datagram_endpoint(lambda: self, remote_addr=address)
         except (OSError, UnicodeError) as error:
             raise Closed("network", f"can't reach {self._endpoint.quic}: {error}") from error
-        self.connect(self._socket.get_extra_info("peername"))
+        if self.ended.done():
+            self._socket.close()
+        else:
+            self.connect(self._socket.get_extra_info("peername"))
 
     async def leave(self) -> None:
         """Delivers what is left. The server answers the end of the control stream by closing."""

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 from dataclasses import replace
 
 from ._connection import Connection
-from ._errors import Error, Stuck
+from ._errors import Closed, Error, Stuck
 from ._session import Epoch
 from ._space import Vec3, add, upright
 from ._walker import STEPS_PER_SECOND, Body, WalkCommand
@@ -48,11 +48,15 @@ class Pilot:
 
     async def walk_to(self, goal: Vec3, sprint: bool, fly: bool) -> None:
         async with self._control():
-            await self._connection.until(lambda: self._session.epoch and self._session.world.player)
-            if self._session.rules.trusted_moves:
-                await self._glide(goal, sprint)
-            else:
-                await self._steer(goal, sprint, fly)
+            while True:
+                await self._connection.until(lambda: self._session.epoch and self._session.world.player)
+                epoch = await self._connection.playing()
+                if not self._session.rules.trusted_moves:
+                    return await self._steer(goal, sprint, fly)
+                # After a reconnect it starts again, from where the server has the player.
+                with contextlib.suppress(Closed):
+                    if await self._glide(epoch, goal, sprint):
+                        return
 
     async def stop(self) -> None:
         if self._settler:
@@ -173,14 +177,18 @@ class Pilot:
             command = replace(command, jump=rise > 0, crouch=rise < 0)
         return command
 
-    async def _glide(self, goal: Vec3, sprint: bool) -> None:
-        """A server that trusts moves has no physics for players, and so this goes through anything."""
-        epoch = await self._connection.playing()
+    async def _glide(self, epoch: Epoch, goal: Vec3, sprint: bool) -> bool:
+        """A server that trusts moves has no physics for players, and so this goes through anything.
+
+        Returns whether the epoch lasted.
+        """
         teleport_id, facing = epoch.teleport_id, WalkCommand.toward(add(goal, self._position(), -1))
         speed = min(self._speed(sprint), self._session.rules.max_speed)
         stride = speed * _BATCH / STEPS_PER_SECOND
         while (left := math.dist(self._position(), goal)) > 0:
-            if await self._next_batch() is not epoch or epoch.teleport_id != teleport_id or not stride > 0:
+            if await self._next_batch() is not epoch:
+                return False
+            if epoch.teleport_id != teleport_id or not stride > 0:
                 break
             here = self._position()
             to = goal if left <= stride else add(here, add(goal, here, -1), stride / left)
@@ -192,6 +200,7 @@ class Pilot:
         await self._connection.ping(epoch)
         if math.dist(self._position(), goal) > ARRIVED:
             raise Stuck(f"the server keeps the player at {self._position()}, away from {goal}")
+        return True
 
     def _position(self) -> Vec3:
         player = self._session.world.player

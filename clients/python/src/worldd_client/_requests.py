@@ -38,8 +38,7 @@ class Request:
 class Requests:
     def __init__(self, send: Callable[[object], None]) -> None:
         self._send = send
-        # Rising ids are the cheapest for the server, and these keep rising when the program starts again.
-        self._last_id = time.time_ns() // 1000
+        self._last_id = 0
         self._unsent: deque[Request] = deque()
         self._unanswered: dict[int, Request] = {}
         self._unseen: list[tuple[int, Request, EditResult]] = []
@@ -48,7 +47,9 @@ class Requests:
         self._held = self._in_hand = "air"
 
     def add(self, message: Any, on_progress: Callable[[int, int], object] | None = None) -> Request:
-        message.request = self._last_id = self._last_id + 1
+        # The server takes an id that this player has used for a repeat, and applies nothing. So ids follow
+        # the clock, which also passes those of other runs and of other clients with the same identity.
+        message.request = self._last_id = max(self._last_id + 1, time.time_ns() // 1000)
         check_size(message)
         request = Request(message, self._held, on_progress)
         self._unsent.append(request)

@@ -61,6 +61,8 @@ class Epoch:
         self.teleport_refusal: Refused | None = None
         self.writes = 0
         self.write_refusal: Refused | None = None
+        self.unconfirmed_bytes = 0
+        """Of commands, which have no answer to show that the server has read them."""
         self.pings = 0
         self.pong = 0
 

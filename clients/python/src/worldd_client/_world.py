@@ -19,6 +19,8 @@ from ._schema import Schemas
 from ._space import Cell, Point, to_cell
 from ._view import View, take_step
 
+MAX_KEYS = 1 << 20
+
 
 class World(Grid):
     """The chunks and nodes in view, as the server last told them. It changes at any `await`."""
@@ -89,6 +91,8 @@ class World(Grid):
         return self._view.chunk_count - len(self._chunks) - len(self._unreadable) if self._view else None
 
     def _add_keys(self, message: wire.Blocks) -> None:
+        if message.first + len(message.keys) > MAX_KEYS:
+            raise ProtocolError(f"the block table has over {MAX_KEYS} keys")
         if message.definitions and len(self._definitions) != message.first:
             raise ProtocolError("the block definitions have a gap or a repeat")
         for id, key in enumerate(message.keys, message.first):
