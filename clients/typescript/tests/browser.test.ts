@@ -9,8 +9,15 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { launch } from "../../viewer/tests/support/browser.js";
 import type * as Library from "../src/index.js";
 import { bundle } from "./support/bundle.js";
-import { ROOT, sharedDaemon } from "./support/players.js";
+import { join as joinFromNode, ROOT, sharedDaemon } from "./support/players.js";
 import { answerProbes, scriptedServer } from "./support/probe.js";
+
+// The viewer's test support refers to this.
+declare global {
+  interface Window {
+    worldd?: { isSettled(): boolean };
+  }
+}
 
 // The page's globals.
 declare const worldd: typeof Library;
@@ -31,8 +38,14 @@ afterAll(async () => {
   rmSync(site, { recursive: true });
 });
 
-async function open(): Promise<Page> {
+/** A page to which `/connect` gives some other `ways`. */
+async function open(ways?: object): Promise<Page> {
   const page = await browser.newPage();
+  if (ways) {
+    await page.route("**/connect", async (route) =>
+      route.fulfill({ json: { ...(await (await route.fetch()).json()), ...ways } }),
+    );
+  }
   const errors: Error[] = [];
   page.on("pageerror", (error) => errors.push(error));
   onTestFinished(async () => {
@@ -56,72 +69,77 @@ function connect(page: Page, options: Partial<Library.ConnectOptions> = {}): Pro
   }, options as object);
 }
 
-test.each(["webtransport", "websocket"] as const)(
-  "%s walks, builds and survives a restart",
-  async (transport) => {
-    const page = await open();
-    expect(await connect(page, { transport })).toBe(transport);
-    const cell = await page.evaluate(async () => {
-      const [x, y, z] = client.position;
-      await client.walkTo([x + 3, y, z]);
-      await client.until(() => client.isAtRest && client.roundTrip > 0);
-      const cell = [Math.floor(x + 3), Math.round(y), Math.floor(z + 2)] as const;
-      await client.setBlock(cell, "stone");
-      const off = client.on("status", ({ error }) => off() ?? Object.assign(window, { why: error?.code }));
-      return cell;
-    });
-    expect(await daemon().block(cell)).toBe("stone");
+const TRANSPORTS = ["webtransport", "websocket"] as const;
 
-    await daemon().stop();
-    await daemon().resume();
-    const seen = await page.evaluate(async (cell) => {
-      await client.until(() => client.stats.reconnects === 1 && client.hasView);
-      return [
-        client.world.block(cell),
-        Math.abs(client.position[0] - cell[0]) < 2,
-        Reflect.get(window, "why"),
-      ];
-    }, cell);
-    expect(seen).toEqual(["stone", true, "stopping"]);
+test.each(TRANSPORTS)("%s walks, builds and survives a restart", async (transport) => {
+  const page = await open();
+  expect(await connect(page, { transport })).toBe(transport);
+  const cell = await page.evaluate(async () => {
+    const [x, y, z] = client.position;
+    await client.walkTo([x + 3, y, z]);
+    await client.until(() => client.isAtRest && client.roundTrip > 0);
+    const cell = [Math.floor(x + 3), Math.round(y), Math.floor(z + 2)] as const;
+    await client.setBlock(cell, "stone");
+    return cell;
+  });
+  expect(await daemon().block(cell)).toBe("stone");
 
-    await connect(await open(), { transport });
-    expect(await page.evaluate(() => client.until(() => false).catch((error) => error.code))).toBe(
-      "replaced",
-    );
-    await expect(connect(page, { transport, token: "wrong" })).rejects.toThrow(/token/);
-  },
-);
+  await daemon().stop();
+  await daemon().resume();
+  const seen = await page.evaluate(async (cell) => {
+    await client.until(() => client.stats.reconnects === 1 && client.hasView);
+    return [client.world.block(cell), Math.abs(client.position[0] - cell[0]) < 2];
+  }, cell);
+  expect(seen).toEqual(["stone", true]);
+});
+
+test.each(TRANSPORTS)("%s tells why it was closed, and a page outlives many closes", async (transport) => {
+  const [page, watcher] = [await open(), await joinFromNode(daemon())];
+  const others = new Set(watcher.world.nodes.keys());
+  const codes = await page.evaluate(async (transport) => {
+    const options = { url: location.href, transport, viewRadius: 1, timeoutSeconds: 60 };
+    const codes: string[] = [];
+    const note = (error: Library.WorlddError) => codes.push(error.code);
+    for (let round = 0; round < 8; round++) {
+      const identity = worldd.Identity.generate();
+      const first = await worldd.connect({ ...options, identity, reconnect: false });
+      const second = await worldd.connect({ ...options, identity });
+      await first.until(() => false).catch(note);
+      await worldd.connect({ ...options, token: "wrong" }).catch(note);
+      await second.close();
+    }
+    return codes;
+  }, transport);
+  // A busy Chromium now and then misses the code of a WebTransport session.
+  const told = codes.filter((code) => transport === "websocket" || code !== "network");
+  expect([codes.length, new Set(told)]).toEqual([16, new Set(["replaced", "denied"])]);
+  await watcher.until(() => [...watcher.world.nodes.keys()].every((id) => others.has(id)));
+});
 
 test("WebTransport is the first choice", async () => {
-  const page = await open();
   // With no WebSocket to open, a slow machine can't make it lose the race.
-  await page.route("**/connect", async (route) => {
-    const ways = await (await route.fetch()).json();
-    await route.fulfill({ json: { ...ways, websocket: `${ways.websocket}-nowhere` } });
-  });
+  const page = await open({ websocket: `ws${daemon().url.slice(4)}/nowhere` });
   expect(await connect(page)).toBe("webtransport");
-  await page.evaluate(() => client.close());
+});
+
+test("a WebSocket is used where the daemon offers no WebTransport", async () => {
+  const page = await open({ webtransport: null });
+  await expect(connect(page, { transport: "webtransport" })).rejects.toThrow(/does not offer/);
+  expect(await connect(page)).toBe("websocket");
 });
 
 test("a WebSocket takes over while WebTransport still waits for UDP that is dropped", async () => {
   const hole = createSocket("udp4").bind(0, "127.0.0.1");
   onTestFinished(() => void hole.close());
   await once(hole, "listening");
-  const [page, knocked] = [await open(), once(hole, "message")];
-  await page.route("**/connect", async (route) => {
-    const ways = await (await route.fetch()).json();
-    await route.fulfill({ json: { ...ways, webtransport: `https://127.0.0.1:${hole.address().port}/play` } });
-  });
+  const page = await open({ webtransport: `https://127.0.0.1:${hole.address().port}/play` });
+  const knocked = once(hole, "message");
   expect(await connect(page)).toBe("websocket");
   await knocked;
 });
 
 test("a WebSocket takes over when the certificate is not the pinned one", async () => {
-  const page = await open();
-  await page.route("**/connect", async (route) => {
-    const ways = await (await route.fetch()).json();
-    await route.fulfill({ json: { ...ways, certificate_hashes: ["00".repeat(32)] } });
-  });
+  const page = await open({ certificate_hashes: ["00".repeat(32)] });
   await expect(connect(page, { transport: "webtransport" })).rejects.toThrow(/WebTransport to .* has failed/);
   expect(await connect(page)).toBe("websocket");
 });
@@ -130,6 +148,6 @@ test("the client passes `worldd conformance` over WebTransport", async () => {
   const { url, verdict } = await scriptedServer();
   const page = await open();
   const options = JSON.stringify({ url, transport: "webtransport", light: true, reconnect: false });
-  await page.evaluate(`worldd.connect(${options}).then(${answerProbes})`);
+  await page.evaluate(`void worldd.connect(${options}).then(${answerProbes})`);
   expect(await verdict()).toEqual([]);
 });

@@ -3,7 +3,7 @@ import type { Status } from "../api/events.js";
 import { CLOSE_CODES, WorlddError } from "../errors.js";
 import type { Session } from "../session/session.js";
 import { dial } from "./dial.js";
-import { unlessAborted, type Link } from "./link.js";
+import { LINGER_MS, settledWithin, unlessAborted, type Link } from "./link.js";
 
 /** The pause before an attempt to reconnect doubles from the first to the second. */
 const MIN_PAUSE_MS = 100;
@@ -54,15 +54,23 @@ export class Connection {
     });
   }
 
+  /** Closing drops what is on its way, so it waits for the answer to a last ping. */
   async close(): Promise<void> {
-    const [{ session }, link] = [this, this.#link];
+    const { session } = this;
+    const error = new WorlddError("closed", "the client was closed");
     if (session.isPlaying) {
+      session.pilot.abandon(error);
       session.moves.confirm();
       session.game.sendWrites(Infinity);
+      const isDelivered = session.heartbeat.ping(seconds());
+      await settledWithin(
+        this.until(() => isDelivered() || !session.isPlaying),
+        LINGER_MS,
+      );
     }
+    this.#link?.abort(0);
     this.#link = undefined;
-    this.#end(new WorlddError("closed", "the client was closed"));
-    await link?.finish();
+    this.#end(error);
   }
 
   /** Does what is due, tells the program what has happened, and sets the timer. */
@@ -83,7 +91,7 @@ export class Connection {
     this.#timer = setTimeout(ring, Math.max(Math.ceil((due - now) * 1000), 0));
   }
 
-  until(condition: () => unknown, signal: AbortSignal | undefined): Promise<void> {
+  until(condition: () => unknown, signal?: AbortSignal): Promise<void> {
     let check: () => void;
     const waiting = new Promise<void>((resolve, reject) => {
       check = () => {

@@ -11,8 +11,7 @@ export interface Link extends Outlet {
   readonly unsentBytes: number;
   /** Starts reading. A server sends no frame before the `Hello`. */
   listen(listener: Listener): void;
-  /** Delivers what was sent, and closes. */
-  finish(): Promise<void>;
+
   /** Closes at once, with a close code of the protocol's. */
   abort(code: number): void;
 }

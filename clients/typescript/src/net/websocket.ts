@@ -60,10 +60,7 @@ export async function openWebSocket(url: string, signal: AbortSignal): Promise<L
         if (bytes[0]! <= CHUNKS) listener.frame(bytes[0]!, bytes.subarray(1));
       };
     },
-    finish() {
-      abort(0);
-      return settledWithin(ended, LINGER_MS);
-    },
+
     abort,
   };
 }

@@ -4,7 +4,7 @@ import { hostBinding } from "../identity.js";
 import { CHUNKS, CONTROL, DATAGRAM, FrameReader, UPDATES } from "../wire/frames.js";
 import { LINGER_MS, settledWithin, unlessAborted, type Link, type Listener } from "./link.js";
 
-/** How a stream ended, if not between frames. One from a later version is `ignored`. */
+/** How a stream ended, if not between frames. One from a later version, or one that was given up, is `ignored`. */
 type Ending = "cut" | "ignored" | undefined;
 
 export async function openWebTransport(url: string, hashes: string[], signal: AbortSignal): Promise<Link> {
@@ -32,6 +32,8 @@ class WebTransportLink implements Link {
   #listener!: Listener;
   /** The streams that wait for another to bring a frame. */
   readonly #sleepers: (() => void)[] = [];
+  readonly #readers = new Set<ReadableStreamDefaultReader>();
+  #isEnding = false;
 
   constructor(
     private readonly session: WebTransport,
@@ -59,7 +61,7 @@ class WebTransportLink implements Link {
   listen(listener: Listener): void {
     this.#listener = listener;
     void this.ended.then(listener.closed);
-    this.#watch(this.#readFrames(this.control.readable, CONTROL));
+    this.#watch(this.#readFrames(this.control.readable, CONTROL).finally(() => this.#stopReading()));
     this.#watch(
       each<ReadableStream>(this.session.incomingUnidirectionalStreams, (stream) =>
         this.#watch(this.#readFrames(stream)),
@@ -71,15 +73,17 @@ class WebTransportLink implements Link {
     );
   }
 
-  async finish(): Promise<void> {
-    // The server closes the session once it has read the control stream to its end.
-    const delivered = this.#requests.close().then(() => this.ended);
-    await settledWithin(delivered, LINGER_MS);
-    this.abort(0);
-  }
-
   abort(code: number): void {
     close(this.session, code);
+  }
+
+  /**
+   * Chromium 156 can crash the page if the server closes a session while one of its streams is being read. The end of
+   * the control stream gives warning of that.
+   */
+  #stopReading(): void {
+    this.#isEnding = true;
+    for (const reader of this.#readers) reader.cancel().catch(() => {});
   }
 
   /** A stream may end just before its session, whose reason is then the one to report. */
@@ -98,12 +102,15 @@ class WebTransportLink implements Link {
   /** Without a channel, the first byte names it. */
   async #readFrames(stream: ReadableStream<Uint8Array>, channel?: number): Promise<Ending> {
     const [reader, frames] = [stream.getReader(), new FrameReader()];
+    this.#readers.add(reader);
     for (;;) {
-      const { value: piece } = await reader.read();
+      const piece = this.#isEnding ? undefined : (await reader.read()).value;
+      if (this.#isEnding) return "ignored";
       if (!piece) return frames.length > 0 ? "cut" : undefined;
       if (piece.length === 0) continue;
       frames.push(channel === undefined ? piece.subarray(1) : piece);
       if (channel === undefined && (channel = piece[0]!) !== UPDATES && channel !== CHUNKS) {
+        this.#readers.delete(reader);
         await reader.cancel();
         return "ignored";
       }

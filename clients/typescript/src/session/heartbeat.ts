@@ -12,6 +12,7 @@ export class Heartbeat {
   roundTrip = 0;
   due = -Infinity;
   #id = 0;
+  #answered = 0;
   #silentPings = 0;
   /** When the last few pings went, by their ids. */
   readonly #sent = new Map<number, number>();
@@ -28,8 +29,15 @@ export class Heartbeat {
       throw new WorlddError("network", `the server has been silent for ${MAX_SILENT_PINGS * PERIOD} seconds`);
     }
     this.due = now + PERIOD;
-    this.#sent.set(++this.#id, now).delete(this.#id - MAX_SILENT_PINGS);
-    this.context.send(["Ping", { id: this.#id }]);
+    this.ping(now);
+  }
+
+  /** Returns whether the server has since read all that was sent before. */
+  ping(now: number): () => boolean {
+    const id = ++this.#id;
+    this.#sent.set(id, now).delete(id - MAX_SILENT_PINGS);
+    this.context.send(["Ping", { id }]);
+    return () => this.#answered >= id;
   }
 
   answered(id: number): void {
@@ -37,6 +45,7 @@ export class Heartbeat {
     const sent = this.#sent.get(id);
     if (sent === undefined) return;
     this.#sent.delete(id);
+    this.#answered = id;
     this.roundTrip += (clock.now - sent - this.roundTrip) * (this.roundTrip ? 0.25 : 1);
     clock.setRoundTrip(this.roundTrip);
   }

@@ -58,17 +58,21 @@ describe("connecting", () => {
     await expect(connect({ url })).rejects.toThrow(/can't reach/);
   });
 
-  test("closing ends all that waits", async () => {
+  test("closing delivers what was sent, and ends all that waits", async () => {
     const [client, other] = [await join(daemon()), await join(daemon())];
     const statuses = record(client, "status");
     const cell = beside(client, 0, 0, 5);
-    const waits = [client.setBlock(cell, "stone"), client.walkTo([90, 0, 0]), client.until(() => false)];
+    // Its answer may or may not come in time.
+    client.setBlock(cell, "stone").catch(() => {});
+    const waits = [client.walkTo([90, 0, 0]), client.until(() => false)];
     const codes = Promise.all(waits.map((wait) => wait.catch((error) => error.code)));
     await client.close();
-    expect(await codes).toEqual(["closed", "closed", "closed"]);
+    expect(await codes).toEqual(["closed", "closed"]);
     await expect(client.undo()).rejects.toMatchObject({ code: "closed" });
     await expect.poll(() => statuses.map(({ state }) => state)).toEqual(["closed"]);
-    await other.until(() => !other.world.node(client.world.player!.id));
+    await other.until(
+      () => !other.world.node(client.world.player!.id) && other.world.block(cell) === "stone",
+    );
   });
 });
 
