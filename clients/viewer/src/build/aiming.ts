@@ -62,6 +62,12 @@ export function slideAlong(start: Cell, side: Direction, aim: Aim): number | und
   return slide * cosine > dot(offset, aim.direction) ? slide : undefined;
 }
 
+/** Where a line of sight meets the level plane at a height, if it does so ahead. */
+export function crossing(aim: Aim, height: number): Cell | undefined {
+  const depth = (height - aim.origin[1]) / aim.direction[1];
+  return depth > 0 && depth < Infinity ? plus(aim.origin, aim.direction, depth) : undefined;
+}
+
 /** The step that an arrow key or a page key means, for someone who looks along `view`. */
 export function nudgeOf(code: string, view: Cell): Cell | undefined {
   if (code === "PageUp" || code === "PageDown") return DIRECTIONS[code === "PageUp" ? "up" : "down"];

@@ -1,9 +1,10 @@
 /** The tab that paints with a shape, wherever the cursor is dragged. */
 
 import { el } from "../dom";
+import type { Aim } from "../play/editing";
 import type { Cell } from "./box";
 import { BRUSH_KINDS, type Brush, type BrushKind, MAX_DABS, MAX_DEPTH, MAX_RADIUS } from "./brushes";
-import { dabBox, dabsBetween, isTerrainBrush, strokeOps } from "./brushes";
+import { dabBox, dabsBetween, groundDabs, isTerrainBrush, strokeOps } from "./brushes";
 import { type Form, Outline, Trail } from "./outline";
 import { type Bench, COLORS, type Tool } from "./tool";
 import { Choice, Slider, capitalised, hint, keysHint, setText } from "./widgets";
@@ -26,9 +27,8 @@ export class BrushTool implements Tool {
   private readonly help = hint();
   private readonly paintSlot = el("div");
   private readonly marks = new Map<BrushKind, { cursor: Outline; trail: Trail }>();
-  /** While the button is down: the last dab, and those that are not sent yet. */
-  private stroke?: { last: Cell; dabs: Cell[] };
-  private sending = 0;
+  /** While the button is down: the last dab, the line of sight to it, and the dabs that are not sent yet. */
+  private stroke?: { cell: Cell; aim: Aim; dabs: Cell[] };
 
   constructor(private readonly bench: Bench) {
     const keys = keysHint("Click or drag in the world. [[] and []] change the radius.");
@@ -52,7 +52,7 @@ export class BrushTool implements Tool {
   press(): void {
     const cell = this.aimed();
     if (!cell) return;
-    this.stroke = { last: cell, dabs: [cell] };
+    this.stroke = { cell, aim: this.bench.context.aim(), dabs: [cell] };
     if (isTerrainBrush(this.kind.value)) void this.send();
   }
 
@@ -108,15 +108,16 @@ export class BrushTool implements Tool {
     const { stroke, brush } = this;
     if (!stroke || !cell) return;
     if (isTerrainBrush(brush.kind)) {
-      // Only a move sideways counts, as the ground itself rises to meet the cursor.
-      const moved = Math.hypot(cell[0] - stroke.last[0], cell[2] - stroke.last[2]);
-      if (this.sending || moved <= brush.radius + brush.depth) return;
-      stroke.dabs = [(stroke.last = cell)];
-      return void this.send();
+      const aim = this.bench.context.aim();
+      for (const dab of groundDabs(stroke, cell, aim, brush.radius)) {
+        Object.assign(stroke, { cell: dab, aim, dabs: [dab] });
+        void this.send();
+      }
+      return;
     }
-    for (const dab of dabsBetween(stroke.last, cell, brush.radius)) {
+    for (const dab of dabsBetween(stroke.cell, cell, brush.radius)) {
       if (stroke.dabs.length === MAX_DABS) void this.send();
-      stroke.dabs.push((stroke.last = dab));
+      stroke.dabs.push((stroke.cell = dab));
     }
   }
 
@@ -125,8 +126,6 @@ export class BrushTool implements Tool {
     if (!dabs?.length) return;
     const { work, paint, context } = this.bench;
     const ops = strokeOps(this.brush, dabs, paint.value, Math.floor(Math.random() * 2 ** 32));
-    this.sending++;
     await work.edit(capitalised(this.kind.value), (options) => context.client.bulk(ops, options));
-    this.sending--;
   }
 }

@@ -1,5 +1,7 @@
 /** The shapes of the brushes, and the ops that a stroke makes. */
 
+import type { Aim } from "../play/editing";
+import { crossing } from "./aiming";
 import { type Box, type Cell, distance, inWorld, perAxis, plus } from "./box";
 import { type Op, type Paint, maskField } from "./ops";
 
@@ -90,10 +92,25 @@ export function discStrips(radius: number): Box[] {
 /** The dabs that carry a stroke on from one cell to another, close enough together to leave no gaps. */
 export function dabsBetween(from: Cell, to: Cell, radius: number): Cell[] {
   const [length, spacing] = [distance(from, to), Math.max(1, radius / 2)];
-  if (length < spacing) return [];
+  return length < spacing ? [] : stepsTo(from, to, radius, Math.ceil(length / spacing));
+}
+
+/** The same for a brush that moves the ground. Its dabs add up, so they are a radius apart or more. */
+export function groundDabs(from: { cell: Cell; aim: Aim }, cell: Cell, aim: Aim, radius: number): Cell[] {
+  const sideways = (a: Cell, b: Cell) => Math.hypot(a[0] - b[0], a[2] - b[2]);
+  // The ground moves under a cursor that rests, so the line of sight must have moved as well.
+  const height = from.cell[1] + 1;
+  const [before, now] = [crossing(from.aim, height), crossing(aim, height)];
+  const swept = before && now ? sideways(before, now) + 1 : Infinity;
+  const isSame = distance(plus(from.aim.origin, from.aim.direction), plus(aim.origin, aim.direction)) < 1e-3;
+  const moved = isSame ? 0 : Math.min(sideways(from.cell, cell), swept);
+  const count = Math.floor(moved / (radius + 1));
+  return count ? stepsTo(from.cell, cell, radius, count) : [];
+}
+
+function stepsTo(from: Cell, to: Cell, radius: number, count: number): Cell[] {
   // The cursor slid off an edge onto something far behind, and a beam between the two is not meant.
-  if (length > 16 + 4 * radius) return [to];
-  const count = Math.ceil(length / spacing);
+  if (distance(from, to) > 16 + 4 * radius) return [to];
   return Array.from({ length: count }, (_, index) =>
     perAxis((axis) => Math.round(from[axis] + ((to[axis] - from[axis]) * (index + 1)) / count)),
   );

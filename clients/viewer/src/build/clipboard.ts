@@ -1,6 +1,6 @@
 /** The player's clipboard. The server holds it, and this keeps a likeness of it for the preview. */
 
-import { type Rgb, decodeVolume } from "worldd-client";
+import { type RequestOptions, type Rgb, decodeVolume } from "worldd-client";
 import { type Box, counted, sizeText } from "./box";
 import { type Clip, isReadable, snapshot } from "./clip";
 import type { Bench } from "./tool";
@@ -26,7 +26,6 @@ class Declined extends Error {}
 export class Clipboard {
   clip?: Clip;
   private changes = 0;
-  private latest: Promise<void> = Promise.resolve();
   private hasAsked = false;
 
   constructor(private readonly bench: Bench) {}
@@ -42,36 +41,47 @@ export class Clipboard {
     return Boolean(token) && client.rules.isOperator;
   }
 
-  copy(box: Box): Promise<boolean> {
+  async copy(box: Box): Promise<void> {
+    const { work } = this.bench;
+    await this.change(
+      work.run("Copy", async (options) => {
+        await this.take(box, options);
+        work.report(`Copied ${sizeText(box)}. Ctrl+V pastes it.`);
+      }),
+    );
+  }
+
+  async cut(box: Box): Promise<void> {
     const { work, context } = this.bench;
-    return this.change(async () => {
-      if (!(await work.run("Copy", (options) => context.client.copy(box, options)))) return false;
-      const seen = isReadable(box) ? snapshot(context.client.world, box) : undefined;
-      const notes = seen?.isWhole === false ? ["The preview lacks the parts that were out of view."] : [];
-      this.clip = { name: "Copy", box, isCopy: true, hasAir: true, blocks: seen, notes };
-      // The server's own has what is out of view too. If it can't be had, the snapshot will do.
-      if (seen && this.hasApi) await this.fetchStored("Copy", true);
-      work.report(`Copied ${sizeText(box)}. Ctrl+V pastes it.`);
-      return true;
-    });
+    await this.change(
+      work.edit("Cut", async (options) => {
+        await this.take(box, options);
+        return context.client.bulk([{ op: "fill", ...box, pattern: "air" }], options);
+      }),
+    );
   }
 
   /** Puts a `.schem`, a `.vox` or a `.scene` in it. */
   async load(file: File): Promise<void> {
-    const { work } = this.bench;
+    const { work, context } = this.bench;
     if (!this.hasApi) return work.report(FILES_NEED_OPERATOR, true);
     if (file.size > MAX_FILE_BYTES) {
       return work.report(`${file.name} is over the limit of ${MAX_FILE_BYTES >> 20} MiB.`, true);
     }
-    await this.change(() =>
+    const { client } = context;
+    await this.change(
       work.run(file.name, async ({ signal }) => {
+        // It waits out a reconnect, as edits do.
+        await client.until(() => client.status.state === "connected", { signal });
         try {
           this.clip = clipOf(file.name, await this.call({ method: "PUT", body: file, signal }), false);
           work.report(`${file.name} is in your clipboard.`);
         } catch (error) {
-          // With no answer, the server may hold either the file or what it held before.
-          if (!(error instanceof Declined)) this.clip = undefined;
-          throw error;
+          if (error instanceof Declined) throw error;
+          // The server may still take the file at any moment, so nothing can be shown as what a paste would place.
+          [this.clip, this.hasAsked] = [undefined, true];
+          const cause = signal?.aborted ? "cancelled" : "it could not be sent";
+          work.report(`${file.name}: ${cause}. Copy or drop something again to paste.`, !signal?.aborted);
         }
       }),
     );
@@ -80,26 +90,36 @@ export class Clipboard {
   /** Fetches, once, what the server has kept from an earlier visit. */
   async recall(): Promise<void> {
     if (this.hasAsked || this.clip || this.isChanging || !this.hasApi) return;
-    this.hasAsked = true;
-    await this.change(() => this.fetchStored("From an earlier visit", false));
+    await this.change(
+      this.bench.work.run("Clipboard", async ({ signal }) => {
+        this.hasAsked = await this.fetchStored("From an earlier visit", false, signal);
+      }),
+    );
   }
 
-  /** Makes later changes wait for a request, which a file could overtake, as it goes over another connection. */
-  keepFor<T>(request: Promise<T>): Promise<T> {
-    this.latest = Promise.allSettled([this.latest, request]).then(() => {});
-    return request;
-  }
-
-  private change<T>(task: () => Promise<T>): Promise<T> {
+  private async change(request: Promise<unknown>): Promise<void> {
     this.changes++;
-    return this.keepFor(this.latest.then(task).finally(() => this.changes--));
+    await request;
+    this.changes--;
   }
 
-  private async fetchStored(name: string, isCopy: boolean): Promise<void> {
+  private async take(box: Box, options: RequestOptions): Promise<void> {
+    const { client } = this.bench.context;
+    await client.copy(box, options);
+    const seen = isReadable(box) ? snapshot(client.world, box) : undefined;
+    const notes = seen?.isWhole === false ? ["The preview lacks the parts that were out of view."] : [];
+    this.clip = { name: "Copy", box, isCopy: true, hasAir: true, blocks: seen, notes };
+    // The server's own has what is out of view too. If it can't be had, the snapshot will do.
+    if (seen && this.hasApi) await this.fetchStored("Copy", true, options.signal);
+  }
+
+  /** Gives whether the server answered. If it is empty or out of reach, what is known of it already stands. */
+  private async fetchStored(name: string, isCopy: boolean, signal?: AbortSignal): Promise<boolean> {
     try {
-      this.clip = clipOf(name, await this.call({}), isCopy);
-    } catch {
-      // It is empty or out of reach. Either way, what is known of it already stands.
+      this.clip = clipOf(name, await this.call({ signal }), isCopy);
+      return true;
+    } catch (error) {
+      return error instanceof Declined;
     }
   }
 

@@ -19,6 +19,8 @@ export class PasteTool implements Tool {
   private foot?: Cell;
   /** Whether the preview has been set down, and no longer follows the cursor. */
   private isPinned = false;
+  /** The op of the last paste, until it has ended. */
+  private pending?: string;
 
   private readonly name = el("p", { className: "ed-summary" });
   private readonly size = el("p");
@@ -115,7 +117,7 @@ export class PasteTool implements Tool {
     if (at) this.preview.show(this.turn, at);
     else this.preview.hide();
 
-    setText(this.name, clip?.name ?? "Your clipboard is empty");
+    setText(this.name, clip?.name ?? "Nothing to paste");
     setText(this.size, clip ? sizeText(turnedBox(clip.box, this.turn)) : "");
     if (!clip) setText(this.help, "Select a box and copy it first.");
     else if (this.isPinned) setText(this.help, "Click there again, or press Enter, to paste.");
@@ -163,9 +165,12 @@ export class PasteTool implements Tool {
     if (!at || clipboard.isChanging || clipboard.clip !== this.clip) return;
     const op = { op: "paste", at, ...pasteFields(this.turn), skip_air: this.skipsAir.checked };
     const { work, context } = this.bench;
-    const isDone = await clipboard.keepFor(
-      work.edit("Paste", (options) => context.client.bulk([op], options)),
-    );
+    // A second press in the wait for a slow paste would double its nodes, and take a second undo.
+    const text = JSON.stringify(op);
+    if (this.pending === text) return;
+    this.pending = text;
+    const isDone = await work.edit("Paste", (options) => context.client.bulk([op], options));
+    if (this.pending === text) this.pending = undefined;
     if (isDone && this.foot === foot) this.isPinned = false;
   }
 }

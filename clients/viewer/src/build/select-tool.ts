@@ -1,17 +1,7 @@
 /** The tab that selects a box, and edits what is in it. */
 
 import { el } from "../dom";
-import {
-  type Box,
-  DIRECTIONS,
-  type Direction,
-  WORLD,
-  between,
-  cellCount,
-  counted,
-  grown,
-  sizeText,
-} from "./box";
+import { type Box, DIRECTIONS, type Direction, WORLD, cellCount, counted, grown, sizeText } from "./box";
 import type { Clipboard } from "./clipboard";
 import { type Action, planAction } from "./ops";
 import { Selection } from "./selection";
@@ -36,16 +26,14 @@ export class SelectTool implements Tool {
   private readonly help = hint();
   private readonly paintSlot = el("div");
   private readonly actions: HTMLFieldSetElement;
-  private readonly corners = (["min", "max"] as const).map(
-    (corner) =>
-      new CellFields(corner === "min" ? "From" : "To", (edit) => {
-        const { box } = this.selection;
-        const cell = edit(box?.[corner] ?? [0, 0, 0]);
-        // The other corner gives way, so that what was typed stays in the field that it was typed in.
-        const other = box?.[corner === "min" ? "max" : "min"] ?? cell;
-        this.selection.box = { ...between(cell, other), [corner]: cell };
-      }),
+  private readonly corners = ["From", "To"].map(
+    (label, index) =>
+      new CellFields(label, (edit) =>
+        this.selection.setCorner(index, edit(this.selection.corners?.[index] ?? [0, 0, 0])),
+      ),
   );
+  /** For a selection that has gone ahead of its blocks: where they are if that move fails, and else nothing. */
+  private readonly setbacks = new WeakMap<Box, Promise<Box | undefined>>();
 
   constructor(
     private readonly bench: Bench,
@@ -101,7 +89,7 @@ export class SelectTool implements Tool {
 
   update(): void {
     this.selection.update();
-    const { box, awaitsCorner } = this.selection;
+    const { box, corners, awaitsCorner } = this.selection;
     setText(
       this.summary,
       box ? `${sizeText(box)} = ${counted(cellCount(box), "cell")}` : "Nothing is selected",
@@ -109,30 +97,24 @@ export class SelectTool implements Tool {
     if (awaitsCorner) setText(this.help, "Now click the opposite corner.");
     else
       setText(this.help, box ? "Drag a knob to move that side." : "Click two corners, or drag between them.");
-    this.corners[0]!.show(box?.min);
-    this.corners[1]!.show(box?.max);
+    this.corners.forEach((fields, index) => fields.show(corners?.[index]));
     this.actions.disabled = !box;
   }
 
-  async copy(): Promise<boolean> {
+  async copy(): Promise<void> {
     const box = this.settled();
-    return box ? this.clipboard.copy(box) : false;
+    if (box) await this.clipboard.copy(box);
   }
 
   async cut(): Promise<void> {
-    const { box } = this.selection;
-    if (!(await this.copy())) return;
-    const { work, context } = this.bench;
-    await work.edit("Cut", (options) =>
-      context.client.bulk([{ op: "fill", ...box, pattern: "air" }], options),
-    );
+    const box = this.settled();
+    if (box) await this.clipboard.cut(box);
   }
 
-  /** The selection, which stops following the cursor. */
   private settled(): Box | undefined {
-    const { box } = this.selection;
+    const box = this.selection.settle();
     if (!box) this.bench.work.report("Select a box first.", true);
-    return (this.selection.box = box);
+    return box;
   }
 
   private async act(action: Action): Promise<void> {
@@ -140,11 +122,19 @@ export class SelectTool implements Tool {
     const box = this.settled();
     if (!box) return;
     const { op, after } = planAction(action, box, paint.value);
+    const earlier = this.setbacks.get(box);
+    const done = work.edit(capitalised(action.kind), async (options) => {
+      if (await earlier) throw new Error("it was not sent, since the move before it failed.");
+      return context.client.bulk([op], options);
+    });
+    if (after === box) return;
     // At once, so that a second click before the answer acts on where the blocks will be.
-    if (after !== box) this.selection.box = after;
-    const moved = this.selection.box;
-    const isDone = await work.edit(capitalised(action.kind), (options) => context.client.bulk([op], options));
-    if (!isDone && after !== box && this.selection.box === moved) this.selection.box = box;
+    this.selection.box = after;
+    const moved = this.selection.box!;
+    const setback = done.then(async (isDone) => (isDone ? undefined : ((await earlier) ?? box)));
+    this.setbacks.set(moved, setback);
+    const home = await setback;
+    if (home && this.selection.box === moved) this.selection.box = home;
   }
 
   private moveSection(): HTMLElement {

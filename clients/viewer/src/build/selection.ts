@@ -8,10 +8,14 @@ import { type Bench, COLORS } from "./tool";
 /** The most that one drag of a handle moves a side, in blocks. */
 const MAX_SLIDE = 512;
 
+type Corners = readonly [from: Cell, to: Cell];
+
 export class Selection {
   private held?: Box;
   /** The first corner, while the second is being chosen. */
   private corner?: Cell;
+  /** The corners as they were typed, which count while `box` is the selection. */
+  private typed?: { box: Box; corners: Corners };
   private grip?: { side: Direction; box: Box; start: number };
   private readonly outline: Outline;
   private readonly handles: Handles;
@@ -28,6 +32,24 @@ export class Selection {
   set box(box: Box | undefined) {
     this.held = box && inWorld(box);
     this.corner = this.grip = undefined;
+  }
+
+  /** Two opposite corners. Typed ones stay in the order that they were typed in. */
+  get corners(): Corners | undefined {
+    const { held, typed } = this;
+    return held && (typed?.box === held ? typed.corners : [held.min, held.max]);
+  }
+
+  setCorner(index: number, cell: Cell): void {
+    const other = this.corners?.[1 - index] ?? cell;
+    this.box = between(cell, other);
+    this.typed = { box: this.held!, corners: index ? [other, cell] : [cell, other] };
+  }
+
+  /** Gives the box, which stops following the cursor. */
+  settle(): Box | undefined {
+    this.corner = this.grip = undefined;
+    return this.held;
   }
 
   get awaitsCorner(): boolean {
@@ -77,7 +99,7 @@ export class Selection {
   }
 
   hide(): void {
-    this.corner = this.grip = undefined;
+    this.settle();
     this.outline.show(undefined);
     this.handles.hide();
   }

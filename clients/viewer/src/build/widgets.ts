@@ -147,8 +147,9 @@ export class CellFields {
     this.inputs = [..."xyz"].map((name, axis) => {
       const input = el("input", { type: "number", placeholder: name, "aria-label": `${label} ${name}` });
       input.oninput = () => (this.typingIn = input);
-      input.onblur = () => (this.typingIn = undefined);
-      input.onchange = () => {
+      // On leaving too, since typing the number that was shown is no change, even if that number was out of date.
+      input.onchange = input.onblur = () => {
+        if (this.typingIn !== input) return;
         this.typingIn = undefined;
         const typed = Math.min(Math.max(Math.round(input.valueAsNumber), WORLD.min[axis]!), WORLD.max[axis]!);
         if (!Number.isNaN(typed)) changed((cell) => perAxis((at) => (at === axis ? typed : cell[at])));

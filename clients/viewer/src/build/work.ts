@@ -1,4 +1,4 @@
-/** The requests that are under way: their progress, their cancelling, and how each one ended. */
+/** The requests that are under way: their order, their progress, their cancelling, and how each one ended. */
 
 import type { Ack, Progress, RequestOptions } from "worldd-client";
 import { el } from "../dom";
@@ -19,6 +19,7 @@ interface Task {
 
 export class Work {
   private readonly tasks = new Set<Task>();
+  private last: Promise<unknown> = Promise.resolve();
   private readonly label = el("span");
   private readonly bar = el("progress", { max: 1, "aria-label": "Progress" });
   private readonly cancelButton = button("Cancel", () => this.cancel(), "Give it up, and change nothing");
@@ -35,22 +36,30 @@ export class Work {
     readonly report: (text: string, isError?: boolean) => void,
   ) {}
 
-  /** Runs a request, and gives its answer. If it fails, this says why and gives `undefined`. */
-  async run<T>(label: string, request: (options: RequestOptions) => Promise<T>): Promise<T | undefined> {
+  /**
+   * Runs a request after those before it, and gives its answer. If it fails, this says why and gives `undefined`. The
+   * server alone can't keep the order, since a file goes over another connection and a cut takes two steps.
+   */
+  run<T>(label: string, request: (options: RequestOptions) => Promise<T>): Promise<T | undefined> {
     const task: Task = { label, controller: new AbortController(), seconds: 0 };
     const { signal } = task.controller;
     this.tasks.add(task);
     this.paint.point();
-    try {
-      return await request({ signal, onProgress: (progress) => (task.progress = progress) });
-    } catch (error) {
-      const { code, name, message } = error as Error & { code?: unknown };
-      if (code === "cancelled" || name === "AbortError") this.report(`${label}: cancelled.`);
-      else this.fail(label, message);
-      return undefined;
-    } finally {
-      this.tasks.delete(task);
-    }
+    const answer = this.last.then(async () => {
+      try {
+        // In silence, so that the last word is how the one that was under way ended.
+        if (signal.aborted) return undefined;
+        return await request({ signal, onProgress: (progress) => (task.progress = progress) });
+      } catch (error) {
+        const { code, name, message } = error as Error & { code?: unknown };
+        if (code === "cancelled" || name === "AbortError") this.report(`${label}: cancelled.`);
+        else this.fail(label, message);
+        return undefined;
+      } finally {
+        this.tasks.delete(task);
+      }
+    });
+    return (this.last = answer);
   }
 
   /** Runs a request that changes blocks, says how many, and gives whether it was carried out. */
@@ -83,8 +92,7 @@ export class Work {
   }
 
   private cancel(): void {
-    // The newest first, or it would start in the place of the one before it.
-    for (const task of [...this.tasks].reverse()) task.controller.abort();
+    for (const task of this.tasks) task.controller.abort();
   }
 
   private fail(label: string, reason: string): void {

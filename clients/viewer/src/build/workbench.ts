@@ -153,8 +153,9 @@ export class Workbench implements Editor, Bench {
   }
 
   private shortcut(event: KeyboardEvent): boolean {
-    // By the letter and not the key's place, as in every other program.
-    const letter = event.key.toLowerCase();
+    // By the letter and not the key's place, as in every other program, unless the letter is not a Latin one.
+    const isOtherScript = /^(?!\p{Script=Latin})\p{L}$/u.test(event.key);
+    const letter = (isOtherScript ? event.code.replace("Key", "") : event.key).toLowerCase();
     if (letter === "z" || letter === "y") {
       if (!event.repeat) this.history(letter === "z" && !event.shiftKey ? "undo" : "redo");
       return true;

@@ -2,7 +2,7 @@ import type { Browser } from "playwright-core";
 import type { Vec3 } from "worldd-client";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { Daemon, launch, pageErrors, settled } from "../support";
-import { Builder, WINDOW, census, topOf } from "./builder";
+import { Builder, WINDOW, census, download, topOf } from "./builder";
 
 const [RED, BLUE] = ["color:ff0000", "color:0000ff"];
 
@@ -26,12 +26,6 @@ afterAll(async () => {
 /** What stands on the ground before the perch at `x`. Each test has a perch of its own. */
 function built(x: number) {
   return census(daemon, [x - 15, 1, -20], [x + 15, 6, -1]);
-}
-
-async function download(min: Vec3, max: Vec3, format: string): Promise<Buffer> {
-  const url = `${daemon.url}/v1/worlds/main/export?min=${min}&max=${max}&format=${format}`;
-  const response = await fetch(url, { headers: { authorization: `Bearer ${daemon.token}` } });
-  return Buffer.from(await response.arrayBuffer());
 }
 
 /** Builds a flat L with a red corner and a blue tip, which no turn or mirroring leaves the same. */
@@ -114,6 +108,48 @@ test("blocks move, turn and stack with the selection following them, and a cut l
   expect(await built(500)).toMatchObject({ min: [504, 1, -10], blocks: { [RED]: 2 } });
 });
 
+test("corners are typed in any order, and Grow and Shrink move one side", async () => {
+  await ada.select([1105, 9, -2], [1102, 8, -6]);
+  await ada.sees("4 × 2 × 5 = 40 cells");
+  await ada.unfold("Move and turn");
+  await ada.field("Direction").selectOption("west");
+  await ada.type("Amount", "3");
+  await ada.press("Grow");
+  await ada.sees("7 × 2 × 5");
+  expect(await ada.field("From x").inputValue()).toBe("1099");
+  await ada.pressAtOnce("Shrink", "Shrink", "Shrink");
+  await ada.sees("1 × 2 × 5");
+  expect(await ada.field("From x").inputValue()).toBe("1105");
+});
+
+test("an undo right after a cut undoes the cut, and a double press of Paste pastes once", async () => {
+  await ada.select([1200, 1, -5], [1201, 1, -5]);
+  await ada.type("Pattern", "sand");
+  await ada.pressAtOnce("Fill", "Cut", "Undo");
+  await ada.sees("Undo: 2 blocks changed.");
+  expect((await built(1200)).blocks).toEqual({ sand: 2 });
+
+  await ada.tab("Paste");
+  await ada.press("Where copied");
+  await ada.page.keyboard.press("PageUp");
+  await ada.pressAtOnce("Paste", "Paste");
+  await ada.sees("Paste: 2 blocks changed.");
+  expect(await built(1200)).toMatchObject({ min: [1200, 1, -5], max: [1201, 2, -5] });
+  // Z, on a Russian keyboard.
+  await ada.page.dispatchEvent("canvas#view", "keydown", { key: "я", code: "KeyZ", ctrlKey: true });
+  await ada.sees("Undo: 2 blocks changed.");
+});
+
+test("after a move that is refused, the next is not sent and the selection goes back", async () => {
+  await ada.select([1300, 2046, 0], [1300, 2047, 0]);
+  await ada.unfold("Move and turn");
+  await ada.field("Direction").selectOption("up");
+  await ada.type("Amount", "1");
+  await ada.pressAtOnce("Move", "Turn left");
+  await ada.sees("the move before it failed");
+  await ada.sees("1 × 2 × 1");
+});
+
 test("each of the other buttons makes the edit that it names", async () => {
   await ada.select([800, -6, -8], [803, 5, -5]);
   await ada.unfold("Shape the ground");
@@ -172,6 +208,18 @@ test("a brush's stroke has no gaps and is one undo, and the ground can be raised
   expect(await built(100)).toMatchObject({ blocks: { grass: 9 }, min: [101, 1, -10], max: [103, 1, -8] });
 });
 
+test("a dragged ground brush leaves a ridge with no gap, and stops when the cursor does", async () => {
+  await ada.perch(daemon, 1400);
+  await ada.tab("Brush");
+  await ada.press("Raise");
+  await ada.field("Radius").fill("1");
+  await ada.field("By").fill("2");
+  await ada.drag(topOf([1396, 0, -9]), topOf([1404, 0, -9]));
+  await expect.poll(() => built(1400)).toMatchObject({ min: [1395, 1, -10], max: [1405, 4, -8] });
+  expect((await built(1400)).blocks.grass).toBe(33);
+  await ada.field("By").fill("1");
+});
+
 test("each of the other brushes makes the edit that it names", async () => {
   await ada.perch(daemon, 900);
   await ada.tab("Brush");
@@ -210,19 +258,11 @@ test("a copy that is turned and mirrored lands where its preview was, far from t
 });
 
 test("a dropped .vox is previewed and placed, and its name stays text", async () => {
-  const bytes = [...(await download(...(await buildEll(600, 0)), "vox"))];
+  const file = await download(daemon, ...(await buildEll(600, 0)), "vox");
   const name = "<img src=x onerror=alert(1)>.vox";
   await ada.perch(daemon, 200);
   await ada.press("Close the editor");
-  const dataTransfer = await ada.page.evaluateHandle(
-    ({ bytes, name }) => {
-      const transfer = new DataTransfer();
-      transfer.items.add(new File([Uint8Array.from(bytes)], name));
-      return transfer;
-    },
-    { bytes, name },
-  );
-  await ada.page.dispatchEvent("canvas#view", "drop", { dataTransfer });
+  await ada.drop(name, file);
   await ada.sees(`${name} is in your clipboard.`);
   expect(await ada.page.locator(".ed img").count()).toBe(0);
   await ada.click([202, 0, -7]);
@@ -239,7 +279,7 @@ test("a picked .schem is placed by two clicks, and a file of another kind leaves
   };
   await ada.perch(daemon, 300);
   await ada.tab("Paste");
-  await pick("ell.schem", await download(...(await buildEll(700, 0)), "schem"));
+  await pick("ell.schem", await download(daemon, ...(await buildEll(700, 0)), "schem"));
   await ada.sees("ell.schem is in your clipboard.");
   await pick("notes.schem", Buffer.from("These are no blocks at all."));
   await ada.sees("notes.schem: the file is in no format that a clipboard takes");
@@ -247,6 +287,21 @@ test("a picked .schem is placed by two clicks, and a file of another kind leaves
   await ada.click([302, 0, -7]);
   await ada.sees("Paste: 5 blocks changed.");
   expect(await built(300)).toMatchObject({ min: [300, 1, -8], max: [303, 1, -7] });
+});
+
+test("cancelling an upload gives up what waits behind it, and nothing is shown as the clipboard", async () => {
+  const file = await download(daemon, ...(await buildEll(1500, -9)), "schem");
+  await ada.page.route("**/clipboard?*", (route) => route.request().method() === "PUT" || route.continue());
+  await ada.drop("slow.schem", file);
+  await ada.select([1500, 1, -9], [1503, 1, -8]);
+  await ada.press("Cut");
+  await ada.press("Cancel");
+  await ada.page.getByRole("progressbar").waitFor({ state: "hidden" });
+  await ada.sees("slow.schem: cancelled.");
+  await ada.page.unrouteAll();
+  expect(await daemon.block([1500, 1, -9])).toBe(RED);
+  await ada.tab("Paste");
+  await ada.sees("Nothing to paste");
 });
 
 test("the operator's clipboard outlasts a reload, and a huge one is only outlined", async () => {

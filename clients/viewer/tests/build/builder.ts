@@ -102,6 +102,27 @@ export class Builder {
     await this.page.locator(".ed").getByRole("button", { name, exact: true }).click();
   }
 
+  /** Clicks buttons in one go, so that no answer can come between two of them. */
+  async pressAtOnce(...names: string[]): Promise<void> {
+    await frames(this.page);
+    await this.page.evaluate((names) => {
+      const buttons = [...document.querySelectorAll<HTMLElement>(".ed button:not([role=tab])")];
+      for (const name of names) buttons.find((one) => (one.ariaLabel ?? one.textContent) === name)!.click();
+    }, names);
+  }
+
+  async drop(name: string, content: Buffer): Promise<void> {
+    const dataTransfer = await this.page.evaluateHandle(
+      ({ name, base64 }) => {
+        const transfer = new DataTransfer();
+        transfer.items.add(new File([Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0))], name));
+        return transfer;
+      },
+      { name, base64: content.toString("base64") },
+    );
+    await this.page.dispatchEvent("canvas#view", "drop", { dataTransfer });
+  }
+
   async sees(text: string, place = this.panel): Promise<void> {
     await expect.poll(() => place.innerText()).toContain(text);
   }
@@ -124,6 +145,13 @@ export class Builder {
 
 export function topOf([x, y, z]: Vec3): Vec3 {
   return [x + 0.5, y + 1, z + 0.5];
+}
+
+/** A box of the world as a file. */
+export async function download(daemon: Daemon, min: Vec3, max: Vec3, format: string): Promise<Buffer> {
+  const url = `${daemon.url}/v1/worlds/main/export?min=${min}&max=${max}&format=${format}`;
+  const response = await fetch(url, { headers: { authorization: `Bearer ${daemon.token}` } });
+  return Buffer.from(await response.arrayBuffer());
 }
 
 /** The server's count of each block in a box, and the box around them. */

@@ -3,7 +3,7 @@ import type { RayHit } from "worldd-client";
 import { describe, expect, test } from "vitest";
 import { handleAt, handlePoint, nudgeOf, slideAlong, targetOf } from "../../src/build/aiming";
 import { type Box, type Cell, between, cellCount, grown, inWorld, perAxis, plus } from "../../src/build/box";
-import { dabsBetween, discStrips, strokeOps } from "../../src/build/brushes";
+import { dabsBetween, discStrips, groundDabs, strokeOps } from "../../src/build/brushes";
 import { nearOrigin, snapshot } from "../../src/build/clip";
 import { planAction } from "../../src/build/ops";
 import { readPointed } from "../../src/build/pointed";
@@ -156,6 +156,19 @@ describe("brushes", () => {
     expect(dabsBetween([0, 0, 0], [3, 0, 0], 0)).toEqual([1, 2, 3].map((x) => [x, 0, 0]));
     expect(dabsBetween([0, 0, 0], [1, 0, 0], 8)).toEqual([]);
     expect(dabsBetween([0, 0, 0], [90, 0, 0], 2)).toEqual([[90, 0, 0]]);
+  });
+
+  test("a ground brush follows a quick drag, and not the ground that moves under a resting cursor", () => {
+    const origin: Cell = [0.5, 5, 20.5];
+    const towards = (x: number) => ({
+      origin,
+      direction: new Vector3(x, -4, -20).normalize().toArray(),
+    });
+    const from = { cell: [0, 0, 0], aim: towards(0) } as const;
+    expect(groundDabs(from, [9, 0, 0], towards(9), 2)).toEqual([3, 6, 9].map((x) => [x, 0, 0]));
+    expect(groundDabs(from, [2, 0, 0], towards(2), 2)).toEqual([]);
+    expect(groundDabs(from, [0, 1, 4], towards(0), 0)).toEqual([]);
+    expect(groundDabs(from, [0, 1, 4], towards(0.2), 2)).toEqual([]);
   });
 
   test("painting spares the air, whatever the mask", () => {

@@ -2,7 +2,7 @@ import type { Browser } from "playwright-core";
 import type { Fields } from "worldd-client";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { Daemon, frames, launch, pageErrors } from "../support";
-import { Builder } from "./builder";
+import { Builder, download } from "./builder";
 
 const HOSTILE = "<img src=x onerror=alert(1)>";
 
@@ -162,6 +162,60 @@ test("a guest is told why there are no tools, and may write only their own field
   await guest.type("mood.motto", "Onwards");
   await inspect(ada, "Cleo");
   await expect.poll(() => ada.field("mood.motto").inputValue()).toBe("Onwards");
+});
+
+test("a dropped .scene brings its nodes, and the filter finds those that a long tree leaves out", async () => {
+  for (const page of browser.contexts().flatMap((context) => context.pages())) {
+    if (page !== ada.page) await page.close();
+  }
+  const gadgets = () =>
+    ada.page.evaluate(() =>
+      [...window.worldd!.client.world.nodes.values()]
+        .filter(({ name }) => name === "gadget")
+        .map(({ id }) => id),
+    );
+  const before = (await gadgets()).length;
+  await ada.drop("gadget.scene", await download(daemon, [-3, 1, -3], [-3, 1, -3], "scene"));
+  await ada.sees("It has 1 node too");
+  await ada.type("Corner y", "5");
+  await ada.press("Paste");
+  await expect.poll(gadgets).toHaveLength(before + 1);
+  await ada.sees("Paste: 0 blocks changed.");
+
+  await daemon.api("copy", { min: [-3, 1, -3], max: [-3, 1, -3] });
+  const ops = Array.from({ length: 310 }, (_, at) => ({ op: "paste", at: [at % 16, 9, at >> 4] }));
+  await daemon.api("edits", { ops });
+  await expect.poll(gadgets).toHaveLength(before + 311);
+  await ada.tab("Nodes");
+  await ada.sees("The first 300 are listed.");
+  expect(await ada.panel.locator("[role=treeitem]").count()).toBe(300);
+  const newest = Math.max(...(await gadgets()));
+  await ada.type("Find nodes", String(newest));
+  await inspect(ada, "gadget");
+  await ada.sees(`Node ${newest} at`, ada.inspector);
+});
+
+test("a long list shows in pages, and an item that is added shows at once", async () => {
+  // No game here has a long list, so the page is told of one, whose writes go nowhere.
+  await ada.page.evaluate(() => {
+    const { client } = window.worldd!;
+    const fields = { items: Array.from({ length: 64 }, (_, index) => index) };
+    const kind = { type: "list", maxItems: 1000, of: { type: "u8" } };
+    const schemas = { traits: [{ name: "bag", fields: [{ name: "items", kind }] }] };
+    const { transform } = client.world.player!;
+    const node = { id: 1, name: "bag", tags: [], transform, traits: { bag: fields } };
+    const world = Object.create(client.world, { schemas: { value: schemas }, node: { value: () => node } });
+    Object.assign(client, {
+      world,
+      write: (...[, , , items]: unknown[]) => Object.assign(fields, { items }),
+    });
+  });
+  await ada.press("Show more of 64");
+  await ada.press("Add to bag.items");
+  await ada.type("bag.items.64", "7");
+  await frames(ada.page);
+  expect(await ada.field("bag.items.64").inputValue()).toBe("7");
+  expect(await ada.inspector.getByRole("textbox").count()).toBe(65);
 });
 
 /** Gives another name to the node in a volume of one cell of air near the origin, as no request can do that. */

@@ -19,7 +19,26 @@ test("bytes are hexadecimal, with or without spaces", () => {
   expect(format(parse("00FF 1a"))).toBe("00 ff 1a");
 });
 
+test.each<[Kind, string, unknown]>([
+  [{ type: "i32" }, "−1,000,000", -1_000_000],
+  [{ type: "i32" }, "12 000", 12_000],
+  [{ type: "i32" }, "5.0", 5],
+  [{ type: "u32" }, "0xFF8800", 0xff8800],
+  [{ type: "f64" }, "-1,5", -1.5],
+  [{ type: "f64" }, "0,125", 0.125],
+  [{ type: "f64" }, "1_000.5", 1000.5],
+  [{ type: "bytes", maxBytes: 8 }, "0x01, 0xff", Uint8Array.of(1, 255)],
+  [{ type: "bytes", maxBytes: 8 }, "", Uint8Array.of()],
+])("%o takes %j", (kind, text, value) => {
+  expect(notationOf(kind).parse(text)).toEqual(value);
+});
+
 test.each<[Kind, string, string]>([
+  [{ type: "i32" }, "1,5", "whole number"],
+  [{ type: "i32" }, "1.000", "whole number"],
+  [{ type: "f64" }, "1,500", "a number"],
+  [{ type: "f64" }, "1 2", "a number"],
+  [{ type: "bytes", maxBytes: 8 }, "1 2", "pairs"],
   [{ type: "u8" }, "1.5", "whole number"],
   [{ type: "u8" }, "", "whole number"],
   [{ type: "f64" }, " ", "a number"],

@@ -6,7 +6,7 @@ import { iconButton, row, setText } from "../widgets";
 import { type Control, type Slot, checkControl, menuControl, typedControl } from "./leaves";
 import { anglesOf, blankOf, rotationOf } from "./values";
 
-/** How many more items of a list each click shows. */
+/** How many items of a list show at first. Each click shows twice as many. */
 const PAGE_ITEMS = 32;
 
 export function controlOf(kind: Kind, slot: Slot): Control {
@@ -57,9 +57,11 @@ function partOf(
 }
 
 function itemOf(slot: Slot, name: string, index: number): Slot {
-  return partOf(slot, name, (list, edit) =>
-    (list as Value[]).map((item, at) => (at === index ? edit(item) : item)),
-  );
+  return partOf(slot, name, (list, edit) => {
+    const item = (list as Value[])[index];
+    if (item === undefined) throw new Error(`It no longer has an item ${index}.`);
+    return (list as Value[]).map((old, at) => (at === index ? edit(item) : old));
+  });
 }
 
 function vectorControl(kind: Kind, names: readonly string[], slot: Slot): Control {
@@ -144,14 +146,16 @@ function listControl(kind: Kind, maxItems: number, slot: Slot): Control {
   const items: { control: Control; element: HTMLElement }[] = [];
   let [list, mostShown]: [readonly Value[], number] = [[], PAGE_ITEMS];
   const rows = el("div", { className: "ed-stack" });
-  const add = iconButton("add", `Add to ${slot.path}`, () =>
-    slot.change((old) => [...(old as Value[]), blankOf(kind)]),
-  );
+  const add = iconButton("add", `Add to ${slot.path}`, () => {
+    // Or the new item would be behind "Show more".
+    if (list.length === mostShown) mostShown *= 2;
+    slot.change((old) => [...(old as Value[]), blankOf(kind)]);
+  });
   // It is no button, since a field that may not be written has all its buttons disabled.
   const more = el("a", { className: "ed-more", role: "button", tabIndex: 0 });
   more.onclick = more.onkeydown = (event: Event) => {
     if (event instanceof KeyboardEvent && event.key !== "Enter") return;
-    mostShown += PAGE_ITEMS;
+    mostShown *= 2;
     show(list);
   };
 

@@ -126,7 +126,9 @@ export class NodeTool implements Tool {
     // Three blocks short of it, so that it is ahead.
     const { yaw } = context.client.body;
     const place = plus(node.transform.position, [3 * Math.sin(yaw), 1, 3 * Math.cos(yaw)]);
-    await work.run("Go there", () => context.client.teleport(place));
+    await context.client
+      .teleport(place)
+      .catch((error: Error) => work.report(`Go there: ${error.message}`, true));
   }
 }
 

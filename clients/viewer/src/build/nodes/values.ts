@@ -100,15 +100,27 @@ function shortest(value: number, stored: (value: number) => number): string {
   return String(value);
 }
 
+/** Takes a typeset minus, and digits in threes with spaces or underscores between them. */
+function plain(text: string): string {
+  return text
+    .trim()
+    .replace("−", "-")
+    .replace(/(?<=\d)[\s_](?=\d{3}(?!\d))/g, "");
+}
+
 function parseNumber(text: string): number {
-  const value = Number(text);
-  if (!text.trim() || !Number.isFinite(value)) throw new Error("Type a number.");
+  // A comma is a decimal point, unless it could be that of thousands.
+  const digits = /^[-+]?[1-9]\d{0,2},\d{3}$/.test(plain(text)) ? "" : plain(text).replace(",", ".");
+  const value = Number(digits);
+  if (!digits || !Number.isFinite(value)) throw new Error("Type a number, such as 1500.25.");
   return value;
 }
 
 function parseWhole(text: string): number | bigint {
-  if (!/^\s*[-+]?\d{1,20}\s*$/.test(text)) throw new Error("Type a whole number, of up to 20 digits.");
-  const value = BigInt(text);
+  const digits = plain(text).replace(/^[-+]?[1-9]\d{0,2}(,\d{3})+$/, (groups) => groups.replaceAll(",", ""));
+  const [, whole] = /^([-+]?\d{1,20}|0x[\da-f]{1,16})(\.0{0,2})?$/i.exec(digits) ?? [];
+  if (!whole) throw new Error("Type a whole number, of up to 20 digits.");
+  const value = BigInt(whole);
   return Number.isSafeInteger(Number(value)) ? Number(value) : value;
 }
 
@@ -117,7 +129,11 @@ function hex(bytes: Uint8Array): string {
 }
 
 function parseHex(text: string): Uint8Array {
-  const digits = text.replace(/\s/g, "");
-  if (digits.length % 2 || /[^\da-f]/i.test(digits)) throw new Error("Type pairs of hexadecimal digits.");
+  const groups = text.split(/[\s,:]+/).map((group) => group.replace(/^0x(?=.)/i, ""));
+  // Each group by itself, or "1 2" would be the one byte 12.
+  if (groups.some((group) => group.length % 2 || /[^\da-f]/i.test(group))) {
+    throw new Error("Type pairs of hexadecimal digits.");
+  }
+  const digits = groups.join("");
   return Uint8Array.from(digits.match(/../g) ?? [], (pair) => parseInt(pair, 16));
 }
