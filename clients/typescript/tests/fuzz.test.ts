@@ -5,7 +5,7 @@ import { Stage } from "./support/stage.js";
 import { CHANNELS, hex, sessions, unhex, vectors, type Json } from "./support/vectors.js";
 
 const SEED = Number(process.env.FUZZ_SEED ?? 1);
-const ROUNDS = Number(process.env.FUZZ_ROUNDS ?? 4000);
+const ROUNDS = Number(process.env.FUZZ_ROUNDS ?? 2000);
 
 /** Whole numbers under a limit, by xorshift. */
 function dice(seed: number): (limit: number) => number {

@@ -17,6 +17,13 @@ export function serverFrame<Type extends keyof ServerMessage>(
 
 export const at = (x: number, y = 0, z = 0, yaw = 0): Transform => upright([x, y, z], yaw, 0);
 
+/** To a game without traits or commands, at 60 ticks and 20 sends a second. */
+export function welcomeFrame(fields: Partial<ServerMessage["Welcome"]> = {}, epoch = 1): Uint8Array {
+  const player = { player: new Uint8Array(16), node: 1, transform: encodeTransform(at(0)) };
+  const rules = { version: 1, capabilities: 7, tick_rate: 60, send_rate: 20, max_pending_edits: 8 };
+  return serverFrame("Welcome", { ...player, ...rules, schemas: new Uint8Array(2), ...fields }, epoch);
+}
+
 /** A session that has said hello, with the test for its server and its clock. */
 export class Stage {
   readonly session = new Session({
@@ -39,14 +46,8 @@ export class Stage {
     this.session.events.flush();
   }
 
-  /** To a game without traits or commands, at 60 ticks and 20 sends a second. */
-  welcome(fields: Partial<ServerMessage["Welcome"]> = {}, epoch = 1): this {
-    const player = { player: new Uint8Array(16), node: 1, transform: encodeTransform(at(0)) };
-    const rules = { version: 1, capabilities: 7, tick_rate: 60, send_rate: 20, max_pending_edits: 8 };
-    this.give(
-      CONTROL,
-      serverFrame("Welcome", { ...player, ...rules, schemas: new Uint8Array(2), ...fields }, epoch),
-    );
+  welcome(...how: Parameters<typeof welcomeFrame>): this {
+    this.give(CONTROL, welcomeFrame(...how));
     return this;
   }
 
