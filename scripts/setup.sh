@@ -55,8 +55,7 @@ elif ! have c++ || ! have_libclang; then
 fi
 
 if [ "${1:-}" = tests ]; then
-    have "${CHROMIUM:-chromium}" || have chromium-browser ||
-        install_packages "Chromium, or its path in CHROMIUM" chromium chromium chromium
+    have "${CHROMIUM:-chromium}" || install_packages "Chromium, or its path in CHROMIUM" chromium chromium chromium
     "${PYTHON:-python3}" -c 'import ensurepip' 2>/dev/null ||
         install_packages "Python with venv" python3-venv python3 python
 fi

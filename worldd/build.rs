@@ -8,11 +8,16 @@ use std::{env, fs, io};
 mod rpath;
 
 /// What the viewer is made from, in `clients/`.
-const SOURCES: [&str; 6] = [
+const SOURCES: [&str; 11] = [
+    "../scripts/npm.sh",
+    "../scripts/viewer.sh",
+    "tsconfig.base.json",
+    "viewer/tsconfig.json",
     "package-lock.json",
     "typescript/src",
     "viewer/index.html",
     "viewer/package.json",
+    "viewer/public",
     "viewer/src",
     "viewer/vite.config.ts",
 ];

@@ -16,7 +16,7 @@ use crate::config::address;
 use crate::data_dir::Certificate;
 use crate::net::{Gateway, Listener, Sites, cant_listen};
 use crate::runtime::{Dispatch, Handle, block_on, spawn};
-use crate::web::{self, Arrival, BoundedListener, LoginLinks, Pages, Web};
+use crate::web::{self, LoginLinks, Pages, Places, Web};
 use crate::{Config, Endpoint, Error, ErrorKind};
 
 /// How long a stopped server waits for its last HTTP answers to be taken, and its WebSockets to close.
@@ -80,15 +80,13 @@ impl Ports {
         stop_on_signals: bool,
     ) -> Result<Listeners, Error> {
         let Self { links, quic, quic_address, tcp, sites, pages, max_players, threads, .. } = self;
-        let places = web::room_for_connections();
-        // The rest is for the API and the pages.
-        let websockets = places * 3 / 4;
+        let Places { plain, websockets } = Places::claim();
         let gateway =
             Arc::new(Gateway::new(handle, quic.certificates.clone(), sites, max_players, websockets));
         let web = Web { gateway: gateway.clone(), quic: quic_address, policy, links, pages };
         Ok(vec![
             serve_quic(quic, gateway.clone(), dispatches, threads).map_err(failed)?,
-            serve_http((tcp, places), gateway, web::router(api, web), stop_on_signals).map_err(failed)?,
+            serve_http(tcp, plain, gateway, web::router(api, web), stop_on_signals).map_err(failed)?,
         ])
     }
 }
@@ -117,7 +115,8 @@ fn serve_quic(
 
 /// HTTP has a thread of its own, so that a large body never holds up QUIC's packets.
 fn serve_http(
-    (listener, places): (TcpListener, usize),
+    listener: TcpListener,
+    max_connections: u32,
     gateway: Arc<Gateway>,
     router: Router,
     stop_on_signals: bool,
@@ -126,7 +125,7 @@ fn serve_http(
     listener.set_nonblocking(true)?;
     let runtime = Builder::new_current_thread().enable_all().build()?;
     let context = runtime.enter();
-    let listener = BoundedListener::new(tokio::net::TcpListener::from_std(listener)?, places);
+    let listener = tokio::net::TcpListener::from_std(listener)?;
     // Caught from here on, before anybody can know that the daemon runs.
     for kind in [SignalKind::interrupt(), SignalKind::terminate()].into_iter().filter(|_| stop_on_signals) {
         let (mut signals, handle) = (signal(kind)?, handle.clone());
@@ -142,19 +141,16 @@ fn serve_http(
     drop(context);
 
     let serve = async move {
-        let stopper = handle.clone();
         let served = async {
-            let served = axum::serve(listener, router.into_make_service_with_connect_info::<Arrival>());
-            served.with_graceful_shutdown(async move { stopper.stopped().await }).await?;
+            web::tcp::serve(listener, router, max_connections, handle.clone()).await;
             gateway.websockets_closed().await;
-            Ok(())
         };
         let linger = async {
             handle.stopped().await;
             tokio::time::sleep(HTTP_LINGER).await;
         };
         tokio::select! {
-            served = served => served,
+            () = served => Ok(()),
             () = linger => Ok(()),
         }
     };

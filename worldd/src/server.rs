@@ -9,7 +9,6 @@ use worldd_host::{Depot, GameFactory, Generators, Host, HostSettings, Policy};
 use worldd_scene::{Registry as Traits, SceneError};
 use worldd_schema::{Command, Trait};
 
-use crate::config::address;
 use crate::data_dir::DataDir;
 use crate::listeners::{Listeners, Ports};
 use crate::runtime::{Handle, Runtime, block_on};
@@ -90,13 +89,12 @@ impl ServerBuilder {
     /// Opens the store, makes the configured world if need be, and listens for players and for HTTP.
     pub fn start(self) -> Result<Server, Error> {
         let (config, stop_on_signals) = (self.config.clone(), self.stop_on_signals);
-        let listen = address("listen", &config.listen)?;
-        address("http", &config.http)?;
+        let mut policy = config.policy(String::new())?;
         let registry = self.registry()?;
         let (data, database) = self.claim()?;
         let (ports, admin_token) = (Ports::bind(&config, data.certificate()?)?, data.admin_token()?);
 
-        let policy = config.guests.policy(listen, admin_token.clone());
+        policy.admin_token = admin_token.clone();
         if !policy.guests {
             tracing::info!(
                 "guests are off, so players need the admin token; set guests.enabled to let anyone in"

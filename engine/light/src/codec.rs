@@ -1,4 +1,4 @@
-//! The bytes of a chunk's light and of a change to it. `docs/light.md` specifies them.
+//! The bytes of a chunk's light and of a change to it. `docs/protocol.md` specifies them.
 
 use worldd_voxel::{DecodeError, Reader, Writer};
 

@@ -88,7 +88,12 @@ pub enum Command {
     #[command(flatten)]
     History(HistoryCommand),
     /// Print a link that logs a browser in as the operator, once
-    Link,
+    Link {
+        /// Where browsers reach the daemon, such as https://play.example.org [default: its HTTP address]
+        #[arg(long, value_name = "URL")]
+        #[allow(rustdoc::bare_urls, reason = "it is the text of --help")]
+        url: Option<String>,
+    },
     /// Take one client through a script, and say where it breaks the protocol
     Conformance(super::conformance::ConformanceArgs),
     /// List the large edits that are under way

@@ -106,7 +106,7 @@ fn run(cli: &Cli) -> Result<Option<Report>, Error> {
         }),
         Command::Edit(command) => edits::run(cli, command),
         Command::History(command) => history::run(cli, command),
-        Command::Link => target::daemon(cli)?.login_link().map(|link| Report::new(&link.url, json!(link))),
+        Command::Link { url } => link(cli, url.as_deref()),
         Command::Conformance(args) => conformance::run(cli, args),
         Command::Jobs => with_world(cli, None, Missing::Fail, World::jobs).map(jobs_report),
         Command::Cancel { job } => with_world(cli, None, Missing::Fail, |world| {
@@ -160,9 +160,8 @@ fn serve(cli: &Cli, args: &ServeArgs) -> Result<(), Error> {
     // A signal may have stopped it already.
     if let (Some(endpoint), Ok(info)) = (server.endpoint(), server.world(&world).info()) {
         let (data, quic, http, hash) = (data.display(), endpoint.quic, &endpoint.http, &endpoint.cert_sha256);
-        let page = if info.name == "main" { http.clone() } else { format!("{http}/?world={}", info.name) };
-        let link = server.login_link().unwrap_or_default();
-        let link = if page == *http { link } else { link.replacen(&format!("{http}/"), &page, 1) };
+        let page = in_world(&format!("{http}/"), &info.name);
+        let link = in_world(&server.login_link().unwrap_or_default(), &info.name);
         let minutes = LINK_LIFE.as_secs() / 60;
         let text = format!(
             "worldd serves the world {:?} ({}, seed {}, spawn {}) from {data}\n\
@@ -179,6 +178,21 @@ fn serve(cli: &Cli, args: &ServeArgs) -> Result<(), Error> {
         print(cli, Report::new(text, json));
     }
     server.wait().inspect(|()| tracing::info!("saved and stopped"))
+}
+
+/// Makes a link to the viewer lead to a world.
+fn in_world(link: &str, world: &str) -> String {
+    let (page, fragment) = link.split_at(link.find('#').unwrap_or(link.len()));
+    if world == "main" { link.into() } else { format!("{page}?world={world}{fragment}") }
+}
+
+fn link(cli: &Cli, site: Option<&str>) -> Result<Report, Error> {
+    let mut link = target::daemon(cli)?.login_link()?;
+    if let Some((site, (_, code))) = site.zip(link.url.split_once('#')) {
+        link.url = format!("{}/#{code}", site.trim().trim_end_matches('/'));
+    }
+    link.url = in_world(&link.url, cli.world.as_deref().unwrap_or("main"));
+    Ok(Report::new(&link.url, json!(link)))
 }
 
 fn census_report(census: Census) -> Report {

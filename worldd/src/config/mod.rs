@@ -269,10 +269,18 @@ impl WorldConfig {
     }
 }
 
-impl GuestConfig {
-    pub(crate) fn policy(&self, listen: SocketAddr, admin_token: String) -> Policy {
-        let allowed = |setting: Option<bool>| setting.unwrap_or(listen.ip().to_canonical().is_loopback());
-        Policy { admin_token, guests: allowed(self.enabled), guests_teleport: allowed(self.teleport) }
+impl Config {
+    /// Unless they are set, guests' rights hold only where no other machine is meant to reach either port.
+    pub(crate) fn policy(&self, admin_token: String) -> Result<Policy, Error> {
+        let ports = [address("listen", &self.listen)?, address("http", &self.http)?];
+        let is_private =
+            ports.iter().all(|port| port.ip().to_canonical().is_loopback()) && self.web.hosts.is_empty();
+        let allowed = |setting: Option<bool>| setting.unwrap_or(is_private);
+        Ok(Policy {
+            admin_token,
+            guests: allowed(self.guests.enabled),
+            guests_teleport: allowed(self.guests.teleport),
+        })
     }
 }
 
@@ -360,14 +368,20 @@ mod tests {
 
     #[test]
     fn guests_are_on_by_default_only_on_loopback() {
-        let allows = |text: &str, listen: &str| {
-            let policy = read(text).unwrap().guests.policy(listen.parse().unwrap(), String::new());
+        let allows = |text: &str| {
+            let policy = read(text).unwrap().policy(String::new()).unwrap();
             (policy.guests, policy.guests_teleport)
         };
-        assert_eq!([allows("", "127.0.0.1:1"), allows("", "[::1]:1")], [(true, true); 2]);
-        assert_eq!([allows("", "0.0.0.0:1"), allows("", "[::]:1")], [(false, false); 2]);
-        assert_eq!(allows("guests.enabled = true", "0.0.0.0:1"), (true, false));
-        assert_eq!(allows("guests.enabled = false", "127.0.0.1:1"), (false, true));
+        assert_eq!(["", "listen = '[::1]:1'"].map(allows), [(true, true); 2]);
+        let open = [
+            "listen = '0.0.0.0:1'",
+            "listen = '[::]:1'",
+            "http = '0.0.0.0:1'",
+            "web.hosts = ['example.org']",
+        ];
+        assert_eq!(open.map(allows), [(false, false); 4]);
+        assert_eq!(allows("listen = '0.0.0.0:1'\nguests.enabled = true"), (true, false));
+        assert_eq!(allows("guests.enabled = false"), (false, true));
     }
 
     #[test]

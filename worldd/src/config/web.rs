@@ -15,7 +15,7 @@ const LONGEST_RENEWAL_SECONDS: u32 = LONGEST_RENEWAL.as_secs() as u32;
 #[serde(default)]
 #[non_exhaustive]
 pub struct WebConfig {
-    /// The names that the daemon goes by, besides `localhost` and its own addresses; `*` for any.
+    /// The names that the daemon goes by, besides `localhost` and IP addresses; `*` for any.
     pub hosts: Vec<String>,
     /// The other sites whose pages may use it, such as `http://localhost:5173`; `*` for any.
     pub origins: Vec<String>,

@@ -73,10 +73,10 @@ impl Gateway {
         certificates: Arc<Certificates>,
         sites: Sites,
         max_players: u32,
-        max_websockets: usize,
+        max_websockets: u32,
     ) -> Self {
         let max_connections = max_players + SPARE_CONNECTIONS;
-        let max_websockets = max_connections.min(max_websockets as u32);
+        let max_websockets = max_connections.min(max_websockets);
         let websockets = Arc::new(Semaphore::new(max_websockets as usize));
         Self {
             handle,

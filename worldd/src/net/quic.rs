@@ -49,9 +49,7 @@ pub async fn serve(connecting: Connecting, gateway: Arc<Gateway>) {
     readers.abort_all();
     gateway.leave(outflow.id, &reason).await;
     tracing::debug!(peer = %session.remote_address(), ?code, ?reason, "closed");
-    if code != CloseCode::Goodbye {
-        streams.deliver_answers().await;
-    }
+    streams.deliver_answers().await;
     session.close(code.into(), reason.as_bytes());
     // A browser that saw its streams end first would not hear the reason.
     session.closed().await;
@@ -65,7 +63,7 @@ async fn admit(connection: Connection, gateway: &Gateway) -> Option<(Arc<Session
     let request = Request::accept(connection.clone()).await.ok()?;
     let port = request.url.port().map_or_else(String::new, |port| format!(":{port}"));
     let host = Site::parse(&format!("{}{port}", request.url.host_str().unwrap_or_default()));
-    let allowed = gateway.sites.check_session(host, &request.headers, connection.local_ip());
+    let allowed = gateway.sites.check_session(host, &request.headers);
     let status = match allowed {
         Ok(host) if request.url.path() == PLAY_PATH => {
             return Some((Arc::new(request.ok().await.ok()?), host.hash()));

@@ -48,26 +48,26 @@ impl Sites {
         Ok(Self { hosts, origins, http_port })
     }
 
-    /// Judges an HTTP request that came to the address `local`, and returns its host.
-    pub fn check_request(&self, headers: &HeaderMap, local: Option<IpAddr>) -> Result<Site, Error> {
+    /// Judges an HTTP request, and returns its host.
+    pub fn check_request(&self, headers: &HeaderMap) -> Result<Site, Error> {
         let host = headers.get(header::HOST).and_then(|host| Site::parse(host.to_str().ok()?));
-        let host = self.check_host(host, local)?;
+        let host = self.check_host(host)?;
         self.check_origin(headers, |page| *page == host).map(|()| host)
     }
 
     /// Judges a WebTransport session. Its port is not that of the daemon's own pages.
-    pub fn check_session(
-        &self,
-        host: Option<Site>,
-        headers: &HeaderMap,
-        local: Option<IpAddr>,
-    ) -> Result<Site, Error> {
-        let host = self.check_host(host, local)?;
+    pub fn check_session(&self, host: Option<Site>, headers: &HeaderMap) -> Result<Site, Error> {
+        let host = self.check_host(host)?;
         let is_own = |page: &Site| match (page.is_loopback(), page.port) {
-            (true, port) => host.is_loopback() && port.unwrap_or(80) == self.http_port,
+            (true, _) => host.is_loopback() && self.is_direct(page),
             (false, port) => page.name == host.name && port.is_none_or(|port| port == self.http_port),
         };
         self.check_origin(headers, is_own).map(|()| host)
+    }
+
+    /// Whether a host has the daemon's own HTTP port, and not that of a tunnel.
+    pub fn is_direct(&self, host: &Site) -> bool {
+        host.port.unwrap_or(80) == self.http_port
     }
 
     /// The other sites whose pages are allowed.
@@ -75,10 +75,10 @@ impl Sites {
         &self.origins
     }
 
-    fn check_host(&self, host: Option<Site>, local: Option<IpAddr>) -> Result<Site, Error> {
+    fn check_host(&self, host: Option<Site>) -> Result<Site, Error> {
         let host = host.ok_or_else(|| forbidden("the request names no valid host".into()))?;
-        let is_local = host.address().is_some_and(|named| Some(named) == local.map(|ip| ip.to_canonical()));
-        if is_local || host.is_loopback() || is_listed(&self.hosts, &host.name) {
+        // Only a name can be made to resolve to us after its page has loaded.
+        if host.address().is_some() || host.is_loopback() || is_listed(&self.hosts, &host.name) {
             return Ok(host);
         }
         Err(forbidden(format!(
@@ -169,16 +169,16 @@ mod tests {
             ("localhost:5566", Some("http://localhost.example.org:5566"), false, false),
             ("192.0.2.7:5566", Some("http://localhost:5566"), false, false),
             ("other.example.org:5566", Some("http://other.example.org:5566"), false, false),
-            ("192.0.2.8:5566", None, false, false),
+            ("192.0.2.7:5566", Some("http://192.0.2.8:5566"), false, false),
+            ("other.example.org", None, false, false),
             ("other.example.org@localhost", None, false, false),
             ("localhost:port", None, false, false),
         ] {
             let mut headers = HeaderMap::from_iter([(header::HOST, host.parse().unwrap())]);
             headers.extend(origin.map(|origin| (header::ORIGIN, origin.parse().unwrap())));
-            let local = "::ffff:192.0.2.7".parse().ok();
             let passes = (
-                sites.check_request(&headers, local).is_ok(),
-                sites.check_session(Site::parse(host), &headers, local).is_ok(),
+                sites.check_request(&headers).is_ok(),
+                sites.check_session(Site::parse(host), &headers).is_ok(),
             );
             assert_eq!(passes, (http, session), "{host} from {origin:?}");
         }

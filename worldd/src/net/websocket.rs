@@ -12,7 +12,7 @@ use bytes::Bytes;
 use futures_util::stream::{SplitSink, SplitStream};
 use futures_util::{SinkExt, StreamExt};
 use tokio::time::{Instant, Interval, MissedTickBehavior, interval_at, timeout};
-use worldd_protocol::{CertHash, Channel, CloseCode, MAX_CLIENT_FRAME_BYTES};
+use worldd_protocol::{CertHash, Channel, CloseCode, MAX_CLIENT_FRAME_BYTES, MAX_SERVER_FRAME_BYTES};
 
 use super::inflow::{Requests, broken};
 use super::outflow::{LINGER, Outlet};
@@ -25,6 +25,10 @@ const MAX_REASON_BYTES: usize = 123;
 
 const PING_PERIOD: Duration = Duration::from_secs(4);
 
+/// A client's pings are answered at 100 a second, and the answers that it leaves unread are bounded with the frames.
+const PING_COST_BYTES: usize = 40_000;
+const MAX_UNWRITTEN_BYTES: usize = MAX_SERVER_FRAME_BYTES + (256 << 10);
+
 /// The library's default is 128 KiB, which it clears before every read.
 const READ_BUFFER_BYTES: usize = 4 << 10;
 
@@ -35,6 +39,7 @@ pub fn accept(upgrade: WebSocketUpgrade, server: CertHash, gateway: Arc<Gateway>
         place.map_err(|_| Error::new(ErrorKind::Unavailable, "the server has its most connections"))?;
     let upgrade = upgrade
         .read_buffer_size(READ_BUFFER_BYTES)
+        .max_write_buffer_size(MAX_UNWRITTEN_BYTES)
         .max_frame_size(MAX_CLIENT_FRAME_BYTES)
         .max_message_size(MAX_CLIENT_FRAME_BYTES);
     Ok(upgrade.on_upgrade(async move |socket| {
@@ -71,8 +76,13 @@ async fn read(stream: &mut SplitStream<WebSocket>, mut requests: Requests) -> Re
         let message = timeout(IDLE_TIMEOUT, stream.next()).await;
         let message = message.map_err(|_| (CloseCode::Timeout, "the client has been silent".into()))?;
         match message.ok_or_else(|| gone(()))?.map_err(|error| broken(error.to_string().as_str()))? {
-            Message::Binary(frame) if !frame.is_empty() => requests.take(frame).await?,
-            Message::Ping(_) | Message::Pong(_) => requests.pay(0).await,
+            Message::Binary(frame) if !frame.is_empty() => {
+                // While this waits, nothing is read, and so silence would go unnoticed.
+                let taken = timeout(IDLE_TIMEOUT, requests.take(frame)).await;
+                taken.map_err(|_| (CloseCode::Timeout, "the client does not read its answers".into()))??;
+            }
+            Message::Ping(_) => requests.pay(PING_COST_BYTES).await,
+            Message::Pong(_) => requests.pay(0).await,
             Message::Close(_) => return Err(gone(())),
             _ => return Err(broken("a WebSocket message must be binary, and hold a frame")),
         }

@@ -2,24 +2,19 @@
 
 use std::sync::Arc;
 
-use axum::extract::{ConnectInfo, Request, State};
+use axum::extract::{Request, State};
 use axum::http::{HeaderValue, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
-use super::{Arrival, Web};
+use super::Web;
 use crate::http::parts::Failure;
 
 /// Probes come under any name, and learn nothing.
 const PROBES: [&str; 2] = ["/healthz", "/readyz"];
 
-pub async fn check(
-    State(web): State<Arc<Web>>,
-    ConnectInfo(Arrival(local)): ConnectInfo<Arrival>,
-    mut request: Request,
-    next: Next,
-) -> Response {
-    match web.gateway.sites.check_request(request.headers(), local) {
+pub async fn check(State(web): State<Arc<Web>>, mut request: Request, next: Next) -> Response {
+    match web.gateway.sites.check_request(request.headers()) {
         Ok(host) => _ = request.extensions_mut().insert(host),
         Err(_) if PROBES.contains(&request.uri().path()) => return next.run(request).await,
         Err(error) => return Failure(error).into_response(),

@@ -3,28 +3,30 @@
 mod guard;
 mod links;
 mod pages;
-mod tcp;
+pub mod tcp;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
 
+use axum::body::{Body, to_bytes};
+use axum::extract::State;
 use axum::extract::ws::WebSocketUpgrade;
-use axum::extract::{DefaultBodyLimit, State};
 use axum::http::{HeaderMap, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Extension, Json, Router, middleware};
-use bytes::Bytes;
 use serde::Deserialize;
 use serde_json::json;
+use tokio::time::timeout;
 use worldd_host::Policy;
 use worldd_protocol::reachable;
 
 pub use self::links::{LINK_LIFE, LoginLink, LoginLinks};
 pub use self::pages::Pages;
-pub use self::tcp::{Arrival, BoundedListener, room_for_connections};
+pub use self::tcp::Places;
 use crate::http::parts::{self, Failure, invalid};
 use crate::net::{Gateway, PLAY_PATH, Site, websocket};
+use crate::{Error, ErrorKind};
 
 /// It is read before any token is shown.
 const MAX_LOGIN_BYTES: usize = 1 << 10;
@@ -43,7 +45,7 @@ pub fn router(api: Router, web: Web) -> Router {
     Router::new()
         .route("/connect", get(connect))
         .route(PLAY_PATH, get(play))
-        .route("/login", post(login).layer(DefaultBodyLimit::max(MAX_LOGIN_BYTES)))
+        .route("/login", post(login))
         .route("/v1/login-links", post(link))
         .route_layer(middleware::from_fn_with_state(web.policy.clone(), parts::guard))
         .with_state(web.clone())
@@ -55,14 +57,14 @@ pub fn router(api: Router, web: Web) -> Router {
 type Shared = State<Arc<Web>>;
 
 async fn connect(State(web): Shared, Extension(host): Extension<Site>, headers: HeaderMap) -> Response {
-    // A browser tries only one of localhost's addresses over QUIC.
     let quic = match host.is_loopback() {
-        true => reachable(web.quic).to_string(),
-        false => format!("{}:{}", host.name, web.quic.port()),
+        // A browser tries only one of localhost's addresses over QUIC.
+        true => web.gateway.sites.is_direct(&host).then(|| reachable(web.quic).to_string()),
+        false => (!web.quic.ip().is_loopback()).then(|| format!("{}:{}", host.name, web.quic.port())),
     };
     let ways = json!({
         "websocket": format!("ws{}://{host}{PLAY_PATH}", tls_suffix(&headers)),
-        "webtransport": format!("https://{quic}{PLAY_PATH}"),
+        "webtransport": quic.map(|quic| format!("https://{quic}{PLAY_PATH}")),
         "certificate_hashes": web.gateway.certificates.brief_hashes().map(|hash| hash.to_string()),
     });
     ([(header::CACHE_CONTROL, "no-store")], Json(ways)).into_response()
@@ -76,11 +78,15 @@ async fn play(
     Ok(websocket::accept(upgrade, host.hash(), web.gateway.clone())?)
 }
 
-async fn login(State(web): Shared, body: Bytes) -> Result<Response, Failure> {
+async fn login(State(web): Shared, body: Body) -> Result<Response, Failure> {
     #[derive(Deserialize)]
     struct Login {
         code: String,
     }
+    let body = timeout(tcp::REQUEST_PATIENCE, to_bytes(body, MAX_LOGIN_BYTES)).await;
+    let body = body.map_err(|_| invalid("the body did not come in time"))?;
+    let body =
+        body.map_err(|_| Error::new(ErrorKind::TooLarge, "the body is over 1 KiB, or was cut short"))?;
     let Login { code } =
         serde_json::from_slice(&body).map_err(|error| invalid(format!("the body is not valid: {error}")))?;
     web.links.redeem(code.trim())?;

@@ -1,19 +1,22 @@
 //! The files that are served at `/`: the viewer that the build embedded, or the operator's own folder.
 
 use std::collections::BTreeMap;
-use std::io;
+use std::io::{self, Write};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use axum::extract::{Request, State};
 use axum::http::{HeaderValue, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use percent_encoding::percent_decode_str;
 use worldd_protocol::short_hash;
 
 use super::Web;
+use crate::net::Site;
 use crate::{Error, ErrorKind};
 
 /// Each a path and its content. The build script writes this, and leaves it empty without npm.
@@ -42,6 +45,8 @@ pub struct Pages {
 struct Page {
     content: Bytes,
     tag: String,
+    /// Made when it is first asked for, and `None` if it saves little.
+    gzipped: OnceLock<Option<Bytes>>,
 }
 
 impl Pages {
@@ -94,7 +99,17 @@ impl Pages {
 
 impl Page {
     fn new(content: Bytes) -> Self {
-        Self { tag: format!("\"{}\"", hex::encode(short_hash(&content))), content }
+        let tag = format!("W/\"{}\"", hex::encode(short_hash(&content)));
+        Self { tag, content, gzipped: OnceLock::new() }
+    }
+
+    fn gzipped(&self) -> Option<Bytes> {
+        let compress = || {
+            let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
+            let gzipped = encoder.write_all(&self.content).and_then(|()| encoder.finish()).ok()?;
+            (gzipped.len() < self.content.len() / 10 * 9).then(|| gzipped.into())
+        };
+        self.gzipped.get_or_init(compress).clone()
     }
 }
 
@@ -121,5 +136,20 @@ pub async fn serve(State(web): State<Arc<Web>>, request: Request, next: Next) ->
     if request.headers().get(header::IF_NONE_MATCH).map(HeaderValue::as_bytes) == Some(page.tag.as_bytes()) {
         return (StatusCode::NOT_MODIFIED, headers).into_response();
     }
-    (headers, page.content.clone()).into_response()
+    let (content, vary) = (page.content.clone(), [(header::VARY, "Accept-Encoding")]);
+    let gzipped = match wants_gzip(&request) {
+        true => tokio::task::spawn_blocking(move || web.pages.files[&path].gzipped()).await.ok().flatten(),
+        false => None,
+    };
+    match gzipped {
+        Some(gzipped) => (headers, vary, [(header::CONTENT_ENCODING, "gzip")], gzipped).into_response(),
+        None => (headers, vary, content).into_response(),
+    }
+}
+
+/// On loopback it would only cost time.
+fn wants_gzip(request: &Request) -> bool {
+    let codings = request.headers().get(header::ACCEPT_ENCODING).and_then(|codings| codings.to_str().ok());
+    codings.is_some_and(|codings| codings.split(',').any(|coding| coding.trim() == "gzip"))
+        && !request.extensions().get::<Site>().is_some_and(Site::is_loopback)
 }

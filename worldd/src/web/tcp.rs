@@ -1,106 +1,93 @@
 //! The HTTP port's connections. Each takes an open file, and they must leave the store those that it needs.
 
-use std::io;
-use std::net::{IpAddr, SocketAddr};
-use std::pin::Pin;
+use std::pin::pin;
 use std::sync::Arc;
-use std::task::{Context, Poll};
+use std::time::Duration;
 
-use axum::extract::connect_info::Connected;
-use axum::serve::{IncomingStream, Listener};
+use axum::Router;
+use axum::serve::Listener;
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
-use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::sync::Semaphore;
+
+use crate::runtime::Handle;
+
+/// How long a connection may be idle, or take over what it sends before any token is looked at. Common clients give
+/// an idle connection up sooner, so they do not send into one that is closing.
+pub const REQUEST_PATIENCE: Duration = Duration::from_secs(20);
+const MAX_HEAD_BYTES: usize = 64 << 10;
 
 /// The store holds up to 512 tables open, and its logs.
 const RESERVED_FILES: u64 = 768;
 const MIN_CONNECTIONS: u64 = 64;
 const MAX_FILES: u64 = 1 << 20;
+const MAX_PLAIN_CONNECTIONS: u32 = 4096;
 
-/// The kernel takes no more than this beyond what is on its way, so that a WebSocket's backlog stays where the host
-/// can see it and send the newest state instead.
-#[cfg(target_os = "linux")]
-const MAX_UNSENT_BYTES: u32 = 64 << 10;
-
-/// Connections beyond its places wait in the kernel's queue.
-pub struct BoundedListener {
-    listener: TcpListener,
-    places: Arc<Semaphore>,
+/// How many connections there may be at once.
+#[derive(Clone, Copy)]
+pub struct Places {
+    /// For the API and the pages. Further ones wait in the kernel's queue.
+    pub plain: u32,
+    pub websockets: u32,
 }
 
-pub struct Connection {
-    stream: TcpStream,
-    _place: OwnedSemaphorePermit,
-}
-
-/// The address that a connection came to.
-#[derive(Clone, Copy, Debug)]
-pub struct Arrival(pub Option<IpAddr>);
-
-/// Raises the process's limit on open files as far as it may, and returns how many connections that leaves room for.
-pub fn room_for_connections() -> usize {
-    let limit = getrlimit(Resource::Nofile);
-    let wanted = limit.maximum.unwrap_or(MAX_FILES).min(MAX_FILES);
-    if limit.current.is_some_and(|current| current < wanted) {
-        _ = setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), ..limit });
-    }
-    let files = getrlimit(Resource::Nofile).current.unwrap_or(MAX_FILES).min(MAX_FILES);
-    files.saturating_sub(RESERVED_FILES).max(MIN_CONNECTIONS) as usize
-}
-
-impl BoundedListener {
-    pub fn new(listener: TcpListener, places: usize) -> Self {
-        Self { listener, places: Arc::new(Semaphore::new(places)) }
-    }
-}
-
-impl Listener for BoundedListener {
-    type Io = Connection;
-    type Addr = SocketAddr;
-
-    async fn accept(&mut self) -> (Connection, SocketAddr) {
-        let place = self.places.clone().acquire_owned().await.expect("nothing closes it");
-        let (stream, peer) = Listener::accept(&mut self.listener).await;
-        _ = stream.set_nodelay(true);
-        #[cfg(target_os = "linux")]
-        {
-            _ = socket2::SockRef::from(&stream).set_tcp_notsent_lowat(MAX_UNSENT_BYTES);
+impl Places {
+    /// Raises the process's limit on open files as far as it may, and shares them out.
+    pub fn claim() -> Self {
+        let limit = getrlimit(Resource::Nofile);
+        let wanted = limit.maximum.unwrap_or(MAX_FILES).min(MAX_FILES);
+        if limit.current.is_some_and(|current| current < wanted) {
+            _ = setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), ..limit });
         }
-        (Connection { stream, _place: place }, peer)
-    }
-
-    fn local_addr(&self) -> io::Result<SocketAddr> {
-        self.listener.local_addr()
-    }
-}
-
-impl Connected<IncomingStream<'_, BoundedListener>> for Arrival {
-    fn connect_info(incoming: IncomingStream<'_, BoundedListener>) -> Self {
-        Self(incoming.io().stream.local_addr().ok().map(|address| address.ip()))
+        let files = getrlimit(Resource::Nofile).current.unwrap_or(MAX_FILES).min(MAX_FILES);
+        let all = files.saturating_sub(RESERVED_FILES).max(MIN_CONNECTIONS) as u32;
+        let plain = (all / 4).min(MAX_PLAIN_CONNECTIONS);
+        Self { plain, websockets: all - plain }
     }
 }
 
-impl AsyncRead for Connection {
-    fn poll_read(
-        mut self: Pin<&mut Self>,
-        cx: &mut Context<'_>,
-        into: &mut ReadBuf<'_>,
-    ) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_read(cx, into)
+/// Returns once the host has stopped, and the requests under way are answered.
+pub async fn serve(mut listener: TcpListener, router: Router, max_connections: u32, handle: Handle) {
+    let places = Arc::new(Semaphore::new(max_connections as usize));
+    let accept = async {
+        while let Ok(place) = places.clone().acquire_owned().await {
+            let ((stream, _), router, handle) =
+                (Listener::accept(&mut listener).await, router.clone(), handle.clone());
+            tokio::spawn(async move {
+                converse(stream, router, handle).await;
+                drop(place);
+            });
+        }
+    };
+    tokio::select! {
+        () = accept => {}
+        () = handle.stopped() => {}
     }
+    drop(listener);
+    _ = places.acquire_many(max_connections).await;
 }
 
-impl AsyncWrite for Connection {
-    fn poll_write(mut self: Pin<&mut Self>, cx: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
-        Pin::new(&mut self.stream).poll_write(cx, bytes)
+/// Returns also when the connection has become a WebSocket.
+async fn converse(stream: TcpStream, router: Router, handle: Handle) {
+    _ = stream.set_nodelay(true);
+    #[cfg(target_os = "linux")]
+    {
+        let socket = socket2::SockRef::from(&stream);
+        // So a WebSocket's backlog stays where the host can see it, and send the newest state instead.
+        _ = socket.set_tcp_notsent_lowat(64 << 10);
+        // Gives up on a peer that takes nothing of an answer.
+        _ = socket.set_tcp_user_timeout(Some(Duration::from_mins(1)));
     }
-
-    fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_flush(cx)
+    let mut http = http1::Builder::new();
+    http.timer(TokioTimer::new()).header_read_timeout(REQUEST_PATIENCE).max_buf_size(MAX_HEAD_BYTES);
+    let mut connection =
+        pin!(http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(router)).with_upgrades());
+    tokio::select! {
+        _ = connection.as_mut() => return,
+        () = handle.stopped() => connection.as_mut().graceful_shutdown(),
     }
-
-    fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_shutdown(cx)
-    }
+    _ = connection.await;
 }

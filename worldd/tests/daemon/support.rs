@@ -1,5 +1,7 @@
 //! Runs `worldd` on a temporary folder.
 
+use std::io::Write;
+use std::net::TcpStream;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -105,6 +107,14 @@ impl Daemon {
         let mut client = Client::connect(self.options()).await.unwrap();
         client.wait_for_view().await.unwrap();
         client
+    }
+
+    /// Opens a connection to the HTTP port, and sends some text.
+    pub fn dial(&self, text: &str) -> TcpStream {
+        let mut stream = TcpStream::connect(self.api.endpoint.http.trim_start_matches("http://")).unwrap();
+        stream.set_read_timeout(Some(PATIENCE)).unwrap();
+        stream.write_all(text.as_bytes()).unwrap();
+        stream
     }
 
     pub fn signal(&self, signal: Signal) {

@@ -1,5 +1,6 @@
 //! WebSocket and WebTransport beside native QUIC. The viewer's tests use both from a real browser.
 
+use std::io::Read;
 use std::net::TcpStream;
 use std::process::Command;
 use std::time::Duration;
@@ -14,7 +15,7 @@ use web_transport_quinn::proto::ConnectRequest;
 use web_transport_quinn::{ClientBuilder, SessionError, WebTransportError};
 use worldd_client::session::Session;
 use worldd_client::{BlockPos, CertHash, CloseCode, Options, WalkCommand};
-use worldd_protocol::{Channel, ClientMessage, MAX_CLIENT_FRAME_BYTES};
+use worldd_protocol::{Action, Channel, ClientMessage, MAX_CLIENT_FRAME_BYTES};
 
 use crate::support::{Daemon, Folder, block_on, wait_for};
 
@@ -256,4 +257,27 @@ fn websockets_leave_files_for_the_api_and_the_store() {
     };
     assert_eq!(refusal.status(), 503);
     assert_eq!(folder.json("fill --min 0,5,0 --max 1,5,1 stone")["changed"], 4);
+}
+
+#[test]
+fn connections_that_stall_are_closed() {
+    let folder = Folder::new();
+    let daemon = folder.serve("--generator flat");
+    let login = "POST /login HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{";
+    let stalled = ["", "GET / HTTP/1.1\r\nHost: local", login].map(|text| daemon.dial(text));
+
+    let mut deaf = OverWebSocket::open(&daemon);
+    deaf.run_until(Session::has_view).unwrap();
+    assert_eq!(daemon.api.metric("worldd_players"), 1.0);
+    // Each is refused, so the answers fill the socket and then the server's queue.
+    for request in 1..=50_000 {
+        let undo = ClientMessage::Request { request, action: Action::Undo }.encode(1);
+        if deaf.socket.send(Message::Binary(undo)).is_err() {
+            break;
+        }
+    }
+    wait_for(|| (daemon.api.metric("worldd_players") == 0.0).then_some(()));
+    for mut stream in stalled {
+        stream.read_to_end(&mut Vec::new()).unwrap();
+    }
 }

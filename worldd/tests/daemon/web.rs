@@ -1,5 +1,7 @@
 //! What browsers get from the HTTP port: pages, login links, and refusals of other sites.
 
+use std::io::Read;
+
 use serde_json::{Value, json};
 
 use crate::support::{Daemon, Folder};
@@ -30,9 +32,11 @@ fn another_sites_page_or_name_gets_nothing_even_with_the_token() {
     let proxied = get(&daemon, "/connect", &[("Host", "play.example.org"), ("X-Forwarded-Proto", "https")]);
     let ways: Value = serde_json::from_str(&proxied.1).unwrap();
     assert_eq!(ways["websocket"], "wss://play.example.org/play");
-    assert_eq!(
-        ways["webtransport"],
-        format!("https://play.example.org:{}/play", daemon.api.endpoint.quic.port())
+    assert_eq!(ways["webtransport"], Value::Null, "its UDP port is on loopback");
+    let tunnelled = get(&daemon, "/connect", &[("Host", "localhost:1")]).1;
+    assert!(
+        tunnelled.contains(r#""webtransport":null"#) && tunnelled.contains("ws://localhost:1/play"),
+        "{tunnelled}"
     );
 }
 
@@ -50,6 +54,8 @@ fn a_login_link_gives_the_token_once() {
 
     assert_eq!(log_in(&code[1..]).0, 401);
     assert_eq!(log_in(code), (200, json!({"token": daemon.api.endpoint.admin_token}).to_string()));
+    let proxied = folder.json("link --world other --url https://play.example.org/")["url"].to_string();
+    assert!(proxied.starts_with(r#""https://play.example.org/?world=other#login="#), "{proxied}");
     let again = log_in(code);
     assert!(again.0 == 401 && again.1.contains("worldd link"), "{again:?}");
 }
@@ -78,6 +84,7 @@ fn an_operators_folder_is_served_without_its_secrets() {
     write("web.toml", "web.root = 'site'");
     write("site/index.html", "mine");
     write("site/a level/index.html", "level");
+    write("site/game.js", &"play;".repeat(10_000));
     write("site/.env", "secret");
     let daemon = folder.serve("--generator void --config web.toml");
     assert_eq!(get(&daemon, "/?world=main", &[]), (200, "mine".into()));
@@ -85,6 +92,12 @@ fn an_operators_folder_is_served_without_its_secrets() {
     for path in ["/.env", "/../web.toml", "/%2e%2e/web.toml"] {
         assert_eq!(get(&daemon, path, &[]).0, 404, "{path}");
     }
+    let packed_size = |host| {
+        let mut stream = daemon
+            .dial(&format!("GET /game.js HTTP/1.0\r\nHost: {host}\r\nAccept-Encoding: br, gzip\r\n\r\n"));
+        stream.read_to_end(&mut Vec::new()).unwrap()
+    };
+    assert!(packed_size("192.0.2.7") < 1000 && packed_size("localhost") > 50_000);
     drop(daemon);
 
     let serve = "serve --listen 127.0.0.1:0 --http 127.0.0.1:0 --config web.toml";

@@ -1,4 +1,4 @@
-//! The formats that `docs/light.md` specifies.
+//! The formats that `docs/protocol.md` specifies.
 
 use rand::{RngExt, SeedableRng};
 use worldd_light::{ChunkLight, Light, recompute};
