@@ -1,4 +1,4 @@
-//! A walker's state as bytes. `docs/walking.md` gives the layout.
+//! A walker's state as bytes. `docs/protocol.md` gives the layout.
 
 use glam::DVec3;
 use worldd_schema::NodeId;

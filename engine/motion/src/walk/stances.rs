@@ -147,7 +147,7 @@ impl Walker<'_, '_, '_> {
         self.wall.is_some_and(|wall| wall.normal.dot(self.wish) < -0.25 * self.wish.length())
     }
 
-    fn waist(&self) -> f64 {
+    pub fn waist(&self) -> f64 {
         snap(self.settings.height * WAIST)
     }
 

@@ -62,7 +62,8 @@ impl Walker<'_, '_, '_> {
             return Ok(());
         }
         self.state.stance = Stance::Walking;
-        if touch.has_medium {
+        // A deep crouch leaves the waist above all that was touched.
+        if touch.has_medium || self.waist() > self.space.size.height {
             self.enter_medium()?;
         }
         self.steer();

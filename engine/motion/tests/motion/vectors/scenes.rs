@@ -75,6 +75,9 @@ pub fn among_blocks() -> Vec<Value> {
             .run(90, idle().jump(true))
             .until(hop, past(3.5)),
         on("a puddle", across(1, 0, "shallow_water[level=5]")).until(east, past(2.5)),
+        on("crawling under water", across(1, 1, "water"))
+            .with(|it| (it.height, it.crouch_height) = (3.0, 0.5))
+            .until(east.crouch(true), WalkState::is_swimming),
         ledge("pulling up from a ledge").rest().run(1, hop).until(east, grounded),
         ledge("dropping from a ledge").run(1, idle().crouch(true)).rest(),
         ledge("backing off a ledge").run(5, go(WEST)),
