@@ -3,6 +3,7 @@
 
 import * as THREE from "three";
 import type { Vec3, World } from "worldd-client";
+import { CLOUD_BLOCKS, CLOUDS_GLSL, cloudTexture } from "./clouds";
 
 /** Colours by the height of the sun, from -1 to 1: overhead, at the horizon, around the sun, of its light, and of the shade. */
 const PALETTES: [
@@ -17,12 +18,12 @@ const PALETTES: [
   [-0.1, 0x131d48, 0x45406a, 0x6e2c18, 0x000000, 0x4a4a6c],
   [0.02, 0x32488a, 0xb08a9c, 0xff8410, 0xb05c1c, 0x827a94],
   [0.16, 0x426cb8, 0xc8b8bc, 0xf09420, 0xac7634, 0x9896ac],
-  [0.42, 0x3f7fdc, 0xbcd8f2, 0x605030, 0x625436, 0xadb6ca],
+  [0.42, 0x3f7fdc, 0xbcd8f2, 0x605030, 0x6c5a38, 0xadb6ca],
 ];
 
 /** The shade is never quite black, so that a player can find their way out of a cave. */
 const LEAST_LIGHT = 0.09;
-const UNDERWATER_SIGHT_BLOCKS = 40;
+const UNDERWATER_SIGHT_BLOCKS = 56;
 /** Everything that moves by the clock repeats in this time, which keeps the shaders' numbers small. */
 export const PERIOD_SECONDS = 1200;
 
@@ -49,6 +50,9 @@ export class Atmosphere {
     /** 0 where the sky does not reach the eye, and 1 in the open. */
     exposure: { value: 1 },
     seconds: { value: 0 },
+    clouds: { value: cloudTexture() },
+    /** The place in the clouds' pattern that is overhead. */
+    drift: { value: new THREE.Vector2() },
     /** The width of a pixel at a distance of one block. */
     pixelSize: { value: 0 },
   };
@@ -60,6 +64,8 @@ export class Atmosphere {
   update(world: World, eye: Vec3, center: THREE.Vector3, hours: number, seconds: number): void {
     const { uniforms } = this;
     uniforms.seconds.value = (uniforms.seconds.value + seconds) % PERIOD_SECONDS;
+    const wind = uniforms.seconds.value / PERIOD_SECONDS;
+    uniforms.drift.value.set((eye[0] / CLOUD_BLOCKS + wind) % 1, (eye[2] / CLOUD_BLOCKS) % 1);
     this.setTime(hours);
     uniforms.leastLight.value = THREE.MathUtils.lerp(LEAST_LIGHT, 1, brightness(world.ambient ?? 0));
 
@@ -76,7 +82,9 @@ export class Atmosphere {
     const block = world.definition(eye);
     this.isUnderwater = !!block?.liquid && eye[1] - Math.floor(eye[1]) <= topOf(block.quads);
     if (block && this.isUnderwater) {
-      const daylight = uniforms.shadeLight.value.y * (0.45 + 0.55 * brightness(sky));
+      const daylight = uniforms.shadeLight.value.y * (0.75 + 0.55 * brightness(sky)) * (1 - 0.8 * this.depth);
+      // Water scatters light, so a sea floor is dim and not black.
+      uniforms.leastLight.value = Math.max(uniforms.leastLight.value, 0.7 * daylight);
       const light = Math.max(daylight, brightness(Math.max(...block.emission))) / 255;
       uniforms.murk.value.set(block.color[0] * light, block.color[1] * light, block.color[2] * light, 1);
       uniforms.haze.value = block.mode === "translucent" ? 2.5 / UNDERWATER_SIGHT_BLOCKS : 1;
@@ -131,7 +139,7 @@ export const ATMOSPHERE_GLSL = /* glsl */ `
 uniform vec3 zenith, horizon, glow, sunLight, shadeLight, toSun, toLight, fogCenter;
 uniform vec4 murk;
 uniform float leastLight, fogEnd, haze, exposure, seconds, pixelSize;
-
+${CLOUDS_GLSL}
 vec3 skyColor(vec3 way) {
   float low = 1.0 - max(way.y, 0.0);
   low *= low;
@@ -151,7 +159,7 @@ vec4 brightness(vec4 levels) {
 vec3 lightOn(vec3 facing, vec4 levels) {
   vec4 bright = brightness(levels);
   float form = 0.84 + 0.16 * facing.y + 0.05 * (facing.z * facing.z - facing.x * facing.x);
-  float sunny = smoothstep(0.7, 1.0, levels.x) * clamp(dot(facing, toLight) * 0.9 + 0.14, 0.0, 1.0);
+  float sunny = smoothstep(0.7, 1.0, levels.x) * clamp(dot(facing, toLight) + 0.12 + 0.14 * facing.y, 0.0, 1.0);
   vec3 day = shadeLight * bright.x * form + sunLight * sunny;
   // A lamp of one colour spills a little into the others, or it would turn most blocks black.
   vec3 lamps = bright.yzw + 0.16 * max(bright.y, max(bright.z, bright.w));
@@ -162,14 +170,20 @@ vec3 lightOn(vec3 facing, vec4 levels) {
   return light + leastLight * form * vec3(0.92, 1.0, 1.15) * max(1.0 - light, 0.0);
 }
 
+float edgeShare(vec3 point) {
+  return smoothstep(0.74, 1.0, distance(point, fogCenter) / fogEnd);
+}
+
 // The colour that a point fades to. From inside a cave, only what the sky lights fades to the sky.
 vec3 fogColor(vec3 point, float sky) {
-  vec3 open = skyColor(normalize(point - cameraPosition));
+  vec3 way = normalize(point - cameraPosition), open = skyColor(way);
+  // A mountain that faded to the bare sky would leave its outline in the clouds.
+  float edge = edgeShare(point);
+  if (way.y > 0.0 && edge > 0.0) open = mix(open, clouded(open, way), edge * edge);
   return mix(murk.rgb, open, max(exposure, min(sky * 4.0, 1.0)));
 }
 
 float fogShare(vec3 point) {
-  float edge = smoothstep(0.74, 1.0, distance(point, fogCenter) / fogEnd);
-  return 1.0 - (1.0 - edge) * exp(-haze * distance(point, cameraPosition));
+  return 1.0 - (1.0 - edgeShare(point)) * exp(-haze * distance(point, cameraPosition));
 }
 `;

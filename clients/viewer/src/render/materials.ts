@@ -2,6 +2,7 @@
 
 import * as THREE from "three";
 import { type Atmosphere, ATMOSPHERE_GLSL, PERIOD_SECONDS } from "./atmosphere";
+import { SLANTED, UP } from "./mesh/faces";
 import { LIGHT_STEPS, LIQUID_BIT, POSITION_STEPS, UV_STEPS } from "./mesh/quads";
 import { MAX_ANIMATIONS, type Tiles } from "./tiles";
 
@@ -17,7 +18,7 @@ export function openSky(): Surroundings {
 const BLOCK_VARYINGS = /* glsl */ `
 varying vec3 vTile, vLight, vFog, vPoint;
 #ifdef TRANSLUCENT
-varying float vMirror;
+varying float vMirror, vSheets;
 #endif
 `;
 
@@ -32,13 +33,13 @@ void main() {
   ivec3 bits = ivec3(style.xyz);
   int face = bits.x & 7;
   vec3 facing = vec3(equal(ivec3(face >> 1), ivec3(0, 1, 2))) * float(2 * (face & 1) - 1);
-  facing = face == 6 ? vec3(0.0, 0.8, 0.0) : mat3(modelMatrix) * facing;
+  facing = face == ${SLANTED} ? vec3(0.0, 0.8, 0.0) : mat3(modelMatrix) * facing;
 
   vec4 point = modelMatrix * vec4(place.xyz / ${POSITION_STEPS}.0, 1.0);
   // Where a merged face meets smaller ones, rounding leaves pinholes. An eighth of a pixel more closes them.
   ivec3 signs = ivec3(bits.z) >> ivec3(0, 2, 4);
   vec3 outward = vec3((signs & 1) - ((signs >> 1) & 1));
-  point.xyz += mat3(modelMatrix) * outward * 0.125 * pixelSize * distance(point.xyz, cameraPosition);
+  point.xyz += mat3(modelMatrix) * outward * (0.125 + style.w / 3.0) * pixelSize * distance(point.xyz, cameraPosition);
   gl_Position = projectionMatrix * (viewMatrix * point);
 
   vec4 level = levels / ${15 * LIGHT_STEPS}.0;
@@ -50,7 +51,9 @@ void main() {
   vFog = fogColor(point.xyz, level.x);
   vPoint = point.xyz;
   #ifdef TRANSLUCENT
-  vMirror = (bits.x & ${LIQUID_BIT | 7}) == ${LIQUID_BIT | 3} ? level.x * level.x : 0.0;
+  vMirror = (bits.x & ${LIQUID_BIT | 7}) == ${LIQUID_BIT | UP} ? level.x * level.x : 0.0;
+  // The top of ice stands in for the water under it too.
+  vSheets = (bits.x & ${LIQUID_BIT | 7}) == ${UP} ? 1.0 : 0.0;
   #endif
 }
 `;
@@ -69,10 +72,11 @@ void main() {
   vec4 color = vec4(texel.rgb * vLight, 1.0);
 
   #ifdef TRANSLUCENT
-  color.a = texel.a;
+  color.a = texel.a + vSheets * 0.7 * texel.a * (1.0 - texel.a);
+  // Seen whole, a lake would show the grid of its tile.
+  if (vMirror > 0.0) color.rgb = mix(color.rgb, textureLod(tiles, vTile, 4.0).rgb * vLight, 0.85);
+  if (vMirror > 0.0 && !gl_FrontFacing) color.rgb += 0.3 * shadeLight;
   if (vMirror > 0.0 && gl_FrontFacing) {
-    // Seen whole, a lake would show the grid of its tile.
-    color.rgb = mix(color.rgb, textureLod(tiles, vTile, 4.0).rgb * vLight, 0.8);
     // Whole numbers of waves fit in 64 blocks and in the clock's period, so neither a new origin nor a new period shows.
     vec4 phases = (vPoint.x * vec4(13, -7, 23, 5) + vPoint.z * vec4(6, 17, -11, -29)) * ${(2 * Math.PI) / 64};
     // Each wave bends another, which breaks up their rows.
@@ -85,7 +89,8 @@ void main() {
     float grazing = 1.0 - abs(bounce.y);
     float mirror = vMirror * (0.06 + 0.74 * grazing * grazing * grazing);
     float glint = vMirror * pow(max(dot(bounce, toLight), 0.0), 180.0);
-    color.a *= 0.88;
+    // The bed may be past the edge of the view, where it would show as sky.
+    color = mix(color * vec4(1.0, 1.0, 1.0, 0.88), vec4(0.8 * color.rgb, 1.0), edgeShare(vPoint + sight / far * 0.25 * fogEnd));
     color = mix(color, vec4(skyColor(bounce), 1.0), mirror) + vec4(sunLight * 1.6, 0.5) * glint;
   }
   #endif

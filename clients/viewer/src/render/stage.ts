@@ -9,7 +9,7 @@ import { paintIcon } from "./icons";
 import { Materials } from "./materials";
 import { Cast, type NodePick } from "./nodes/cast";
 import { Outline } from "./outline";
-import { Sky } from "./sky";
+import { createSky } from "./sky";
 import { Terrain } from "./terrain";
 import { Tiles } from "./tiles";
 import { takeWorkers, type Workers } from "./workers";
@@ -50,7 +50,7 @@ export class Stage {
   private readonly display: Display;
   private readonly workers: Workers;
   private readonly atmosphere = new Atmosphere();
-  private readonly sky = new Sky(this.atmosphere);
+  private readonly sky = createSky(this.atmosphere);
   private readonly frame = new Outline();
   private readonly tiles: Tiles;
   private readonly terrain: Terrain;
@@ -76,7 +76,7 @@ export class Stage {
     this.cast = new Cast(client, { world, workers, materials, terrain: this.terrain });
     this.ghosts = new Ghosts(world, workers, this.tiles, materials);
     this.camera.rotation.order = "YXZ";
-    this.scene.add(this.sky.object, this.terrain.grid.object, this.cast.object, this.frame.object);
+    this.scene.add(this.sky, this.terrain.grid.object, this.cast.object, this.frame.object);
     this.look(client.eyes, 0, 0);
   }
 
@@ -142,7 +142,6 @@ export class Stage {
     atmosphere.update(client.world, eye, this.toScene(client.eyes), this.timeOfDay, seconds);
     const spread = 2 * Math.tan(THREE.MathUtils.degToRad(camera.fov / 2));
     atmosphere.uniforms.pixelSize.value = spread / display.renderer.domElement.height;
-    this.sky.update(eye);
     // From under the water, it is the back of its surface that shows.
     grid.materials[2]!.side = atmosphere.isUnderwater ? THREE.DoubleSide : THREE.FrontSide;
     // The sky alone is not worth a frame while the first terrain is on its way, and in software it would delay that.
@@ -183,9 +182,11 @@ export class Stage {
   }
 
   dispose(): void {
-    const { cast, ghosts, terrain, sky, frame, tiles, workers, display } = this;
-    for (const part of [cast, ghosts, terrain, sky, frame, tiles.texture.value, workers, display.renderer])
+    const { cast, ghosts, terrain, frame, workers, sky } = this;
+    const textures = [this.tiles.texture.value, this.atmosphere.uniforms.clouds.value];
+    for (const part of [cast, ghosts, terrain, frame, workers, sky.geometry, sky.material, ...textures])
       part.dispose();
+    this.display.renderer.dispose();
   }
 
   private isSettled(): boolean {

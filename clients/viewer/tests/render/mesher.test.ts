@@ -1,5 +1,6 @@
 import type { Vec3 } from "worldd-client";
 import { describe, expect, test } from "vitest";
+import { UP } from "../../src/render/mesh/faces";
 import { Looks } from "../../src/render/mesh/looks";
 import { Mesher } from "../../src/render/mesh/mesher";
 import { CUTOUT, INNER, TRANSLUCENT } from "../../src/render/mesh/quads";
@@ -8,7 +9,6 @@ import { cellFaces, mesh, unpack } from "./compare";
 import { type Around, faceOf, meshPlainly } from "./plain";
 import { alone, BLOCKS, idOf, randomChunks } from "./samples";
 
-const UP = 3;
 const SKY = 5;
 const SHADE = 9;
 
@@ -67,6 +67,10 @@ describe("hiding", () => {
   test("keeps the faces between leaves apart from the rest", () => {
     const passes = pair("leaves", "leaves").map((quad) => quad.pass);
     expect(passes).toEqual([...new Array(6).fill(CUTOUT), INNER, INNER]);
+  });
+
+  test("draws no water under ice", () => {
+    expect(mesh(BLOCKS, alone(["water", [4, 4, 4]], ["ice", [4, 5, 4]]))).toHaveLength(11);
   });
 
   test("leaves no bubble around kelp, and no water around it on land", () => {

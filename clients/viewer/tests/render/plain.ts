@@ -114,7 +114,7 @@ export function meshPlainly(blocks: readonly Drawn[], around: Around): PlainQuad
     const water = near.find((it) => it && isWater(it) && isFull(it));
     for (const quad of water?.quads ?? []) {
       const [face, other] = [quad.cull!, neighbour(quad.cull!)];
-      const isOpen = !walls(other, face) && !isWater(other!) && !isSoaked(other!);
+      const isOpen = !walls(other, face) && !isWater(other!) && !hidesWater(other!, face);
       if (isOpen && !((block.covers >> face) & 1)) add(water!, quad, cell);
     }
   }
@@ -128,8 +128,12 @@ function walls(other: Drawn | undefined, face: number): boolean {
   );
 }
 
+function hidesWater(other: Drawn, face: number): boolean {
+  return isSoaked(other) || (face === 3 && other.mode === "translucent" && !!(other.covers & 4));
+}
+
 function hides(other: Drawn | undefined, block: Drawn, face: number): boolean {
-  if (!other || walls(other, face) || (isWater(block) && isSoaked(other))) return true;
+  if (!other || walls(other, face) || (isWater(block) && hidesWater(other, face))) return true;
   const isKin =
     isWater(block) || isWater(other) ? isWater(block) === isWater(other) : nameOf(block) === nameOf(other);
   if (other.hiding === "same" && isKin && (other.covers >> (face ^ 1)) & 1) return true;

@@ -11,6 +11,9 @@ export const CORNER_V = [0, 0, 1, 1] as const;
 /** A bit for each face whose corners, in that order, run clockwise as seen from outside. */
 export const CLOCKWISE = 0b011010;
 
+export const DOWN = 2;
+export const UP = 3;
+
 /** Stands for the face of a quad that lies along no axis, as a plant's does. */
 export const SLANTED = 6;
 

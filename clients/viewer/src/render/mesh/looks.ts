@@ -1,7 +1,7 @@
 // Block definitions, worked out once into what the mesher asks of each cell.
 
 import type { BlockDefinition, Quad } from "worldd-client";
-import { ALL_FACES, CORNER_U, CORNER_V, SLANTED, U_AXIS, V_AXIS } from "./faces";
+import { ALL_FACES, CORNER_U, CORNER_V, DOWN, SLANTED, U_AXIS, V_AXIS } from "./faces";
 import { CUTOUT, LIQUID_BIT, OPAQUE, TRANSLUCENT } from "./quads";
 
 /** Where a quad's picture is on the graphics card. */
@@ -54,6 +54,8 @@ export interface Look {
   isWater: boolean;
   /** Whether it stands in water, and has that water around it in its own cell. */
   isSoaked: boolean;
+  /** Whether it hides the water under it, as ice does. Two clear sheets so close can't be drawn in the right order. */
+  isLid: boolean;
   dimsLight: boolean;
 }
 
@@ -111,6 +113,7 @@ export class Looks {
       isWater: isClearLiquid && !sides.includes(-1),
       isSoaked:
         !isFull && (block.key.includes("waterlogged=true") || (isSeaweed && !name.endsWith("cobweb"))),
+      isLid: block.mode === "translucent" && !!((block.covers >> DOWN) & 1),
       dimsLight: block.opacity > 0,
     };
   }

@@ -2,15 +2,15 @@
 
 import type { Vec3 } from "worldd-client";
 import { Cells, type Content, indexOf, STEPS, STRIDES } from "./cells";
-import { ALL_FACES, CLOCKWISE, CORNER_U, CORNER_V, SLANTED, U_AXIS, V_AXIS } from "./faces";
+import { ALL_FACES, CLOCKWISE, CORNER_U, CORNER_V, SLANTED, U_AXIS, UP, V_AXIS } from "./faces";
 import { LIT, type Look, type Looks, type Surface, VISIBLE, WATER_KIN } from "./looks";
 import {
   INNER,
   LIGHT_STEPS,
-  OPAQUE,
   POSITION_STEPS,
   type Quads,
   takeQuads,
+  TRANSLUCENT,
   UV_STEPS,
   Vertices,
 } from "./quads";
@@ -70,14 +70,14 @@ export class Mesher {
       if (!(open & (1 << face))) continue;
       const other = looks.byId[ids[at + STEPS[face]!]!];
       const isKin = other !== undefined && other.kin === look.kin && (other.hidesKin >> (face ^ 1)) & 1;
-      const isWet = other !== undefined && other.isSoaked;
+      const hidesWater = other !== undefined && (other.isSoaked || (face === UP && other.isLid));
       const isSeam = other === look && (look.seams >> face) & 1;
-      if (!isKin && !isSeam && !(isWet && look.kin === WATER_KIN)) {
+      if (!isKin && !isSeam && !(hidesWater && look.kin === WATER_KIN)) {
         shown |= 1 << face;
         const side = look.sides[face]!;
         if (side >= 0) this.addSide(side, look.isFoliage && !!other?.isFoliage, at, face, x, y, z);
       }
-      if (look.isSoaked && !isWet && other?.kin !== WATER_KIN && !((look.covers >> face) & 1)) {
+      if (look.isSoaked && !hidesWater && other?.kin !== WATER_KIN && !((look.covers >> face) & 1)) {
         const water = this.waterNear(looks, at);
         if (water) this.addSide(water.sides[face]!, false, at, face, x, y, z);
       }
@@ -170,6 +170,8 @@ export class Mesher {
     // The quad is cut from its first corner to its third. A cut between the lighter two keeps a shadow round.
     const start = (mark & 3) + ((mark >> 4) & 3) > ((mark >> 2) & 3) + ((mark >> 6) & 3) ? 1 : 0;
     const turn = (CLOCKWISE >> face) & 1 ? 3 : 1;
+    // The shader grows a quad a little, but shrinks one between leaves, whose edges would show through the rest.
+    const inward = mark & IS_INNER ? 3 : 0;
     for (let vertex = 0; vertex < 4; vertex++) {
       const corner = (start + turn * vertex) & 3;
       const u = CORNER_U[corner]! * width;
@@ -181,12 +183,11 @@ export class Mesher {
       shorts[short + 3] = surface.layer;
       shorts[short + 4] = (uv[0]! + (uv[2]! - uv[0]!) * u + (uv[6]! - uv[0]!) * v) * UV_STEPS;
       shorts[short + 5] = (uv[1]! + (uv[3]! - uv[1]!) * u + (uv[7]! - uv[1]!) * v) * UV_STEPS;
-      const outward =
-        surface.pass === OPAQUE ? ((u ? 1 : 2) << (2 * uAxis)) | ((v ? 1 : 2) << (2 * vAxis)) : 0;
+      const outward = (((u ? 1 : 2) ^ inward) << (2 * uAxis)) | (((v ? 1 : 2) ^ inward) << (2 * vAxis));
       const word = 3 * (first + vertex);
       words[word] = lights[4 * slot + corner]!;
       words[word + 1] = surface.tint | (((mark >> (2 * corner)) & 3) << 24);
-      words[word + 2] = surface.style | (outward << 16);
+      words[word + 2] = surface.style | (surface.pass === TRANSLUCENT ? 0 : outward << 16) | (inward << 24);
     }
   }
 

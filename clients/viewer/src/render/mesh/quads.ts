@@ -23,7 +23,7 @@ export interface Quads {
   /**
    * For each vertex, twelve bytes: sky, red, green and blue light; the tint's red, green and blue; how many of three
    * neighbours shade it; the face, `LIQUID_BIT` and 16 times the glow; the animation; the way out of the quad, in two
-   * bits of sign for each axis; and a spare.
+   * bits of sign for each axis; and how many thirds of a pixel further to move it that way.
    */
   words: Int32Array<ArrayBuffer>;
   /** How many quads each pass has. */

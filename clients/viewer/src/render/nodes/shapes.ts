@@ -29,10 +29,15 @@ export function geometryOfShape(shape: Shape, color: THREE.Vector3): THREE.Buffe
       return painted(new THREE.CapsuleGeometry(radius, Math.max(height - 2 * radius, 0), 5, 16), color);
     }
     case "hull":
-      return painted(
-        new ConvexGeometry(shape.value.points.map((point) => new THREE.Vector3(...point))),
-        color,
-      );
+      try {
+        return painted(
+          new ConvexGeometry(shape.value.points.map((point) => new THREE.Vector3(...point))),
+          color,
+        );
+      } catch {
+        // The points enclose nothing. The server leaves such a body out too, but still sends it.
+        return undefined;
+      }
     case "mesh": {
       const { points, triangles } = shape.value;
       const corners = triangles.flat().map((index) => new THREE.Vector3(...(points[index] ?? [])));
