@@ -1,5 +1,5 @@
 // Checks what a program passes in, which need not have been through a compiler.
-import type { ConnectOptions, Facing } from "./api/client.js";
+import type { ConnectOptions, Facing, RequestOptions, WalkInput } from "./api/client.js";
 import type { Transform, Vec3 } from "./api/geometry.js";
 import type { WorldNode } from "./api/world.js";
 import { invalid } from "./errors.js";
@@ -30,6 +30,7 @@ export function readOptions(options: ConnectOptions): [Route, Login] {
     if (typeof text !== "string" || text.length > 400)
       invalid(`${key} must be text, of up to 400 characters`);
   }
+  checkSignal(options.signal);
   const login = { identity, name, world, token, light, definitions, viewRadius: radiusOf(viewRadius) };
   return [{ url, transport, reconnect, timeoutSeconds }, login];
 }
@@ -37,6 +38,40 @@ export function readOptions(options: ConnectOptions): [Route, Login] {
 export function radiusOf(radius: number): number {
   if (!Number.isInteger(radius) || radius < 0) invalid("a view's radius must be a whole number of chunks");
   return Math.min(radius, 255);
+}
+
+export function checkFunction(given: unknown, name: string): void {
+  if (typeof given !== "function") invalid(`${name} must be a function`);
+}
+
+export function checkSignal(signal: AbortSignal | undefined): void {
+  if (signal !== undefined && typeof signal?.addEventListener !== "function") {
+    invalid("signal must be an AbortSignal, such as an AbortController's signal");
+  }
+}
+
+export function checkRequestOptions({ signal, onProgress }: RequestOptions): void {
+  checkSignal(signal);
+  if (onProgress !== undefined) checkFunction(onProgress, "onProgress");
+}
+
+export function listOf<T>(items: Iterable<T>, name: string): T[] {
+  const isList = typeof items === "object" && typeof items?.[Symbol.iterator] === "function";
+  return isList ? [...items] : invalid(`${name} must be a list`);
+}
+
+/** A copy, since a held command is read later, where a fault would end the connection. */
+export function inputOf(given: WalkInput): WalkInput {
+  const input = { ...given };
+  for (const name of ["right", "forward", "yaw", "pitch"] as const) {
+    if (typeof (input[name] ?? 0) !== "number") invalid(`a command's ${name} must be a number`);
+  }
+  return input;
+}
+
+/** A check that is cheap enough for every read of the world. */
+export function checkPoint(point: Vec3): void {
+  if (typeof point?.[2] !== "number") pointOf(point);
 }
 
 export function pointOf(point: Vec3): Vec3 {

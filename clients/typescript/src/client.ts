@@ -3,7 +3,20 @@ import type { Events } from "./api/events.js";
 import type { Box, Vec3 } from "./api/geometry.js";
 import type { Value } from "./api/schemas.js";
 import type { World, WorldNode } from "./api/world.js";
-import { cellOf, idOf, jsonOf, placeOf, pointOf, radiusOf, readOptions } from "./arguments.js";
+import {
+  cellOf,
+  checkFunction,
+  checkRequestOptions,
+  checkSignal,
+  idOf,
+  inputOf,
+  jsonOf,
+  listOf,
+  placeOf,
+  pointOf,
+  radiusOf,
+  readOptions,
+} from "./arguments.js";
 import { invalid, WorlddError } from "./errors.js";
 import { worldOf } from "./mirror/world.js";
 import { DEFAULT_SETTINGS, heightOf } from "./motion/index.js";
@@ -66,10 +79,13 @@ class Client implements api.Client {
   }
 
   on<Name extends keyof Events>(name: Name, listener: (event: Events[Name]) => void) {
+    checkFunction(listener, "a listener");
     return this.#session.events.on(name, listener);
   }
 
-  until(condition: () => unknown, { signal }: { signal?: AbortSignal } = {}) {
+  async until(condition: () => unknown, { signal }: { signal?: AbortSignal } = {}) {
+    checkFunction(condition, "a condition");
+    checkSignal(signal);
     return this.#connection.until(condition, signal);
   }
 
@@ -78,7 +94,7 @@ class Client implements api.Client {
   }
 
   async tiles(hashes: Iterable<string>) {
-    const [wanted, { tiles }] = [[...hashes], this.#session];
+    const [wanted, { tiles }] = [listOf(hashes, "hashes"), this.#session];
     tiles.want(wanted);
     await this.until(() => !wanted.some((hash) => tiles.isWanted(hash)));
     return new Map(
@@ -95,14 +111,14 @@ class Client implements api.Client {
     if (command) {
       this.#checkWalking();
       this.#session.mirror.clock.advance(now);
-      this.#session.pilot.frame(command, now);
+      this.#session.pilot.frame(inputOf(command), now);
     }
     this.#connection.run(now);
   }
 
   walk(command: api.WalkInput = {}) {
     this.#checkWalking();
-    this.#act(({ pilot }) => pilot.hold({ ...command }));
+    this.#act(({ pilot }) => pilot.hold(inputOf(command)));
   }
 
   async walkTo(point: Vec3, { sprint, fly }: { sprint?: boolean; fly?: boolean } = {}) {
@@ -169,16 +185,22 @@ class Client implements api.Client {
 
   async edit(cells: Iterable<readonly [Vec3, string]>, options: api.EditOptions = {}) {
     const grid = idOf(options.grid ?? 0);
-    const writes = Array.from(cells, ([cell, block]) => ({
-      ...cellOf(cell),
-      block: spellKey(block, invalid),
-    }));
+    const writes = listOf(cells, "cells").map((pair) => {
+      if (pair?.length !== 2) invalid("each cell of an edit must be [[x, y, z], block]");
+      return { ...cellOf(pair[0]), block: spellKey(pair[1], invalid) };
+    });
     const guess = { grid, cells: writes.map(({ x, y, z, block }) => [[x, y, z], block] as const) };
     return this.#request(["Edit", { cells: writes, grid }], options, guess);
   }
 
   async place(against: api.PlaceTarget, options: api.RequestOptions & { block?: string } = {}) {
-    const { cell, face, upperHalf = false, grid = 0 } = against;
+    // A ray that meets nothing gives `undefined`.
+    const {
+      cell,
+      face,
+      upperHalf = false,
+      grid = 0,
+    } = against ?? invalid("there is no face to place against");
     if (![0, 1, 2, 3, 4, 5].includes(face)) invalid("a face must be a number from 0 to 5");
     const block = options.block === undefined ? undefined : spellKey(options.block, invalid);
     const click = { against: cellOf(cell), face, upper_half: upperHalf, yaw: this.body.yaw };
@@ -201,8 +223,8 @@ class Client implements api.Client {
     return this.#request(["Bulk", { json: jsonOf(ops) }], options);
   }
 
-  async copy({ min, max }: Box, options?: api.RequestOptions) {
-    return this.#request(["CopyBox", { min: cellOf(min), max: cellOf(max) }], options);
+  async copy(box: Box, options?: api.RequestOptions) {
+    return this.#request(["CopyBox", { min: cellOf(box?.min), max: cellOf(box?.max) }], options);
   }
 
   async undo(options?: api.RequestOptions) {
@@ -228,6 +250,7 @@ class Client implements api.Client {
 
   #request(action: Action, options: api.RequestOptions = {}, guess?: Guess): Promise<api.Ack> {
     this.#checkOpen();
+    checkRequestOptions(options);
     return this.#act(({ moves, requests }) => {
       // The server measures the reach from where it last saw the player.
       moves.confirm();

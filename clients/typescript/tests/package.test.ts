@@ -21,6 +21,10 @@ async function run(program: string, args: string[], cwd = project): Promise<stri
   return (await promisify(execFile)(program, args, { cwd }).catch(failed)).stdout;
 }
 
+function samplesOf(page: string): string[] {
+  return [...readFileSync(join(ROOT, page), "utf8").matchAll(/```ts\n(.*?)```/gs)].map(([, code]) => code!);
+}
+
 // A project outside the checkout. It has only what the package says that it needs, and needs no registry.
 beforeAll(async () => {
   await run("npm", ["pack", "--pack-destination", project], HOME);
@@ -48,14 +52,24 @@ test("the example builds its tower with the packed library, and its process ends
   expect(await daemon.block(said.match(/-?\d+/g)!.map(Number))).toBe("stone");
 });
 
+test.each(["docs/typescript.md", "clients/typescript/README.md"])(
+  "the first sample of %s runs to its end in a default world",
+  async (page) => {
+    const daemon = await ownDaemon({ generator: "terrain", args: ["--view-radius", "2"] });
+    const [sample] = samplesOf(page);
+    writeFileSync(join(project, "sample.js"), sample!.replace("http://127.0.0.1:5566", daemon.url));
+    expect(readFileSync(join(project, "sample.js"), "utf8")).toContain(daemon.url);
+    await run(process.execPath, ["sample.js"]);
+  },
+);
+
 test("the packed types check a program, and the manual's", async () => {
   const program = `import { connect, type Ack } from "worldd-client";
     const client = await connect({ url: "" });
     export const ack: Ack = await client.setBlock([0, 0, 0], "stone");
     // @ts-expect-error A cell has three numbers.
     client.world.block([0, 0]);`;
-  const manual = readFileSync(join(ROOT, "docs/typescript.md"), "utf8");
-  const samples = [...manual.matchAll(/```ts\n(.*?)```/gs)].map(([, code]) => code);
+  const samples = samplesOf("docs/typescript.md");
   expect(samples).not.toEqual([]);
   writeFileSync(join(project, "program.ts"), program);
   writeFileSync(join(project, "manual.ts"), samples.join("\n"));

@@ -1,5 +1,5 @@
 // What depends on time or on order, with the test for the server and the clock.
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { Emitter } from "../src/emitter.js";
 import type { Transform } from "../src/index.js";
 import { Writer } from "../src/wire/bytes.js";
@@ -71,6 +71,33 @@ test("a guess stays until the updates that hold its edit are read", async () => 
   stage.give(UPDATES, serverFrame("Deltas", { data: NOTHING }));
   await answer;
   expect([world.block([1, 0, 0]), world.chunk([0, 0, 0])!.ids]).toEqual(["air", 0]);
+});
+
+test("an event names the cell of a guess that shows only once its key has come", () => {
+  const stage = new Stage().welcome();
+  stage.give(CHUNKS, serverFrame("View", { radius: 1, unload: NOTHING }));
+  stage.give(CHUNKS, serverFrame("Chunks", { data: packed(0, 0, 0, 1, 2, 0, 0) }));
+  const changed: number[] = [];
+  stage.session.events.on("chunk", ({ cells = [] }) => changed.push(...cells));
+  for (const x of [1, 15]) stage.session.mirror.grid(0)!.guess(x, [[[x, 0, 0], "glass"]]);
+  stage.give(CHUNKS, serverFrame("Blocks", { keys: ["air", "glass"] }));
+  stage.give(UPDATES, serverFrame("Deltas", { data: packed(0, 0, 0, 1, 2, 2, 1, 1) }));
+  stage.give(UPDATES, serverFrame("Deltas", { data: packed(0, 0, 0, 2, 3, 2, 15, 1) }));
+  expect(changed).toEqual([1, 15]);
+});
+
+test("tabs that make a request in the same millisecond give it different ids", async () => {
+  const [clock, chance] = [vi.spyOn(Date, "now").mockReturnValue(Date.now()), vi.spyOn(Math, "random")];
+  onTestFinished(() => [clock, chance].forEach((spy) => spy.mockRestore()));
+  const ids = [];
+  for (const luck of [0.25, 0.75]) {
+    vi.resetModules();
+    const tab = new (await import("./support/stage.js")).Stage().welcome();
+    chance.mockReturnValue(luck);
+    void tab.session.requests.make(["Undo", {}], {});
+    ids.push(tab.sent.at(-1)!.fields.request);
+  }
+  expect(ids[0]).not.toBe(ids[1]);
 });
 
 test("a new epoch is sent each request again, with the block that was held for it", () => {

@@ -40,10 +40,9 @@ export interface Events {
   };
   /** The player was put somewhere, at their request or not. */
   teleport: { readonly transform: Transform; readonly requested: boolean };
-  /** How far a long request of this client's has got. */
-  progress: Progress;
 }
 
+/** How far a long request has got. */
 export interface Progress {
   readonly done: number;
   readonly total: number;

@@ -90,7 +90,8 @@ export class Grid {
     if (held?.version !== from) return;
     const cells = decodeDelta(bytes, this.table.keys.length);
     [held.ids, held.version] = [patched(held.ids, cells), version];
-    this.#show(key, held, cells.keys());
+    // The table may have gained the key of a guess, which then shows too.
+    this.#show(key, held, new Set([...cells.keys(), ...(this.#guesses.get(key)?.keys() ?? [])]));
   }
 
   /** Returns whether the chunk had light before. */

@@ -1,5 +1,7 @@
 import type { Vec3 } from "../api/geometry.js";
 import type { World } from "../api/world.js";
+import { checkPoint } from "../arguments.js";
+import { invalid } from "../errors.js";
 import { chunkOf, indexOf } from "../positions.js";
 import { valueAt } from "../wire/chunk.js";
 import type { Mirror } from "./mirror.js";
@@ -9,6 +11,7 @@ import { byId } from "./node.js";
 export function worldOf(source: { readonly mirror: Mirror }): World {
   const world: World = {
     block(cell: Vec3, grid = 0) {
+      checkPoint(cell);
       const { mirror } = source;
       return grid === 0 || mirror.nodes.byId.get(grid)?.hasBlocks
         ? mirror.grid(grid)!.block(cell)
@@ -16,10 +19,14 @@ export function worldOf(source: { readonly mirror: Mirror }): World {
     },
     definition: (cell, grid) => world.definitions[world.idOf(world.block(cell, grid) ?? "") ?? -1],
     light(cell) {
+      checkPoint(cell);
       const [light, at] = [world.chunk(chunkOf(cell))?.light, indexOf(cell)];
       return light?.map((channel) => valueAt(channel, at)) as ReturnType<World["light"]>;
     },
-    chunk: (position, grid = 0) => source.mirror.grid(grid)?.chunk(position),
+    chunk(position, grid = 0) {
+      checkPoint(position);
+      return source.mirror.grid(grid)?.chunk(position);
+    },
     chunks: () => source.mirror.landscape.grid.chunks(),
     idOf: (key) => source.mirror.table.ids.get(key),
     node: (id) => source.mirror.nodes.byId.get(id),
@@ -28,7 +35,11 @@ export function worldOf(source: { readonly mirror: Mirror }): World {
         .filter((node) => name && node.name === name)
         .sort(byId)[0];
     },
-    castRay: (origin, direction, reach) => source.mirror.castRay(origin, direction, reach),
+    castRay(origin, direction, reach) {
+      [origin, direction].forEach(checkPoint);
+      if (typeof reach !== "number") invalid("a ray needs a reach, in blocks");
+      return source.mirror.castRay(origin, direction, reach);
+    },
     get keys() {
       return source.mirror.table.keys;
     },

@@ -30,6 +30,7 @@ export class Connection {
   /** Its reason is why the client has closed. */
   readonly #life = new AbortController();
   readonly #waiters = new Set<() => void>();
+  #isChecking = false;
   #timer: ReturnType<typeof setTimeout> | undefined;
   #timerDue = Infinity;
   #pauseMs = MIN_PAUSE_MS;
@@ -77,7 +78,7 @@ export class Connection {
   run(now = seconds()): void {
     this.#guard(() => this.session.advance(now));
     if (this.#isHeard) this.session.events.flush();
-    for (const check of this.#waiters) check();
+    this.#checkWaiters();
     const { due } = this.session;
     // A timer that is early only comes round again.
     if (due >= this.#timerDue && this.session.isPlaying) return;
@@ -108,6 +109,17 @@ export class Connection {
     return (signal ? unlessAborted(waiting, signal) : waiting).finally(() => this.#waiters.delete(check));
   }
 
+  /** A condition may call the client, which runs it in turn. */
+  #checkWaiters(): void {
+    if (this.#isChecking) return;
+    const { status } = this;
+    this.#isChecking = true;
+    for (const check of this.#waiters) check();
+    this.#isChecking = false;
+    // Nothing else would wake those that were checked before a condition closed the client.
+    if (status !== this.status) this.#checkWaiters();
+  }
+
   /** Dials and logs in, within the time limit. */
   async #attempt(outer: AbortSignal): Promise<void> {
     const { url, transport, timeoutSeconds } = this.route;
@@ -116,13 +128,17 @@ export class Connection {
     const giveUp = () => attempt.abort(outer.reason);
     const late = `${url.origin} did not answer within ${timeoutSeconds} s; is a worldd server running there?`;
     const timer = setTimeout(() => attempt.abort(new WorlddError("network", late)), timeoutSeconds * 1000);
+    const deadline = seconds() + timeoutSeconds;
     outer.addEventListener("abort", giveUp);
     try {
       const link = await dial(url, transport, attempt.signal);
-      await this.#logIn(link, attempt.signal).catch(async (error: WorlddError) => {
-        // Some browsers and networks get through WebTransport's handshake, and no further.
-        if (transport !== "auto" || link.transport !== "webtransport" || error?.code !== "network")
-          throw error;
+      const login = this.#logIn(link, attempt.signal);
+      if (transport !== "auto" || link.transport !== "webtransport") return await login;
+      // Some browsers and networks get through WebTransport's handshake and no further, often without an error.
+      await settledWithin(login, ((deadline - seconds()) / 2) * 1000);
+      if (this.#login && link === this.#link) this.#lose(new WorlddError("network", "the login has stalled"));
+      await login.catch(async (error: WorlddError) => {
+        if (error?.code !== "network") throw error;
         await this.#logIn(await dial(url, "websocket", attempt.signal), attempt.signal);
       });
     } finally {

@@ -65,9 +65,13 @@ export async function openWebSocket(url: string, signal: AbortSignal): Promise<L
   };
 }
 
-/** Node.js 20 has no WebSocket of its own. Bundlers for browsers put a stub in the place of `ws`. */
+/**
+ * Node.js gets `ws` even where it has a WebSocket of its own, which can't be cut off from a dead server and so keeps
+ * the process alive. Bundlers for browsers put a stub in the place of `ws`.
+ */
 async function makeSocket(url: string): Promise<WebSocket> {
-  if (typeof WebSocket !== "undefined") return new WebSocket(url);
+  const { process } = globalThis as { process?: { release?: { name?: string } } };
+  if (process?.release?.name !== "node" || typeof window !== "undefined") return new WebSocket(url);
   const { default: Socket } = await import("ws");
   const options = { maxPayload: MAX_SERVER_FRAME_BYTES + 1, perMessageDeflate: false };
   return new Socket(url, options) as unknown as WebSocket;

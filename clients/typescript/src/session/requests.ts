@@ -28,8 +28,15 @@ interface Request extends Pending<Ack>, RequestOptions {
   wasSent: boolean;
 }
 
-/** Ids that rise from one run of a program to the next spare the server a look into its store. */
 let lastId = 0;
+
+/**
+ * The server takes an id that the player has used for a repeat, and applies nothing. So ids follow the time in
+ * microseconds, and chance stands in for the digits that the clock lacks, since two tabs may be one player.
+ */
+function nextId(): number {
+  return (lastId = Math.max(lastId + 1, Date.now() * 1000 + Math.floor(Math.random() * 1000)));
+}
 
 /** A player's requests, from their making to their answers, across any number of connections. */
 export class Requests {
@@ -46,7 +53,7 @@ export class Requests {
 
   make([type, fields]: Action, options: RequestOptions, guess?: Guess): Promise<Ack> {
     const { signal, onProgress } = options;
-    const id = (lastId = Math.max(lastId + 1, Date.now() * 1000));
+    const id = nextId();
     const message = [type, { ...fields, request: id }] as Outgoing;
     const bytes = encodeFrame(1, message).length;
     if (bytes > MAX_CLIENT_FRAME_BYTES) {
@@ -102,10 +109,7 @@ export class Requests {
   }
 
   progressed({ request: id, done, total }: Progress): void {
-    const request = this.#sent.get(id);
-    if (!request) return;
-    this.context.events.push("progress", { done, total });
-    const { onProgress } = request;
+    const onProgress = this.#sent.get(id)?.onProgress;
     if (onProgress) queueMicrotask(() => onProgress({ done, total }));
   }
 

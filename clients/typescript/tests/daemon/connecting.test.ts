@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { connect, Identity, type ConnectOptions } from "../../src/index.js";
 import { beside, distance, join, operator, ownDaemon, record, sharedDaemon } from "../support/players.js";
 import { listen, Relay } from "../support/relay.js";
@@ -56,6 +56,40 @@ describe("connecting", () => {
     });
     http.close().closeAllConnections();
     await expect(connect({ url })).rejects.toThrow(/can't reach/);
+  });
+
+  test("a WebSocket takes over from a WebTransport that opens and then stays silent", async () => {
+    const silent = () => ({ readable: new ReadableStream(), writable: new WritableStream() });
+    const close = vi.fn();
+    onTestFinished(() => void vi.useRealTimers().unstubAllGlobals());
+    const hasSaidHello = new Promise((write) => {
+      vi.stubGlobal(
+        "WebTransport",
+        class {
+          ready = Promise.resolve();
+          closed = new Promise(() => {});
+          datagrams = silent();
+          incomingUnidirectionalStreams = new ReadableStream();
+          createBidirectionalStream = async () => ({ ...silent(), writable: new WritableStream({ write }) });
+          close = close;
+        },
+      );
+    });
+    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"], shouldAdvanceTime: true });
+    const connecting = connect({ url: daemon().url, timeoutSeconds: 200, viewRadius: 1 });
+    await hasSaidHello;
+    await vi.advanceTimersByTimeAsync(101_000);
+    const client = await connecting;
+    expect([client.transport, close.mock.calls.length]).toEqual(["websocket", 1]);
+    await client.close();
+  });
+
+  test("Node.js does not use its own WebSocket, which a dead server would keep open", async () => {
+    const Own = vi.fn();
+    vi.stubGlobal("WebSocket", Own);
+    onTestFinished(() => void vi.unstubAllGlobals());
+    await join(daemon());
+    expect(Own).not.toHaveBeenCalled();
   });
 
   test("closing delivers what was sent, and ends all that waits", async () => {
