@@ -166,7 +166,6 @@ impl Stage {
             transform,
             view_radius: RADIUS,
             rules,
-            may_fly: false,
             saved: None,
         })?;
         let client = Session::new(Options::new(([127, 0, 0, 1], 0).into(), CertHash::of(&[])), 0);

@@ -9,6 +9,7 @@ use axum::http::StatusCode;
 use bytes::Bytes;
 use quinn::crypto::rustls::HandshakeData;
 use quinn::{Connecting, Connection};
+use tokio::sync::Mutex;
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 use web_transport_quinn::{RecvStream, Request, SendStream, Session, SessionError};
@@ -40,13 +41,16 @@ pub async fn serve(connecting: Connecting, gateway: Arc<Gateway>) {
     // Tasks of their own, so that a datagram does not cost a look at every stream.
     let mut readers = JoinSet::new();
     readers.spawn(read_datagrams(session.clone(), inflow.clone().datagrams()));
-    readers.spawn(read_stream(stream, inflow.requests()));
+    let stream = Arc::new(Mutex::new(stream));
+    readers.spawn(read_stream(stream.clone(), inflow.requests()));
     let (code, reason) = tokio::select! {
         biased;
         ending = outflow.run(&mut streams) => ending,
         ended = readers.join_next() => ended.and_then(|ended| ended.ok()?.err()).unwrap_or_else(|| gone(())),
     };
-    readers.abort_all();
+    readers.shutdown().await;
+    // A busy browser can miss the session's code, which comes only just before the connection ends.
+    _ = stream.lock().await.stop(code.into());
     gateway.leave(outflow.id, &reason).await;
     tracing::debug!(peer = %session.remote_address(), ?code, ?reason, "closed");
     streams.deliver_answers().await;
@@ -79,7 +83,8 @@ async fn admit(connection: Connection, gateway: &Gateway) -> Option<(Arc<Session
     None
 }
 
-async fn read_stream(mut stream: RecvStream, mut requests: Requests) -> Result<(), Ending> {
+async fn read_stream(stream: Arc<Mutex<RecvStream>>, mut requests: Requests) -> Result<(), Ending> {
+    let mut stream = stream.lock().await;
     while let Some(piece) = stream.read_chunk(usize::MAX, true).await.map_err(gone)? {
         requests.take(piece.bytes).await?;
     }

@@ -190,6 +190,7 @@ fn webtransport_carries_the_same_frames_and_close_codes() {
         assert!(holds(&session, BlockPos::new(0, 0, 0), "grass"));
 
         requests.write_all(&[255; 8]).await.unwrap();
+        assert_eq!(requests.stopped().await.unwrap(), Some(CloseCode::Protocol.into()));
         let ended = transport.closed().await;
         let SessionError::WebTransportError(WebTransportError::Closed(code, _)) = ended else {
             panic!("{ended}")

@@ -34,6 +34,8 @@ class WebTransportLink implements Link {
   readonly #sleepers: (() => void)[] = [];
   readonly #readers = new Set<ReadableStreamDefaultReader>();
   #isEnding = false;
+  /** The close code, from the server's stopping of the control stream. */
+  #warning: WorlddError | undefined;
 
   constructor(
     private readonly session: WebTransport,
@@ -42,6 +44,9 @@ class WebTransportLink implements Link {
     private readonly ended: Promise<WorlddError>,
   ) {
     this.#requests = control.writable.getWriter();
+    this.#requests.closed.catch(({ source, streamErrorCode }: Partial<WebTransportError> = {}) => {
+      if (source === "stream" && streamErrorCode) this.#warning = closeErrorOf(streamErrorCode, "");
+    });
     // The standard has replaced `writable`, and browsers have one or the other.
     const datagrams = session.datagrams as { writable?: WritableStream; createWritable?(): WritableStream };
     this.#datagrams = (datagrams?.createWritable?.() ?? datagrams?.writable)?.getWriter();
@@ -60,7 +65,7 @@ class WebTransportLink implements Link {
 
   listen(listener: Listener): void {
     this.#listener = listener;
-    void this.ended.then(listener.closed);
+    void this.ended.then((cause) => this.#report(cause));
     this.#watch(this.#readFrames(this.control.readable, CONTROL).finally(() => this.#stopReading()));
     this.#watch(
       each<ReadableStream>(this.session.incomingUnidirectionalStreams, (stream) =>
@@ -86,13 +91,18 @@ class WebTransportLink implements Link {
     for (const reader of this.#readers) reader.cancel().catch(() => {});
   }
 
+  /** A busy Chromium can take a closed session for a lost one. */
+  #report(cause: WorlddError): void {
+    this.#listener.closed((cause.code === "network" && this.#warning) || cause);
+  }
+
   /** A stream may end just before its session, whose reason is then the one to report. */
   #watch(reading: Promise<Ending>): void {
     const end = async (ending: Ending) => {
       if (ending === "ignored") return;
       await settledWithin(this.ended, LINGER_MS);
       const code = ending === "cut" ? "protocol" : "network";
-      this.#listener.closed(new WorlddError(code, `a stream has ended${ending ? " within a frame" : ""}`));
+      this.#report(new WorlddError(code, `a stream has ended${ending ? " within a frame" : ""}`));
     };
     reading.then(end, (error) =>
       error instanceof WorlddError ? this.#listener.closed(error) : end(undefined),
