@@ -110,9 +110,7 @@ test.each(TRANSPORTS)("%s tells why it was closed, and a page outlives many clos
     }
     return codes;
   }, transport);
-  // A busy Chromium now and then misses the code of a WebTransport session.
-  const told = codes.filter((code) => transport === "websocket" || code !== "network");
-  expect([codes.length, new Set(told)]).toEqual([16, new Set(["replaced", "denied"])]);
+  expect(codes).toEqual(Array(8).fill(["replaced", "denied"]).flat());
   await watcher.until(() => [...watcher.world.nodes.keys()].every((id) => others.has(id)));
 });
 
