@@ -15,7 +15,8 @@ const FOREST = [-250, 60, 220] as const;
 
 test("the viewer's speed", async () => {
   const daemon = await Daemon.start({ generator: "terrain" });
-  const browser = await launch();
+  // As a machine without a graphics card does it: only WebGL goes through SwiftShader, and not the whole page.
+  const browser = await launch(["--use-angle=swiftshader-webgl"]);
   try {
     await timeOpenings(browser, daemon);
     const script = await bundle("meshing.ts");

@@ -25,7 +25,7 @@ export interface JobSource {
 let early: Workers | undefined;
 
 /**
- * Starts the next stage's workers. Call it before connecting: a worker needs the main thread to start, and that is
+ * Starts the next stage's workers ahead of time. A worker needs the main thread to start, and that is
  * busy once chunks pour in.
  */
 export function startWorkers(): void {
