@@ -135,7 +135,11 @@ test("a player uses a node, builds on a ship, and turns with it", async () => {
     page.evaluate(() => window.worldd!.client.world.find("gadget")?.traits.gadget?.enabled);
   await expect.poll(gadget).toBe(true);
   await captureMouse(page);
-  await face(page, Math.PI / 4, -0.26);
+  // A little off the diagonal, where the ray would only graze the box's edge.
+  await face(page, 0.85, -0.26);
+  await page.waitForFunction(
+    () => window.worldd!.hands.node === window.worldd!.client.world.find("gadget")!.id,
+  );
   await click(page, "right");
   await expect.poll(gadget).toBe(false);
 
