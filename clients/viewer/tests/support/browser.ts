@@ -37,7 +37,7 @@ export function launch(args: string[] = []): Promise<Browser> {
       "--disable-component-update",
       "--disable-sync",
       "--no-first-run",
-      "--use-angle=swiftshader",
+      "--use-angle=swiftshader-webgl",
       "--enable-unsafe-swiftshader",
       ...args,
     ],
