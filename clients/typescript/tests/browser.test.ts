@@ -114,6 +114,20 @@ test.each(TRANSPORTS)("%s tells why it was closed, and a page outlives many clos
   await watcher.until(() => [...watcher.world.nodes.keys()].every((id) => others.has(id)));
 });
 
+test("a browser that takes a closed session for a lost one still learns why", async () => {
+  const page = await open();
+  await page.evaluate(() => {
+    window.WebTransport = class extends WebTransport {
+      #closed = super.closed.then(() => Promise.reject(new Error("Connection lost.")));
+      override get closed() {
+        return this.#closed;
+      }
+    };
+  });
+  await expect(connect(page, { token: "wrong", transport: "webtransport" })).rejects.toThrow(/denied/);
+  await expect(connect(page, { token: "wrong" })).rejects.toThrow(/token/);
+});
+
 test("WebTransport is the first choice", async () => {
   // With no WebSocket to open, a slow machine can't make it lose the race.
   const page = await open({ websocket: `ws${daemon().url.slice(4)}/nowhere` });

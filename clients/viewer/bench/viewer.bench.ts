@@ -15,8 +15,7 @@ const FOREST = [-250, 60, 220] as const;
 
 test("the viewer's speed", async () => {
   const daemon = await Daemon.start({ generator: "terrain" });
-  // As a machine without a graphics card does it: only WebGL goes through SwiftShader, and not the whole page.
-  const browser = await launch(["--use-angle=swiftshader-webgl"]);
+  const browser = await launch();
   try {
     await timeOpenings(browser, daemon);
     const script = await bundle("meshing.ts");

@@ -138,7 +138,7 @@ export class Connection {
       await settledWithin(login, ((deadline - seconds()) / 2) * 1000);
       if (this.#login && link === this.#link) this.#lose(new WorlddError("network", "the login has stalled"));
       await login.catch(async (error: WorlddError) => {
-        if (error?.code !== "network") throw error;
+        if (error?.code !== "network" && !link.missedReason) throw error;
         await this.#logIn(await dial(url, "websocket", attempt.signal), attempt.signal);
       });
     } finally {

@@ -9,6 +9,8 @@ export interface Link extends Outlet {
   readonly transport: "webtransport" | "websocket";
   /** The bytes that were given to `send` and have not left yet. */
   readonly unsentBytes: number;
+  /** Whether the server has closed it, and only the code has come through. */
+  readonly missedReason?: boolean;
   /** Starts reading. A server sends no frame before the `Hello`. */
   listen(listener: Listener): void;
 

@@ -27,6 +27,7 @@ export async function openWebTransport(url: string, hashes: string[], signal: Ab
 class WebTransportLink implements Link {
   readonly transport = "webtransport";
   unsentBytes = 0;
+  missedReason = false;
   readonly #requests: WritableStreamDefaultWriter<Uint8Array>;
   readonly #datagrams: WritableStreamDefaultWriter<Uint8Array> | undefined;
   #listener!: Listener;
@@ -93,7 +94,9 @@ class WebTransportLink implements Link {
 
   /** A busy Chromium can take a closed session for a lost one. */
   #report(cause: WorlddError): void {
-    this.#listener.closed((cause.code === "network" && this.#warning) || cause);
+    const warning = cause.code === "network" ? this.#warning : undefined;
+    if (warning) this.missedReason = true;
+    this.#listener.closed(warning ?? cause);
   }
 
   /** A stream may end just before its session, whose reason is then the one to report. */

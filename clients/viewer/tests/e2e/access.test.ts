@@ -98,10 +98,7 @@ test("a page says why it is refused, and keeps trying while the server can't be 
   const page = await visit(browser(), daemon.url, { context });
   await expect.poll(() => curtain(page)).toContain("The server can't be reached");
   await context.unrouteAll();
-  // Chromium sometimes loses a closed session's reason, and then only its code is known.
-  await expect
-    .poll(() => curtain(page))
-    .toMatch(/The server refused you[^]*(no guests|denied)[^]*worldd link/);
+  await expect.poll(() => curtain(page)).toMatch(/The server refused you[^]*no guests[^]*worldd link/);
 
   // Pasted into the same tab, a link changes only the fragment.
   await page.goto(page.url() + new URL(await daemon.loginLink()).hash);
