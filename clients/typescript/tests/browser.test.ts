@@ -12,13 +12,6 @@ import { bundle } from "./support/bundle.js";
 import { join as joinFromNode, ROOT, sharedDaemon } from "./support/players.js";
 import { answerProbes, scriptedServer } from "./support/probe.js";
 
-// The viewer's test support refers to this.
-declare global {
-  interface Window {
-    worldd?: { isSettled(): boolean };
-  }
-}
-
 // The page's globals.
 declare const worldd: typeof Library;
 declare const client: Library.Client;
