@@ -23,7 +23,8 @@ void main() {
   float clear = smoothstep(0.0, 0.07, way.y) * (1.0 - murk.a);
   if (clear > 0.0) {
     float sunward = dot(way, toSun);
-    float night = smoothstep(-0.04, -0.25, toSun.y);
+    // GLSL leaves smoothstep undefined for edges that fall.
+    float night = 1.0 - smoothstep(-0.25, -0.04, toSun.y);
     float halo = max(sunward, 0.0);
     vec3 sky = mix(color, vec3(1.0, 0.96, 0.8), 0.8 * pow(halo, 140.0));
     sky = mix(sky, vec3(1.0, 1.0, 0.96), smoothstep(0.9989, 0.9993, sunward));
@@ -31,7 +32,7 @@ void main() {
       vec3 cell = floor(way * 170.0);
       vec3 mixed = fract(cell * vec3(0.1371, 0.2713, 0.3917));
       float chance = fract(dot(mixed, mixed.yzx + 31.7) * (mixed.x + mixed.z + 7.3));
-      float spot = smoothstep(0.5, 0.1, length(way * 170.0 - cell - 0.5));
+      float spot = 1.0 - smoothstep(0.1, 0.5, length(way * 170.0 - cell - 0.5));
       sky += night * (smoothstep(0.985, 1.0, chance) * spot + 0.1 * pow(max(-sunward, 0.0), 200.0));
       sky = mix(sky, vec3(0.88, 0.91, 1.0), night * smoothstep(0.9994, 0.9996, -sunward));
     }
