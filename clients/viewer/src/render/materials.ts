@@ -3,7 +3,7 @@
 import * as THREE from "three";
 import { type Atmosphere, ATMOSPHERE_GLSL, PERIOD_SECONDS } from "./atmosphere";
 import { SLANTED, UP } from "./mesh/faces";
-import { LIGHT_STEPS, LIQUID_BIT, POSITION_STEPS, UV_STEPS } from "./mesh/quads";
+import { ENCLOSED_BIT, LIGHT_STEPS, LIQUID_BIT, POSITION_STEPS, UV_STEPS } from "./mesh/quads";
 import { MAX_ANIMATIONS, type Tiles } from "./tiles";
 
 /** The levels of sky, red, green and blue light around a thing that has none of its own, each from 0 to 1. */
@@ -15,7 +15,8 @@ export function openSky(): Surroundings {
   return { value: new THREE.Vector4(1, 0, 0, 0) };
 }
 
-const BLOCK_VARYINGS = /* glsl */ `
+const BLOCK_SHARED = /* glsl */ `
+uniform mediump sampler2DArray tiles;
 varying vec3 vTile, vLight, vFog, vPoint;
 #ifdef TRANSLUCENT
 varying float vMirror, vSheets;
@@ -24,7 +25,7 @@ varying float vMirror, vSheets;
 
 const BLOCK_VERTEX = /* glsl */ `
 ${ATMOSPHERE_GLSL}
-${BLOCK_VARYINGS}
+${BLOCK_SHARED}
 uniform vec4 surroundings, shifts[${MAX_ANIMATIONS / 4}];
 attribute vec4 place, levels, tint, style;
 attribute vec2 tileUv;
@@ -50,6 +51,10 @@ void main() {
   vTile = vec3(tileUv / ${UV_STEPS}.0, place.w + shifts[bits.y >> 2][bits.y & 3]);
   vFog = fogColor(point.xyz, level.x);
   vPoint = point.xyz;
+  #ifdef CUTOUT
+  // Inside leaves without holes, a face could only show as a seam. A tile's smallest copy has its mean alpha.
+  if ((bits.z & ${ENCLOSED_BIT}) != 0 && textureLod(tiles, vTile, 4.0).a > 0.998) gl_Position = vec4(0.0, 0.0, 2.0, 1.0);
+  #endif
   #ifdef TRANSLUCENT
   vMirror = (bits.x & ${LIQUID_BIT | 7}) == ${LIQUID_BIT | UP} ? level.x * level.x : 0.0;
   // The top of ice stands in for the water under it too.
@@ -60,8 +65,7 @@ void main() {
 
 const BLOCK_FRAGMENT = /* glsl */ `
 ${ATMOSPHERE_GLSL}
-${BLOCK_VARYINGS}
-uniform mediump sampler2DArray tiles;
+${BLOCK_SHARED}
 uniform float opacity;
 
 void main() {

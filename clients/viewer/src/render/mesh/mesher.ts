@@ -5,6 +5,7 @@ import { Cells, type Content, indexOf, STEPS, STRIDES } from "./cells";
 import { ALL_FACES, CLOCKWISE, CORNER_U, CORNER_V, SLANTED, U_AXIS, UP, V_AXIS } from "./faces";
 import { LIT, type Look, type Looks, type Surface, VISIBLE, WATER_KIN } from "./looks";
 import {
+  ENCLOSED_BIT,
   INNER,
   LIGHT_STEPS,
   POSITION_STEPS,
@@ -15,9 +16,10 @@ import {
   Vertices,
 } from "./quads";
 
-/** A side's mark is its corners' shades in the lowest byte, this bit, and then the index of its surface. */
+/** A side's mark is its corners' shades in the lowest byte, these bits, and then the index of its surface. */
 const IS_INNER = 1 << 8;
-const SURFACE_SHIFT = 9;
+const IS_ENCLOSED = 1 << 9;
+const SURFACE_SHIFT = 10;
 /** Two of three at each corner. */
 const INNER_SHADES = 0b10101010;
 
@@ -75,11 +77,16 @@ export class Mesher {
       if (!isKin && !isSeam && !(hidesWater && look.kin === WATER_KIN)) {
         shown |= 1 << face;
         const side = look.sides[face]!;
-        if (side >= 0) this.addSide(side, look.isFoliage && !!other?.isFoliage, at, face, x, y, z);
+        let inner = 0;
+        if (look.isFoliage && other?.isFoliage) {
+          const isAlike = looks.sides[side]?.layer === looks.sides[other.sides[face ^ 1]!]?.layer;
+          inner = isAlike ? IS_INNER | IS_ENCLOSED : IS_INNER;
+        }
+        if (side >= 0) this.addSide(side, inner, at, face, x, y, z);
       }
       if (look.isSoaked && !hidesWater && other?.kin !== WATER_KIN && !((look.covers >> face) & 1)) {
         const water = this.waterNear(looks, at);
-        if (water) this.addSide(water.sides[face]!, false, at, face, x, y, z);
+        if (water) this.addSide(water.sides[face]!, 0, at, face, x, y, z);
       }
     }
     for (const part of look.parts) {
@@ -96,17 +103,18 @@ export class Mesher {
     return undefined;
   }
 
-  private addSide(side: number, isInner: boolean, at: number, face: number, x: number, y: number, z: number) {
+  /** `inner` has the bits of the mark for a face between leaves. */
+  private addSide(side: number, inner: number, at: number, face: number, x: number, y: number, z: number) {
     const row = 256 * face + (face < 2 ? 16 * x + y : face < 4 ? 16 * y + z : 16 * z + y);
     const u = face < 2 ? z : x;
     const slot = 16 * row + u;
     const front = at + STEPS[face]!;
     const { lights } = this;
     let mark = side << SURFACE_SHIFT;
-    if (isInner) {
+    if (inner) {
       const light = Math.imul(this.cells.light[front]!, LIGHT_STEPS);
       lights[4 * slot] = lights[4 * slot + 1] = lights[4 * slot + 2] = lights[4 * slot + 3] = light;
-      mark |= IS_INNER | INNER_SHADES;
+      mark |= inner | INNER_SHADES;
     } else mark |= this.cells.shade(front, face, lights, 4 * slot);
     this.marks[slot] = mark;
     this.rows[row]! |= 1 << u;
@@ -172,6 +180,7 @@ export class Mesher {
     const turn = (CLOCKWISE >> face) & 1 ? 3 : 1;
     // The shader grows a quad a little, but shrinks one between leaves, whose edges would show through the rest.
     const inward = mark & IS_INNER ? 3 : 0;
+    const style = surface.style | (mark & IS_ENCLOSED ? ENCLOSED_BIT << 16 : 0) | (inward << 24);
     for (let vertex = 0; vertex < 4; vertex++) {
       const corner = (start + turn * vertex) & 3;
       const u = CORNER_U[corner]! * width;
@@ -187,7 +196,7 @@ export class Mesher {
       const word = 3 * (first + vertex);
       words[word] = lights[4 * slot + corner]!;
       words[word + 1] = surface.tint | (((mark >> (2 * corner)) & 3) << 24);
-      words[word + 2] = surface.style | (surface.pass === TRANSLUCENT ? 0 : outward << 16) | (inward << 24);
+      words[word + 2] = style | (surface.pass === TRANSLUCENT ? 0 : outward << 16);
     }
   }
 

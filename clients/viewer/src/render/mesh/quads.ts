@@ -12,6 +12,8 @@ export const UV_STEPS = 1024;
 export const LIGHT_STEPS = 12;
 
 export const LIQUID_BIT = 8;
+/** Marks a face between two blocks of leaves with the same tile, which shows only if that has holes. */
+export const ENCLOSED_BIT = 64;
 
 export const SHORTS_PER_VERTEX = 6;
 export const WORDS_PER_VERTEX = 3;
@@ -23,7 +25,7 @@ export interface Quads {
   /**
    * For each vertex, twelve bytes: sky, red, green and blue light; the tint's red, green and blue; how many of three
    * neighbours shade it; the face, `LIQUID_BIT` and 16 times the glow; the animation; the way out of the quad, in two
-   * bits of sign for each axis; and how many thirds of a pixel further to move it that way.
+   * bits of sign for each axis, and `ENCLOSED_BIT`; and how many thirds of a pixel further to move it that way.
    */
   words: Int32Array<ArrayBuffer>;
   /** How many quads each pass has. */
