@@ -9,6 +9,7 @@ import type { Content } from "../mesh/cells";
 import { AIR, type Terrain } from "../terrain";
 import type { Workers } from "../workers";
 import { Figure } from "./figure";
+import { peaksOf } from "./peaks";
 import { geometryOfShape, type Shape } from "./shapes";
 import { NameTag } from "./tag";
 
@@ -21,6 +22,10 @@ export interface Backstage {
 }
 
 const COLORS = [0xd9534f, 0xe8963c, 0xd8b93e, 0x5fae57, 0x38a89d, 0x4a8fdc, 0x8a6fd6, 0xd06aa8];
+const NEAR_ORIGIN: Vec3[] = [
+  [0, 0.1, 0],
+  [0, 1.1, 0],
+];
 
 export class Actor {
   readonly object = new THREE.Group();
@@ -33,6 +38,8 @@ export class Actor {
   private body?: THREE.Mesh;
   private structure?: Grid;
   private held?: Grid;
+  /** Of its blocks, or `undefined` if those have changed. */
+  private peaks?: Vec3[];
   /** What the parts were made from, to tell when they are out of date. */
   private made = { figure: "", shape: "", held: 0 };
   private traits?: WorldNode["traits"];
@@ -54,12 +61,15 @@ export class Actor {
   }
 
   get isSettled(): boolean {
-    return this.isPlaced && this.structure?.isSettled !== false;
+    return this.isPlaced && [this.structure, this.held].every((grid) => grid?.isSettled !== false);
   }
 
   /** The meshes that a ray can pick. Blocks are picked by the client's own rays. */
   get solids(): THREE.Object3D[] {
-    return [...(this.figure?.object.children ?? []), ...(this.body ? [this.body] : [])];
+    return [
+      ...(this.figure?.object.visible ? this.figure.object.children : []),
+      ...(this.body ? [this.body] : []),
+    ];
   }
 
   /** Notes that a chunk of its blocks has changed. */
@@ -67,23 +77,21 @@ export class Actor {
     if (!this.hasBlocks) return;
     this.structure ??= this.gridOf(this.object, (at) => this.stage.world.chunk(at, this.node.id) ?? AIR);
     this.structure.touch(position);
+    this.peaks = undefined;
   }
 
-  /** `footing` is where it stands on what carries it, and `distance` how far it is from the eye. */
-  update(shown: Transform, footing: Vec3, distance: number, seconds: number): void {
+  /** `footing` is where it stands on what carries it, and `eye` is from its origin, along the world's axes. */
+  update(shown: Transform, footing: Vec3, eye: THREE.Vector3, seconds: number): void {
     if (this.traits !== this.node.traits) this.dress();
     this.hold();
     this.object.quaternion.fromArray(shown.rotation);
     this.figure?.pose(shown, footing, seconds);
-    this.tag?.seeFrom(distance);
-
-    // The brighter of two cells, since a node's own may be inside the ground.
-    const [x, y, z] = shown.position;
-    const [low, high] = [0.1, 1.1].map((up) => this.stage.world.light([x, y + up, z]));
-    if (low && high) {
-      const levels = new THREE.Vector4(...low).max(new THREE.Vector4(...high)).divideScalar(15);
-      this.light.value.lerp(levels, this.isPlaced ? Math.min(8 * seconds, 1) : 1);
-    }
+    // Players pass through each other, and all begin at one spawn. None should look at the inside of a head.
+    const holdsEye = !!this.figure?.contains(eye);
+    if (this.figure) this.figure.object.visible = !holdsEye;
+    this.tag?.seeFrom(holdsEye ? Infinity : eye.length());
+    const light = this.lightAround(shown.position);
+    if (light) this.light.value.lerp(light, this.isPlaced ? Math.min(8 * seconds, 1) : 1);
     this.isPlaced = true;
   }
 
@@ -91,6 +99,19 @@ export class Actor {
     this.object.removeFromParent();
     for (const part of [this.figure, this.tag, this.body?.geometry, this.material]) part?.dispose();
     for (const grid of [this.structure, this.held]) grid?.dispose();
+  }
+
+  /** The brightest of a few cells, since a node's origin may be inside the ground. */
+  private lightAround([x, y, z]: Vec3): THREE.Vector4 | undefined {
+    const peaks = (this.peaks ??= peaksOf(this.node.chunks())).map((peak) =>
+      new THREE.Vector3(...peak).applyQuaternion(this.object.quaternion).toArray(),
+    );
+    let brightest: THREE.Vector4 | undefined;
+    for (const [east, up, south] of [...NEAR_ORIGIN, ...peaks]) {
+      const levels = this.stage.world.light([x + east, y + up, z + south]);
+      if (levels) (brightest ??= new THREE.Vector4(0, 0, 0, 0)).max(new THREE.Vector4(...levels));
+    }
+    return brightest?.divideScalar(15);
   }
 
   private dress(): void {

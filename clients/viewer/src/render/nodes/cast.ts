@@ -44,7 +44,7 @@ export class Cast {
       object.position.set(x - origin[0], y - origin[1], z - origin[2]);
       const carrier = node.carrier ?? node.parent;
       const footing = within(carrier && client.shown(carrier), shown.position);
-      actor.update(shown, footing, object.position.distanceTo(eye), seconds);
+      actor.update(shown, footing, eye.clone().sub(object.position), seconds);
     }
   }
 

@@ -9,6 +9,8 @@ import { painted } from "./shapes";
 /** The size that the boxes below are given for. */
 const WIDTH = 0.6;
 const HEIGHT = 1.8;
+/** From its middle to a little beyond its arms. */
+const REACH = 0.55;
 const STRIDE_BLOCKS = 2.6;
 /** The speed at which the limbs swing furthest, in blocks a second. */
 const FULL_SPEED = 4.5;
@@ -92,6 +94,12 @@ export class Figure {
       (limb, index) => (limb.rotation.x = (index % 2 ? -0.9 : 0.9) * this.swing * Math.sin(this.phase)),
     );
     this.head.rotation.x = THREE.MathUtils.clamp(pitch, -1.1, 1.1);
+  }
+
+  /** Whether a point, given from its feet, is in it or all but touches it. */
+  contains(point: THREE.Vector3): boolean {
+    const { x, y, z } = point.clone().divide(this.object.scale);
+    return Math.hypot(x, z) < REACH && y > 0 && y < HEIGHT + 0.1;
   }
 
   dispose(): void {
