@@ -3,8 +3,9 @@
 import type { Browser, Page } from "playwright-core";
 import type { PNG } from "pngjs";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
-import type { Vec3 } from "worldd-client";
+import { connect, type Vec3 } from "worldd-client";
 import { colorAt, Daemon, frames, launch, pageErrors, picture, play, settled } from "../support";
+import { countObjects, liveObjects } from "./objects";
 
 const FAR = 29_000_000;
 const DOWN = -Math.PI / 2;
@@ -16,10 +17,14 @@ let page: Page;
 beforeAll(async () => {
   [daemon, browser] = await Promise.all([Daemon.start({ example: "playground" }), launch()]);
   const context = { viewport: { width: 320, height: 200 } };
-  page = await play(browser, daemon, { operator: true, params: { hud: 0 }, context });
+  page = await play(browser, daemon, { operator: true, params: { hud: 0 }, context, before: countObjects });
 });
 
-afterEach(() => expect(pageErrors(page)).toEqual([]));
+afterEach(async () => {
+  // Gives the camera back to the game.
+  await page.evaluate(() => Reflect.deleteProperty(window.worldd!.stage, "look"));
+  expect(pageErrors(page).splice(0)).toEqual([]);
+});
 
 afterAll(async () => {
   await browser?.close();
@@ -203,4 +208,110 @@ test("a body is drawn and can be picked, and a structure is drawn where it sails
     return red - green;
   };
   await expect.poll(planksOverGrass).toBeGreaterThan(15);
+});
+
+test("a structure whose origin is in the ground is lit where it stands out", async () => {
+  await go([0.5, 1, -8.5]);
+  await page.waitForFunction(() => window.worldd!.client.world.find("ship")?.hasBlocks);
+  await daemon.fill([-14, 1, -36], [30, 2, -10], "stone");
+  await page.waitForFunction(() => window.worldd!.client.world.block([0, 2, -10]) === "stone");
+  await page.evaluate(() => window.worldd!.client.teleport([4.5, 3, -22.5]));
+  await settled(page);
+  await page.evaluate(() => {
+    const { stage, client } = window.worldd!;
+    // Down on a corner of the mast's top, beside the lantern.
+    stage.look = () => {
+      const [x, y, z] = client.shown(client.world.find("lantern")!)!.position;
+      Object.getPrototypeOf(stage).look.call(stage, [x + 0.4, y, z], 0, -Math.PI / 2);
+    };
+  });
+  // A node's light follows the world's within a second.
+  await page.evaluate(() => window.worldd!.stage.draw(1));
+  await frames(page);
+  const { red, blue } = await middle();
+  expect(red).toBeGreaterThan(80);
+  expect(red - blue).toBeGreaterThan(15);
+});
+
+test("another player has their name above them and their block in hand, and leaves nothing behind", async () => {
+  await go([600.5, 1, 3.5]);
+  await aim([600.5, 2, -2.5], Math.PI, 0);
+  const count = async (isWanted: (red: number, green: number, blue: number) => boolean, rows = 200) => {
+    const { data, width } = await picture(page);
+    const pixels = data.subarray(0, 4 * width * rows);
+    return pixels.filter((red, at) => at % 4 === 0 && isWanted(red, data[at + 1]!, data[at + 2]!)).length;
+  };
+  const magenta = () => count((red, green, blue) => Math.min(red, blue) > 100 && green < 30);
+  // The rows above the head.
+  const plate = () => count((...levels) => Math.max(...levels) < 110, 56);
+  expect([await magenta(), await plate()]).toEqual([0, 0]);
+
+  await daemon.fill([600, -3, 0], [600, -3, 0], "color:ff00ff");
+  const { url, token } = daemon;
+  const other = await connect({ url, token, name: "Surveyor", viewRadius: 1, transport: "websocket" });
+  try {
+    await other.teleport([600.5, 1, 0.5]);
+    await expect.poll(plate).toBeGreaterThan(100);
+    other.hold("color:ff00ff");
+    await expect.poll(magenta).toBeGreaterThan(50);
+    other.hold("air");
+    await expect.poll(magenta).toBe(0);
+
+    // From inside their head, as at a shared spawn, the ground shows and they are in no ray's way.
+    const eye = [600.5, 2.62, 0.5] as const;
+    await aim(eye, 0, -0.7);
+    const { red, green, blue } = await middle();
+    expect(green).toBeGreaterThan(1.3 * Math.max(red, blue, 80));
+    expect(await page.evaluate((eye) => window.worldd!.stage.pickNode(eye, [0, 0, -1]), eye)).toBeUndefined();
+    await aim([600.5, 2, -2.5], Math.PI, 0);
+  } finally {
+    await other.close();
+  }
+  await expect.poll(plate).toBe(0);
+});
+
+test("leaves in a flat colour have no faces inside, which would show as seams", async () => {
+  await daemon.fill([798, 1, -4], [802, 3, -1], "minecraft:oak_leaves");
+  await go([800.5, 1, 3.5]);
+  await aim([800.5, 2.5, 1], 0, 0);
+  const outside = await middle();
+  expect(outside.green).toBeGreaterThan(1.5 * outside.blue);
+  await aim([800.5, 2.5, -1.5], 0, 0.5);
+  const inside = await middle();
+  expect(inside.blue).toBeGreaterThan(inside.green);
+});
+
+test("a journey leaves no more on the graphics card than there was before it", async () => {
+  const visit = async (x: number) => {
+    await go([x + 0.5, 1, 0.5]);
+    // From here all of the view is in sight, and so on the card.
+    await aim([x, 120, 0], 0, DOWN);
+    return liveObjects(page);
+  };
+  const before = await visit(1024);
+  for (let step = 1; step <= 5; step++) await visit(1024 + 48 * step);
+  const after = await visit(2048);
+  expect(after.made).toBeGreaterThan(before.made + 50);
+  expect(after.live).toBeLessThanOrEqual(before.live);
+});
+
+test("a restored context shows the world, with what changed while it was lost", async () => {
+  await daemon.fill([699, 1, -1], [700, 1, 1], "oak_leaves");
+  await go([700.5, 1, 3.5]);
+  await aim([700.5, 5, 0.5], 0, DOWN);
+  const before = await picture(page);
+  const card = await page.evaluateHandle(() =>
+    document.querySelector("canvas")!.getContext("webgl2")!.getExtension("WEBGL_lose_context")!,
+  );
+  await card.evaluate((card) => card.loseContext());
+  await expect.poll(async () => difference(before, await picture(page))).toBeGreaterThan(0.9);
+  await daemon.fill([700, 2, 0], [700, 2, 0], "color:00ffff");
+  await page.waitForFunction(() => window.worldd!.client.world.block([700, 2, 0]) !== "air");
+  await settled(page);
+
+  await card.evaluate((card) => card.restoreContext());
+  await expect.poll(middle).toSatisfy(({ red, blue }) => red < 20 && blue > 200);
+  await daemon.fill([700, 2, 0], [700, 2, 0], "air");
+  await expect.poll(async () => difference(before, await picture(page))).toBe(0);
+  expect(pageErrors(page).splice(0).join()).toMatch(/^[^,]*Context Lost[^,]*,[^,]*Context Restored[^,]*$/);
 });
