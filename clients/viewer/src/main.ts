@@ -2,7 +2,7 @@ import { el } from "./dom";
 import { Curtain } from "./page/curtain";
 import { join, statusMessage } from "./page/joining";
 import { logIn, loginCode } from "./page/login";
-import { Notices, sentence } from "./page/notices";
+import { causeOf, Notices } from "./page/notices";
 import { claimProfile, cleanName } from "./page/profile";
 import { loadSettings } from "./page/settings";
 import { Game } from "./play/game";
@@ -26,8 +26,7 @@ document.body.append(curtain.element);
 addEventListener("hashchange", () => loginCode() !== null && location.reload());
 
 start().catch((error: unknown) => {
-  const cause = sentence(error instanceof Error ? error.message : String(error));
-  curtain.show({ title: "The viewer can't start", details: [cause], retry: "Try again" });
+  curtain.show({ title: "The viewer can't start", details: [causeOf(error)], retry: "Try again" });
 });
 
 async function start(): Promise<void> {

@@ -42,6 +42,10 @@ export function sentence(reason: string): string {
   return text && text[0]!.toUpperCase() + text.slice(1) + (/[.!?…]$/.test(text) ? "" : ".");
 }
 
+export function causeOf(error: unknown): string {
+  return sentence(error instanceof Error ? error.message : String(error));
+}
+
 function shorten(text: string): string {
   return text.length > MAX_LETTERS ? `${text.slice(0, MAX_LETTERS)}…` : text;
 }

@@ -4,7 +4,7 @@ import { Euler, Vector3 } from "three";
 import { type Client, yawOf } from "worldd-client";
 import { el } from "../dom";
 import type { Curtain } from "../page/curtain";
-import { type Notices, sentence } from "../page/notices";
+import { causeOf, type Notices } from "../page/notices";
 import { CAMERAS, choose, type Settings } from "../page/settings";
 import { Stage } from "../render/index";
 import { CameraRig, type Pose } from "./camera";
@@ -55,7 +55,10 @@ export class Game implements Handlers {
   private readonly context: EditorContext;
   private editorLoad: Promise<void> | undefined;
   private lastMillis: number | undefined;
+  /** Whether the last frame had the whole view. Between frames the client may hold chunks that the stage has not heard of. */
+  private hadView = false;
   private hasWalked = false;
+  private hasFailed = false;
 
   constructor(private readonly parts: GameParts) {
     const { canvas, root, client, settings, player, notices } = parts;
@@ -120,7 +123,7 @@ export class Game implements Handlers {
   /** Whether the page is connected, has drawn every chunk of its view, and has the editor if it may. */
   isSettled(): boolean {
     const { client, stage } = this;
-    const isReady = this.lastMillis !== undefined && (!this.mayEdit || this.editor !== undefined);
+    const isReady = this.hadView && (!this.mayEdit || this.editor !== undefined);
     return isReady && client.status.state === "connected" && client.hasView && stage.stats.isSettled;
   }
 
@@ -173,6 +176,7 @@ export class Game implements Handlers {
         return choose(settings, { debug: !settings.debug });
       case "hud":
         settings.hud = !settings.hud;
+        if (!settings.hud) notices.show("F1 brings the hotbar and the buttons back.");
     }
   }
 
@@ -182,11 +186,22 @@ export class Game implements Handlers {
   }
 
   private readonly frame = (nowMillis: number): void => {
+    if (this.client.status.state === "closed") return;
+    requestAnimationFrame(this.frame);
+    try {
+      this.advance(nowMillis);
+    } catch (error) {
+      // A lasting fault, such as a worker that did not load, would otherwise freeze the view without a word.
+      if (!this.hasFailed) this.parts.notices.pin(`The viewer failed, so reload the page. ${causeOf(error)}`);
+      this.hasFailed = true;
+      throw error;
+    }
+  };
+
+  private advance(nowMillis: number): void {
     const began = performance.now();
     const { client, stage, controls, hands, editor } = this;
     const { settings, canvas } = this.parts;
-    if (client.status.state === "closed") return;
-    requestAnimationFrame(this.frame);
     const seconds = (nowMillis - (this.lastMillis ?? nowMillis)) / 1000;
     this.lastMillis = nowMillis;
 
@@ -196,6 +211,7 @@ export class Game implements Handlers {
     const command = controls.command(settings.camera);
     this.hasWalked ||= Boolean(command.right || command.forward);
     client.update(command);
+    this.hadView = client.hasView;
 
     const { body } = client;
     const look = { eye: client.eyes, yaw: controls.yaw + body.yawOffset, pitch: controls.pitch };
@@ -226,7 +242,7 @@ export class Game implements Handlers {
     this.debug.count(seconds, performance.now() - began, hands.target);
     // Dropped files and the keys for undoing work while it is shut, so it can't wait to be opened.
     if (this.mayEdit && !this.editorLoad) void this.loadEditor();
-  };
+  }
 
   private aim(): Aim {
     const { eye, yaw, pitch } = this.pose;
@@ -244,8 +260,8 @@ export class Game implements Handlers {
   private loadEditor(): Promise<void> {
     return (this.editorLoad ??= import("../build/index").then(
       ({ createEditor }) => void (this.editor = createEditor(this.context)),
-      (error: Error) =>
-        this.parts.notices.pin(`The editor did not load, so reload the page. ${sentence(error.message)}`),
+      (error: unknown) =>
+        this.parts.notices.pin(`The editor did not load, so reload the page. ${causeOf(error)}`),
     ));
   }
 

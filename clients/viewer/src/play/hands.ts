@@ -23,7 +23,7 @@ export class Hands {
   /** The block that is pointed at, if it is within reach. */
   target: RayHit | undefined;
   /** The node that is pointed at instead. */
-  node: number | undefined;
+  private node: number | undefined;
   /** For each button that is down, the seconds until it acts again. */
   private readonly waits = new Map<"break" | "place", number>();
 

@@ -22,7 +22,8 @@ export class Hotbar {
     private readonly client: Client,
     private readonly stage: Stage,
   ) {
-    const saved: unknown[] = Object(recall("localStorage", "hotbar"));
+    const kept = recall("localStorage", "hotbar");
+    const saved: unknown[] = Array.isArray(kept) ? kept : [];
     this.keys = FIRST_BLOCKS.map((first, slot) => (typeof saved[slot] === "string" ? saved[slot] : first));
     this.slots = this.keys.map((_, slot) =>
       el("button", { className: "slot", "data-key": String(slot + 1), onclick: () => this.choose(slot) }),
@@ -34,7 +35,8 @@ export class Hotbar {
     );
     this.element = el("div", { className: "hotbar" }, this.label, row);
     client.on("reset", () => (this.ids = []));
-    client.on("blocks", () => this.keys.some((_, slot) => this.ids[slot] === undefined) && this.refresh());
+    // The table comes in parts, and a slot's own state may be in a later one than its block's first.
+    client.on("blocks", () => this.refresh());
     this.refresh();
   }
 

@@ -30,9 +30,13 @@ export class Picker {
     this.element.classList.add("picker");
     this.query.oninput = () => this.list();
     this.query.onkeydown = (event) => {
-      if (event.key !== "Enter") return;
+      // The key that opened the list may still be down, and would fill the field.
+      if (event.repeat && !this.query.value) event.preventDefault();
+      if (event.isComposing || !["Enter", "Escape"].includes(event.key)) return;
+      // Left to itself, a search field takes Escape to clear its text.
       event.preventDefault();
-      this.grid.querySelector("button")?.click();
+      if (event.key === "Escape") this.element.close();
+      else this.grid.querySelector("button")?.click();
     };
     client.on("reset", () => this.icons.clear());
     client.on("blocks", () => this.element.open && this.list());

@@ -80,6 +80,8 @@ function lookPad(context: PointerContext): void {
       end(event) {
         if (isDrag || event.type !== "pointerup") return;
         pointAt(context, event);
+        // No mouse event follows to do this, and a field that kept the focus would keep the keyboard up.
+        canvas.focus();
         const open = editor();
         if (!open?.isOpen) return;
         // No move came before this click, so the editor has yet to see where the cursor is.

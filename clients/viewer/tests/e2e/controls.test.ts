@@ -57,10 +57,14 @@ test("the mouse looks, breaks, places and uses, with blocks from the hotbar and 
   await page.keyboard.press("1");
   await face(page, 0, -1.5);
   await click(page, "right");
-  const tryToFly = () => page.keyboard.press("f").then(() => page.getByRole("log").innerText());
-  await expect.poll(tryToFly).toBe("This server does not let you fly.");
+  // Answers come in order, so the click has had its own by the end of this.
   await page.evaluate(() => window.worldd!.client.setBlock([2, 1, 2], "stone"));
-  expect(await daemon.block([0, 1, 0]), "no block goes where the player stands").toBe("air");
+  const notices = () => page.getByRole("log").innerText();
+  expect([await daemon.block([0, 1, 0]), await notices()], "no block is tried at the feet").toEqual([
+    "air",
+    "",
+  ]);
+  await expect.poll(() => page.keyboard.press("f").then(notices)).toBe("This server does not let you fly.");
 
   await page.mouse.move(420, 200);
   await expect.poll(async () => (await pose(page)).yaw).toBeLessThan(-0.1);
@@ -135,11 +139,7 @@ test("a player uses a node, builds on a ship, and turns with it", async () => {
     page.evaluate(() => window.worldd!.client.world.find("gadget")?.traits.gadget?.enabled);
   await expect.poll(gadget).toBe(true);
   await captureMouse(page);
-  // A little off the diagonal, where the ray would only graze the box's edge.
   await face(page, 0.85, -0.26);
-  await page.waitForFunction(
-    () => window.worldd!.hands.node === window.worldd!.client.world.find("gadget")!.id,
-  );
   await click(page, "right");
   await expect.poll(gadget).toBe(false);
 

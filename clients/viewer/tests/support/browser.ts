@@ -76,7 +76,11 @@ export async function visit(browser: Browser, address: string, options: PageOpti
 /** Waits until the page is connected and has drawn every chunk of its view. */
 export async function settled(page: Page): Promise<void> {
   try {
-    await page.waitForFunction(() => window.worldd?.isSettled());
+    await page.waitForFunction(() => {
+      if (!window.worldd?.isSettled()) return false;
+      if (window.worldd.stage.stats.drawCalls === 0) throw new Error("it claims to, but has drawn nothing");
+      return true;
+    });
   } catch (cause) {
     const text = await page.locator("body").innerText();
     throw new Error(`the page never settled. It says:\n${text}\n${pageErrors(page).join("\n")}`, { cause });
