@@ -1,9 +1,11 @@
 # `make run` and `make test` install what they need. See README.md.
 
-# Where scripts/setup.sh puts rustup's tools, if it has to install them.
-export PATH := $(PATH):$(or $(CARGO_HOME),$(HOME)/.cargo)/bin
+# Where the scripts put Node.js and rustup's tools, if they have to install them.
+export PATH := $(shell . scripts/conda.sh && echo "$$cache")/node/bin:$(PATH):$(or $(CARGO_HOME),$(HOME)/.cargo)/bin
 
-.PHONY: run build test lint bench generate setup
+PYTHON_TOOLS := $(CURDIR)/target/venv/bin
+
+.PHONY: run build test lint bench generate setup test-setup
 
 ## Serves a terrain world from ./worldd-data. Pass flags as ARGS="--seed 7".
 run: build
@@ -16,20 +18,34 @@ build: setup
 test: lint
 	cargo test --locked --workspace --no-fail-fast
 	scripts/examples.sh
+	cd clients/python && "$(PYTHON_TOOLS)/pytest" -q
+	cd clients && npm test
 
-lint: setup
+lint: test-setup
 	cargo fmt --all --check
+	cd clients && npm run lint
+	"$(PYTHON_TOOLS)/ruff" check clients
+	"$(PYTHON_TOOLS)/ruff" format --check clients
+	cd clients/python && "$(PYTHON_TOOLS)/mypy"
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	RUSTDOCFLAGS="-D warnings" cargo doc --locked --workspace --no-deps --lib
 
-## Runs every benchmark, or one: BENCH=pregen, tiers, light, job, nodes, spread, crowd or idle.
+## Runs every benchmark of the server, or one: BENCH=pregen, tiers, light, job, nodes, spread, crowd or idle.
 bench: build
 	cargo bench --locked --workspace --bench '$(or $(BENCH),*)'
 
 ## Regenerates the code of the wire protocol after a change to its schema.
 generate:
 	scripts/generate.sh
+	python3 clients/python/tools/generate.py
+	scripts/npm.sh && cd clients && npm run generate -w typescript
 
 setup:
 	@scripts/setup.sh
 	@scripts/rocksdb.sh
+	@scripts/node.sh || echo "The daemon will have no viewer." >&2
+
+test-setup: setup
+	@scripts/setup.sh tests
+	@scripts/npm.sh
+	@scripts/python.sh
