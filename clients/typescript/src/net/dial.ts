@@ -1,6 +1,6 @@
 // Finds out how a daemon can be reached, and opens a connection.
 import type { ConnectOptions } from "../api/client.js";
-import { broken, WorlddError } from "../errors.js";
+import { WorlddError } from "../errors.js";
 import { clamp } from "../transform.js";
 import { settledWithin, type Link } from "./link.js";
 import { openWebSocket } from "./websocket.js";
@@ -80,7 +80,9 @@ async function fetchWays(url: URL, signal: AbortSignal): Promise<Ways> {
   const { websocket, webtransport, certificate_hashes: hashes = [] } = body ?? {};
   const areHashes = Array.isArray(hashes) && hashes.every((hash) => /^[0-9a-f]{64}$/i.test(hash));
   const areUrls = isUrl(websocket, /^wss?:/) && (!webtransport || isUrl(webtransport, /^https:/));
-  return areHashes && areUrls ? body! : broken(`${url} did not answer as a worldd server does`);
+  if (areHashes && areUrls) return body!;
+  // A proxy's or a hotspot's own page may stand in for a while, so this is worth another try.
+  throw new WorlddError("network", `${url} did not answer as a worldd server does`);
 }
 
 /** Gives `null` for a body that is not JSON, or is too long. */

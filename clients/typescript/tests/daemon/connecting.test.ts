@@ -38,9 +38,9 @@ describe("connecting", () => {
   });
 
   test.each<[number, string, string, RegExp]>([
-    [200, "<html>", "protocol", /did not answer as a worldd server/],
-    [200, '{"websocket": "file:///x"}', "protocol", /did not answer as a worldd server/],
-    [200, " ".repeat(1 << 20), "protocol", /did not answer as a worldd server/],
+    [200, "<html>", "network", /did not answer as a worldd server/],
+    [200, '{"websocket": "file:///x"}', "network", /did not answer as a worldd server/],
+    [200, " ".repeat(1 << 20), "network", /did not answer as a worldd server/],
     [403, '{"error": {"message": "not this host"}}', "forbidden", /not this host/],
     [502, "", "network", /502/],
   ])("a bad answer to /connect is named (%#)", async (status, body, code, reason) => {
