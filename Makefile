@@ -5,7 +5,7 @@ export PATH := $(shell . scripts/conda.sh && echo "$$cache")/node/bin:$(PATH):$(
 
 PYTHON_TOOLS := $(CURDIR)/target/venv/bin
 
-.PHONY: run build test lint bench generate setup test-setup
+.PHONY: run build test lint bench bench-clients generate setup test-setup
 
 ## Serves a terrain world from ./worldd-data. Pass flags as ARGS="--seed 7".
 run: build
@@ -33,6 +33,11 @@ lint: test-setup
 ## Runs every benchmark of the server, or one: BENCH=pregen, tiers, light, job, nodes, spread, crowd or idle.
 bench: build
 	cargo bench --locked --workspace --bench '$(or $(BENCH),*)'
+
+## Times the viewer and the Python client.
+bench-clients: build test-setup
+	cd clients && WORLDD_BIN=target/release/worldd npm run bench -w viewer
+	"$(PYTHON_TOOLS)/python" clients/python/tools/bench.py
 
 ## Regenerates the code of the wire protocol after a change to its schema.
 generate:
