@@ -21,11 +21,12 @@ export class Notices {
     });
   }
 
-  /** Shows a line until it is dismissed. */
-  pin(text: string): void {
+  /** Shows a line until it is dismissed, or the returned function is called. */
+  pin(text: string): () => void {
     const dismiss = el("button", { onclick: () => line.remove() }, "OK");
     const line = el("div", { className: "panel notice error" }, el("span", {}, shorten(text)), dismiss);
     this.element.prepend(line);
+    return () => line.remove();
   }
 
   private remove(topic: string): void {

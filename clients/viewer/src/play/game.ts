@@ -104,9 +104,12 @@ export class Game implements Handlers {
         canvas.focus();
     });
     canvas.focus();
-    canvas.addEventListener("webglcontextlost", () =>
-      notices.pin("The browser has stopped the graphics. Reload the page if they do not come back."),
-    );
+    canvas.addEventListener("webglcontextlost", () => {
+      const unpin = notices.pin(
+        "The browser has stopped the graphics. Reload the page if they do not come back.",
+      );
+      canvas.addEventListener("webglcontextrestored", unpin, { once: true });
+    });
 
     this.face(client.body.yaw, client.body.pitch);
     this.pose = { eye: client.eyes, yaw: client.body.yaw, pitch: client.body.pitch };

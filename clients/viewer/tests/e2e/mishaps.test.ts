@@ -121,11 +121,3 @@ test("in the editor on a phone, a drag only looks, and a tap ends the typing and
   await page.getByRole("button", { name: "Undo" }).tap();
   await expect.poll(() => daemon.block(cell)).toMatch(/^(air|grass)$/);
 });
-
-test("graphics that the browser takes away are explained", async () => {
-  const page = await play(browser(), await serve(), SMALL);
-  await page.evaluate(() =>
-    document.querySelector("#view").getContext("webgl2")!.getExtension("WEBGL_lose_context")!.loseContext(),
-  );
-  await expect.poll(() => notices(page)).toContain("Reload the page");
-});

@@ -305,6 +305,7 @@ test("a restored context shows the world, with what changed while it was lost", 
   );
   await card.evaluate((card) => card.loseContext());
   await expect.poll(async () => difference(before, await picture(page))).toBeGreaterThan(0.9);
+  await page.getByText("has stopped the graphics").waitFor();
   await daemon.fill([700, 2, 0], [700, 2, 0], "color:00ffff");
   await page.waitForFunction(() => window.worldd!.client.world.block([700, 2, 0]) !== "air");
   await settled(page);
