@@ -1,4 +1,5 @@
-//! Builds the viewer with npm and embeds it. Without npm, or with `WORLDD_VIEWER=off`, the daemon is built without it.
+//! Embeds the templates of games, and builds the viewer with npm and embeds that.
+//! Without npm, or with `WORLDD_VIEWER=off`, the daemon is built without it.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -42,8 +43,17 @@ fn main() -> io::Result<()> {
             }
         }
     }
+    write(&out.join("viewer.rs"), entries)?;
+
+    let mut games = Vec::new();
+    println!("cargo::rerun-if-changed=../games");
+    list(&fs::canonicalize("../games")?, "", &mut games)?;
+    write(&out.join("games.rs"), games)
+}
+
+fn write(file: &Path, mut entries: Vec<String>) -> io::Result<()> {
     entries.sort();
-    fs::write(out.join("viewer.rs"), format!("&[{}]", entries.join(", ")))
+    fs::write(file, format!("&[{}]", entries.join(", ")))
 }
 
 fn build(target: &Path) -> io::Result<()> {
@@ -63,7 +73,9 @@ fn list(folder: &Path, prefix: &str, entries: &mut Vec<String>) -> io::Result<()
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
         let path = format!("{prefix}/{}", entry.file_name().display());
-        if entry.file_type()?.is_dir() {
+        if entry.file_name() == "worldd-data" {
+            // A game has been played where it lies.
+        } else if entry.file_type()?.is_dir() {
             list(&entry.path(), &path, entries)?;
         } else {
             entries.push(format!("({path:?}, include_bytes!({:?}))", entry.path()));

@@ -5,11 +5,14 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
+use bytes::Bytes;
 use parking_lot::Mutex;
+use worldd_data::PlayerChanges;
 use worldd_voxel::{BlockKey, ChunkPos, ColumnPos, PlayerId, Snapshot};
 
 use crate::edits::put_places;
 use crate::keys::{self, Key};
+use crate::player_values::put_values;
 use crate::records::{Stored, numbered, seal, to_json};
 use crate::stage::entries;
 use crate::trees::put_nodes;
@@ -31,6 +34,8 @@ pub struct Commit {
     pub generated: Vec<(ChunkPos, Arc<Snapshot>)>,
     /// Players' records.
     pub players: Vec<(PlayerId, PlayerRecord)>,
+    /// Changes to players' values, in order.
+    pub values: Vec<(PlayerId, PlayerChanges)>,
     /// Persistent nodes, and players' traits.
     pub nodes: NodeWrites,
     /// The answers to the requests that these changes come from.
@@ -62,6 +67,9 @@ impl Commit {
     }
 }
 
+/// Some of a world's keys and values, as they are stored.
+pub type Records = Vec<(Bytes, Bytes)>;
+
 /// One world in a database.
 pub struct WorldStore {
     engine: Arc<dyn Engine>,
@@ -83,6 +91,41 @@ impl WorldStore {
         database.create(name, first).map(Self::on)
     }
 
+    /// A world with no name and no records, for [`WorldStore::load`] or a first commit.
+    pub fn scratch(database: &dyn Database) -> Result<Self, StoreError> {
+        database.scratch().map(Self::on)
+    }
+
+    /// A copy as of the last finished commit. One with no name is never synced, and goes when it is dropped.
+    pub fn fork(&self, name: Option<&str>) -> Result<Self, StoreError> {
+        self.engine.fork(name).map(Self::on)
+    }
+
+    /// Hands over every record, some at a time, but for players' values, which belong to the database.
+    pub fn dump(&self, take: &mut dyn FnMut(Records) -> Result<(), StoreError>) -> Result<(), StoreError> {
+        const BATCH_BYTES: usize = 1 << 20;
+        let (mut records, mut bytes) = (Vec::new(), 0);
+        self.engine.view().scan(keys::ALL, &mut |key, value| {
+            if !matches!(Key::parse(key), Some(Key::PlayerValue(..))) {
+                records.push((Bytes::copy_from_slice(key), Bytes::copy_from_slice(value)));
+                bytes += key.len() + value.len();
+            }
+            if bytes >= BATCH_BYTES {
+                bytes = 0;
+                take(std::mem::take(&mut records))?;
+            }
+            Ok(())
+        })?;
+        take(records)
+    }
+
+    /// Stores what [`WorldStore::dump`] gave, unchecked.
+    pub fn load(&self, records: Records) -> Result<(), StoreError> {
+        let puts = records.into_iter().map(|(key, value)| (key.into(), value.into()));
+        let puts = puts.filter(|(key, _): &(Vec<u8>, _)| keys::ALL.contains(&&key[..])).collect();
+        self.engine.write(Batch { puts, ..Batch::default() })
+    }
+
     /// The world as of the last finished commit.
     pub fn read(&self) -> WorldReader<'_> {
         WorldReader::new(self.engine.view())
@@ -99,6 +142,7 @@ impl WorldStore {
         self.put_chunks(commit, &mut batch)?;
         put_history(commit, &mut batch);
         put_nodes(&commit.nodes, &mut batch);
+        commit.values.iter().for_each(|(id, changes)| put_values(*id, changes, &mut batch));
         commit
             .clipboards
             .iter()

@@ -15,6 +15,19 @@ pub trait Database: Send + Sync {
 
     /// Makes a world that holds `first`, atomically. A world of that name must not exist.
     fn create(&self, name: &str, first: Batch) -> Result<Arc<dyn Engine>, StoreError>;
+
+    /// Makes an empty world with no name. It is never synced, and goes when it is dropped.
+    fn scratch(&self) -> Result<Arc<dyn Engine>, StoreError>;
+
+    /// Takes a world's name away. Its forks keep what they share with it.
+    fn delete(&self, name: &str) -> Result<(), StoreError>;
+
+    /// What belongs to no world.
+    fn meta(&self) -> Arc<dyn Engine>;
+
+    /// Frees what no world uses any more. It may take long, and all else can go on meanwhile. It ends early once
+    /// `proceed` returns false.
+    fn tidy(&self, proceed: &dyn Fn() -> bool) -> Result<(), StoreError>;
 }
 
 /// One world's ordered keys and values.
@@ -25,6 +38,10 @@ pub trait Engine: Send + Sync {
     /// Writes all of a batch or none of it, and returns once it would survive a power cut.
     /// After an error the batch may or may not be stored, and the engine must be reopened to find out.
     fn write(&self, batch: Batch) -> Result<(), StoreError>;
+
+    /// A copy as of the last write, in a time that does not grow with the world. No later write to either reaches the
+    /// other. With a name, which no world may have, the copy is durable; without, it is as [`Database::scratch`].
+    fn fork(&self, name: Option<&str>) -> Result<Arc<dyn Engine>, StoreError>;
 }
 
 /// Takes each key and value of a scan. An error ends the scan.

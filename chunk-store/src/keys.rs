@@ -26,6 +26,7 @@ const PLAYER_NODE: u8 = 11;
 const HOME: u8 = 12;
 const NODE_EDIT: u8 = 13;
 const SHELVED: u8 = 14;
+const PLAYER_VALUE: u8 = 15;
 
 const COLUMN: u8 = 0;
 const CHUNK: u8 = 1;
@@ -70,6 +71,8 @@ pub enum Key {
     NodeEdit(u64),
     /// A tree that an edit removed.
     Shelved(u64, NodeId),
+    /// A change to one of a player's values, by the hash of its key.
+    PlayerValue(PlayerId, u128),
     Column(ColumnPos),
     Chunk(ChunkPos),
     Light(ColumnPos),
@@ -102,6 +105,7 @@ impl Key {
                 [structure(node).start, [pos.x, pos.z, pos.y].map(|axis| (axis + 128) as u8).into()].concat()
             }
             Self::PlayerNode(id) => [&[WORLD, PLAYER_NODE][..], &id.0].concat(),
+            Self::PlayerValue(id, hash) => [&[WORLD, PLAYER_VALUE][..], &id.0, &hash.to_be_bytes()].concat(),
             Self::Home(root) => [&[WORLD, HOME][..], &root.0.to_be_bytes()].concat(),
             Self::NodeEdit(edit) => [&[WORLD, NODE_EDIT][..], &(!edit).to_be_bytes()].concat(),
             Self::Shelved(edit, root) => {
@@ -146,6 +150,10 @@ impl Key {
                 Self::Structure(node(id)?, [x, y, z].map(|axis| i32::from(axis) - 128).into())
             }
             [WORLD, PLAYER_NODE, ref id @ ..] => Self::PlayerNode(PlayerId(id.try_into().ok()?)),
+            [WORLD, PLAYER_VALUE, ref rest @ ..] => Self::PlayerValue(
+                PlayerId(*rest.first_chunk()?),
+                u128::from_be_bytes(rest[16..].try_into().ok()?),
+            ),
             [WORLD, HOME, ref id @ ..] => Self::Home(node(id)?),
             [WORLD, NODE_EDIT, ref rest @ ..] => Self::NodeEdit(edit(rest)?),
             [WORLD, SHELVED, ref rest @ ..] => Self::Shelved(edit(rest.get(..8)?)?, node(&rest[8..])?),
@@ -185,6 +193,7 @@ impl Key {
             Self::Staged(piece) => format!("piece {piece} of a large edit"),
             Self::Structure(node, pos) => format!("chunk {pos} of the structure of node {node}"),
             Self::PlayerNode(id) => format!("the traits of player {id}"),
+            Self::PlayerValue(id, _) => format!("a value of player {id}"),
             Self::Home(root) => format!("the place of node {root}"),
             Self::NodeEdit(edit) => format!("the nodes of edit {edit}"),
             Self::Shelved(edit, root) => format!("node {root}, which edit {edit} removed"),
@@ -271,6 +280,7 @@ mod tests {
             Key::Staged(6),
             Key::Structure(NodeId(7), ChunkPos::new(-16, 2, 15)),
             Key::PlayerNode(id),
+            Key::PlayerValue(id, 9),
             Key::Home(NodeId(7)),
             Key::NodeEdit(3),
             Key::Shelved(3, NodeId(7)),

@@ -1,8 +1,8 @@
-//! An engine in memory, for injecting faults.
+//! An engine in memory: for injecting faults, for a game's tests and for replays.
 
 use std::collections::BTreeMap;
 use std::ops::{Bound, Range};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
@@ -16,13 +16,18 @@ type Records = Arc<BTreeMap<Vec<u8>, Arc<[u8]>>>;
 /// put other events, or a crash, between the two.
 #[derive(Default)]
 pub struct MemoryDatabase {
-    worlds: Mutex<BTreeMap<String, Arc<MemoryEngine>>>,
+    worlds: Arc<Worlds>,
+    meta: Arc<MemoryEngine>,
 }
+
+type Worlds = Mutex<BTreeMap<String, Arc<MemoryEngine>>>;
 
 #[derive(Default)]
 struct MemoryEngine {
     written: Mutex<Records>,
     synced: Mutex<Records>,
+    /// Where its forks are listed. The meta store has none, and is synced by each write.
+    worlds: Option<Weak<Worlds>>,
 }
 
 impl MemoryDatabase {
@@ -33,16 +38,20 @@ impl MemoryDatabase {
 
     /// A database of what would survive a power cut now.
     pub fn survivor(&self) -> Self {
-        let copy = |world: &MemoryEngine| {
-            let records = world.synced.lock().clone();
-            Arc::new(MemoryEngine { written: Mutex::new(records.clone()), synced: Mutex::new(records) })
-        };
-        Self {
-            worlds: Mutex::new(
-                self.worlds.lock().iter().map(|(name, world)| (name.clone(), copy(world))).collect(),
-            ),
+        let survivor = Self::default();
+        *survivor.meta.written.lock() = self.meta.written.lock().clone();
+        for (name, world) in self.worlds.lock().iter() {
+            add(&survivor.worlds, Some(name), world.synced.lock().clone());
         }
+        survivor
     }
+}
+
+fn add(worlds: &Arc<Worlds>, name: Option<&str>, records: Records) -> Arc<dyn Engine> {
+    let (written, synced) = (Mutex::new(records.clone()), Mutex::new(records));
+    let world = Arc::new(MemoryEngine { written, synced, worlds: Some(Arc::downgrade(worlds)) });
+    worlds.lock().extend(name.map(|name| (name.to_owned(), world.clone())));
+    world
 }
 
 impl Database for MemoryDatabase {
@@ -55,11 +64,26 @@ impl Database for MemoryDatabase {
     }
 
     fn create(&self, name: &str, first: Batch) -> Result<Arc<dyn Engine>, StoreError> {
-        let world = Arc::new(MemoryEngine::default());
+        let world = self.scratch()?;
         world.write(first)?;
-        *world.synced.lock() = world.written.lock().clone();
-        self.worlds.lock().insert(name.into(), world.clone());
-        Ok(world)
+        world.fork(Some(name))
+    }
+
+    fn scratch(&self) -> Result<Arc<dyn Engine>, StoreError> {
+        Ok(add(&self.worlds, None, Records::default()))
+    }
+
+    fn delete(&self, name: &str) -> Result<(), StoreError> {
+        self.worlds.lock().remove(name);
+        Ok(())
+    }
+
+    fn meta(&self) -> Arc<dyn Engine> {
+        self.meta.clone()
+    }
+
+    fn tidy(&self, _: &dyn Fn() -> bool) -> Result<(), StoreError> {
+        Ok(())
     }
 }
 
@@ -75,6 +99,14 @@ impl Engine for MemoryEngine {
         batch.deletions.iter().for_each(|key| _ = records.remove(key));
         records.extend(batch.puts.into_iter().map(|(key, value)| (key, value.into())));
         Ok(())
+    }
+
+    fn fork(&self, name: Option<&str>) -> Result<Arc<dyn Engine>, StoreError> {
+        let worlds = self.worlds.as_ref().and_then(Weak::upgrade);
+        let worlds =
+            worlds.ok_or_else(|| StoreError::Engine("this is no world of an open database".into()))?;
+        let records = self.written.lock().clone();
+        Ok(add(&worlds, name, records))
     }
 }
 

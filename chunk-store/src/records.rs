@@ -34,6 +34,12 @@ pub struct WorldMeta {
     pub published: Option<u64>,
     /// No stored node has this id or a higher one.
     pub next_node: u64,
+    /// Whether a game's `create` hook has run in it.
+    #[serde(default)]
+    pub is_created: bool,
+    /// Its time of day, sky, fog and sun, or null.
+    #[serde(default)]
+    pub environment: serde_json::Value,
 }
 
 impl Default for WorldMeta {
@@ -52,6 +58,8 @@ impl Default for WorldMeta {
             history_since: 0,
             published: None,
             next_node: 1,
+            is_created: false,
+            environment: serde_json::Value::Null,
         }
     }
 }

@@ -12,11 +12,15 @@ use worldd_voxel::{ChunkPos, ColumnPos};
 use crate::commit::put;
 use crate::folder::{Folder, io_error};
 use crate::keys::{self, Key, REGION_SHIFT};
+use crate::meta::salvage;
 use crate::records::{Stored, seal, unseal};
 use crate::trees::{TreeRecord, put_home};
 use crate::{Batch, Database, Engine, RocksDatabase, StoreError, TreeKey, Verified, WorldReader, WorldStore};
 
 const RECORDS_PER_BATCH: usize = 16_384;
+
+/// What a report calls the records that belong to no world. No world can have this name.
+const NO_WORLD: &str = "(storage)";
 
 /// What a repair gave up.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -66,12 +70,15 @@ impl RocksDatabase {
             let verified = world.read().verify(&mut |_, _| Ok(()))?;
             repair.dropped.extend((verified.damaged > 0).then(|| (name.to_string(), verified)));
         }
+        let values = salvage(&*old.meta(), None)?;
+        repair.dropped.extend((values.damaged > 0).then(|| (NO_WORLD.into(), values)));
 
         if !repair.dropped.is_empty() {
             let fresh = path.join("rocksdb.new");
             _ = fs::remove_dir_all(&fresh);
             let new = Self::open_at(&folder, &fresh, DBRecoveryMode::AbsoluteConsistency)?;
             worlds.iter().try_for_each(|(name, world)| copy_sound_records(world, &new, name))?;
+            salvage(&*old.meta(), Some(&*new.meta()))?;
             new.flush()?;
             drop((new, worlds, old));
             let swap = fs::create_dir_all(&aside)

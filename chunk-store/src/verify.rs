@@ -35,7 +35,7 @@ pub struct Verified {
 }
 
 impl Verified {
-    fn add(&mut self, damage: Damage) {
+    pub(crate) fn add(&mut self, damage: Damage) {
         self.damaged += 1;
         if self.places.len() < MAX_LISTED_DAMAGE {
             self.places.push(damage);
@@ -130,6 +130,7 @@ fn check(key: Key, payload: &[u8], states: u32, listed: &mut Listed) -> Result<(
         Key::Tree(filed) => TreeRecord::decode(payload)?.check_root(filed.root),
         Key::Home(_) => decode_home(payload).map(drop),
         Key::PlayerNode(_) => decode_player(payload).map(drop),
+        Key::PlayerValue(..) => from_json::<crate::player_values::ValueRecord>(payload).map(drop),
         Key::NodeEdit(_) => NodeEdit::decode(payload).map(drop),
         Key::Shelved(..) => decode_tree(payload).map(drop),
         Key::Column(column) => {

@@ -167,6 +167,7 @@ impl Stage {
             view_radius: RADIUS,
             rules,
             saved: None,
+            backlog: 0,
         })?;
         let client = Session::new(Options::new(([127, 0, 0, 1], 0).into(), CertHash::of(&[])), 0);
         let paints = paints.try_into().expect("there are that many");

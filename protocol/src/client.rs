@@ -33,6 +33,8 @@ pub enum ClientMessage {
     TeleportRequest(Transform),
     SetViewRadius(u8),
     Ping(u32),
+    Say(String),
+    Complete { id: u32, text: String },
 }
 
 /// A client's first message. An empty string or a zero asks for the default.
@@ -104,6 +106,10 @@ impl ClientMessage {
             Self::SetViewRadius(m.radius())
         } else if let Some(m) = root.message_as_ping() {
             Self::Ping(m.id())
+        } else if let Some(m) = root.message_as_say() {
+            Self::Say(m.text().into())
+        } else if let Some(m) = root.message_as_complete() {
+            Self::Complete { id: m.id(), text: m.text().into() }
         } else if let Some(m) = root.message_as_proof() {
             Self::Proof { signature: Box::new(fixed("a signature", m.signature())?) }
         } else if let Some(m) = root.message_as_hello() {
@@ -166,6 +172,10 @@ impl ClientMessage {
             }
             Self::TeleportRequest(to) => {
                 message!(b, TeleportRequest(TeleportRequestArgs) { transform: put_transform(b, to) })
+            }
+            Self::Say(text) => message!(b, Say(SayArgs) { text: Some(b.create_string(text)) }),
+            Self::Complete { id, text } => {
+                message!(b, Complete(CompleteArgs) { id: *id, text: Some(b.create_string(text)) })
             }
             Self::Ping(id) => message!(b, Ping(PingArgs) { id: *id }),
             Self::SetViewRadius(radius) => message!(b, SetViewRadius(SetViewRadiusArgs) { radius: *radius }),

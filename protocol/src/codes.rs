@@ -58,6 +58,8 @@ wire_enum! {
         Timeout,
         /// The server could not read or write its store.
         Failed,
+        /// An operator or the game has removed the player.
+        Kicked,
     }
 }
 

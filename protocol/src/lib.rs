@@ -2,11 +2,14 @@
 //! This crate never knows sockets or clocks.
 
 mod action;
+mod chat;
 mod client;
 mod codes;
 mod definitions;
 mod endpoint;
+mod environment;
 mod frame;
+mod game;
 mod identity;
 mod packed;
 pub mod quic;
@@ -21,11 +24,14 @@ mod welcome;
 mod wire_generated;
 
 pub use action::Action;
+pub use chat::{ChatKind, ChatLine, ChatSpan, Completions, MAX_CHAT_BYTES};
 pub use client::{ClientMessage, Hello};
 pub use codes::{CloseCode, Refusal, RefusalCode};
 pub use definitions::DefinitionsFrame;
 pub use endpoint::{ENDPOINT_FILE, Endpoint, reachable};
+pub use environment::Environment;
 pub use frame::{Channel, Frame, FrameReader, ProtocolError};
+pub use game::{GameInfo, ScriptFault};
 pub use identity::{CertHash, Identity, ParseCertHashError, player_id, short_hash, verify_proof};
 pub use packed::Packed;
 pub use server::{Ack, Refused, ServerMessage};

@@ -12,7 +12,10 @@ use worldd_voxel::{BlockKey, ChunkPos};
 use crate::definitions::{MAX_SHARED_BYTES, build_definitions, read_definition};
 use crate::frame::{build_frame, fixed, put_bytes, put_transform, root, table, take_transform};
 use crate::welcome::{build_welcome, read_welcome};
-use crate::{Frame, MAX_VIEW_RADIUS, Packed, ProtocolError, Refusal, View, Welcome, wire};
+use crate::{
+    ChatLine, Completions, Environment, Frame, GameInfo, MAX_VIEW_RADIUS, Packed, ProtocolError, Refusal,
+    ScriptFault, View, Welcome, wire,
+};
 
 /// A message from a server. `docs/protocol.md` describes each field, and [`crate::records`] reads the packed ones.
 #[derive(Clone, Debug, PartialEq)]
@@ -81,6 +84,12 @@ pub enum ServerMessage {
     },
     Bounds(Bounds),
     Pong(u32),
+    Chat(Box<ChatLine>),
+    Completions(u32, Completions),
+    Environment(Environment),
+    Game(GameInfo),
+    /// `None` clears the last.
+    Fault(Option<Box<ScriptFault>>),
     /// A message from a later version, which a client skips.
     Unknown,
 }
@@ -189,6 +198,19 @@ impl ServerMessage {
             )
         } else if let Some(m) = root.message_as_progress() {
             Self::Progress { request: m.request(), done: m.done(), total: m.total() }
+        } else if let Some(m) = root.message_as_chat_line() {
+            Self::Chat(Box::new(ChatLine::read(m)?))
+        } else if let Some(m) = root.message_as_completions() {
+            let options = m.options().iter().map(str::to_owned).collect();
+            Self::Completions(m.id(), Completions::new(options, m.usage().unwrap_or_default().into()))
+        } else if let Some(m) = root.message_as_environment() {
+            Self::Environment(Environment::read(m)?)
+        } else if let Some(m) = root.message_as_game_info() {
+            Self::Game(GameInfo::new(m.name(), m.content()))
+        } else if let Some(m) = root.message_as_script_fault() {
+            let [file, message, stack] = [m.file(), m.message(), m.stack()].map(Option::unwrap_or_default);
+            let fault = || ScriptFault { stack: stack.into(), ..ScriptFault::new(file, m.line(), message) };
+            Self::Fault((!message.is_empty()).then(fault).map(Box::new))
         } else if let Some(m) = root.message_as_challenge() {
             Self::Challenge { nonce: fixed("a nonce", m.nonce())? }
         } else if let Some(m) = root.message_as_welcome() {
@@ -291,6 +313,28 @@ impl ServerMessage {
                 message!(Bounds(BoundsArgs) { border: *border, lowest: *lowest })
             }
             Self::Pong(id) => message!(Pong(PongArgs) { id: *id }),
+            Self::Chat(line) => (wire::ServerMessage::ChatLine, line.build(b).as_union_value()),
+            Self::Completions(id, Completions { options, usage }) => {
+                let options: Vec<_> = options.iter().map(|option| b.create_string(option)).collect();
+                message!(Completions(CompletionsArgs) {
+                    id: *id,
+                    options: Some(b.create_vector(&options)),
+                    usage: Some(b.create_string(usage)),
+                })
+            }
+            Self::Environment(environment) => {
+                (wire::ServerMessage::Environment, environment.build(b).as_union_value())
+            }
+            Self::Game(GameInfo { name, content }) => message!(GameInfo(GameInfoArgs) {
+                name: Some(b.create_string(name)),
+                content: Some(b.create_string(content)),
+            }),
+            Self::Fault(fault) => message!(ScriptFault(ScriptFaultArgs) {
+                file: fault.as_ref().map(|fault| b.create_string(&fault.file)),
+                line: fault.as_ref().map_or(0, |fault| fault.line),
+                message: fault.as_ref().map(|fault| b.create_string(&fault.message)),
+                stack: fault.as_ref().map(|fault| b.create_string(&fault.stack)),
+            }),
             Self::Unknown => return None,
         })
     }

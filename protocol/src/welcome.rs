@@ -20,10 +20,11 @@ pub struct Welcome {
     pub rules: Rules,
     /// The level of the darkest shade, or `None` if the world has no light.
     pub ambient: Option<u8>,
+    pub room: String,
 }
 
 /// The rates and limits that a server holds a player to.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Rules {
     /// Ticks per second.
@@ -97,6 +98,7 @@ pub(crate) fn build_welcome<'a>(
         undo: rules.undo,
         is_operator: rules.is_operator,
         ambient: welcome.ambient,
+        room: (!welcome.room.is_empty()).then(|| b.create_string(&welcome.room)),
     })
 }
 
@@ -126,5 +128,6 @@ pub(crate) fn read_welcome(m: wire::Welcome<'_>) -> Result<Welcome, ProtocolErro
             is_operator: m.is_operator(),
         },
         ambient: m.ambient(),
+        room: m.room().unwrap_or_default().into(),
     })
 }

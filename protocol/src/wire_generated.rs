@@ -13,10 +13,10 @@ pub mod wire {
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
 pub const ENUM_MIN_CLOSE_CODE: u32 = 0;
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
-pub const ENUM_MAX_CLOSE_CODE: u32 = 9;
+pub const ENUM_MAX_CLOSE_CODE: u32 = 10;
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
 #[allow(non_camel_case_types)]
-pub const ENUM_VALUES_CLOSE_CODE: [CloseCode; 10] = [
+pub const ENUM_VALUES_CLOSE_CODE: [CloseCode; 11] = [
   CloseCode::Goodbye,
   CloseCode::Protocol,
   CloseCode::Version,
@@ -27,6 +27,7 @@ pub const ENUM_VALUES_CLOSE_CODE: [CloseCode; 10] = [
   CloseCode::Stopping,
   CloseCode::Timeout,
   CloseCode::Failed,
+  CloseCode::Kicked,
 ];
 
 /// The application error code of a closed connection.
@@ -45,9 +46,10 @@ impl CloseCode {
   pub const Stopping: Self = Self(7);
   pub const Timeout: Self = Self(8);
   pub const Failed: Self = Self(9);
+  pub const Kicked: Self = Self(10);
 
   pub const ENUM_MIN: u32 = 0;
-  pub const ENUM_MAX: u32 = 9;
+  pub const ENUM_MAX: u32 = 10;
   pub const ENUM_VALUES: &'static [Self] = &[
     Self::Goodbye,
     Self::Protocol,
@@ -59,6 +61,7 @@ impl CloseCode {
     Self::Stopping,
     Self::Timeout,
     Self::Failed,
+    Self::Kicked,
   ];
   /// Returns the variant's name or "" if unknown.
   pub fn variant_name(self) -> Option<&'static str> {
@@ -73,6 +76,7 @@ impl CloseCode {
       Self::Stopping => Some("Stopping"),
       Self::Timeout => Some("Timeout"),
       Self::Failed => Some("Failed"),
+      Self::Kicked => Some("Kicked"),
       _ => None,
     }
   }
@@ -625,12 +629,108 @@ impl<'a> ::flatbuffers::Verifiable for Hiding {
 
 impl ::flatbuffers::SimpleToVerifyInSlice for Hiding {}
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
-pub const ENUM_MIN_CLIENT_MESSAGE: u8 = 0;
+pub const ENUM_MIN_CHAT_KIND: u8 = 0;
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
-pub const ENUM_MAX_CLIENT_MESSAGE: u8 = 20;
+pub const ENUM_MAX_CHAT_KIND: u8 = 4;
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
 #[allow(non_camel_case_types)]
-pub const ENUM_VALUES_CLIENT_MESSAGE: [ClientMessage; 21] = [
+pub const ENUM_VALUES_CHAT_KIND: [ChatKind; 5] = [
+  ChatKind::Notice,
+  ChatKind::Room,
+  ChatKind::Team,
+  ChatKind::Private,
+  ChatKind::Error,
+];
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
+#[repr(transparent)]
+pub struct ChatKind(pub u8);
+#[allow(non_upper_case_globals)]
+impl ChatKind {
+  pub const Notice: Self = Self(0);
+  pub const Room: Self = Self(1);
+  pub const Team: Self = Self(2);
+  pub const Private: Self = Self(3);
+  pub const Error: Self = Self(4);
+
+  pub const ENUM_MIN: u8 = 0;
+  pub const ENUM_MAX: u8 = 4;
+  pub const ENUM_VALUES: &'static [Self] = &[
+    Self::Notice,
+    Self::Room,
+    Self::Team,
+    Self::Private,
+    Self::Error,
+  ];
+  /// Returns the variant's name or "" if unknown.
+  pub fn variant_name(self) -> Option<&'static str> {
+    match self {
+      Self::Notice => Some("Notice"),
+      Self::Room => Some("Room"),
+      Self::Team => Some("Team"),
+      Self::Private => Some("Private"),
+      Self::Error => Some("Error"),
+      _ => None,
+    }
+  }
+}
+impl ::core::fmt::Debug for ChatKind {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter) -> ::core::fmt::Result {
+    if let Some(name) = self.variant_name() {
+      f.write_str(name)
+    } else {
+      f.write_fmt(format_args!("<UNKNOWN {:?}>", self.0))
+    }
+  }
+}
+impl<'a> ::flatbuffers::Follow<'a> for ChatKind {
+  type Inner = Self;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    let b = unsafe { ::flatbuffers::read_scalar_at::<u8>(buf, loc) };
+    Self(b)
+  }
+}
+
+impl ::flatbuffers::Push for ChatKind {
+    type Output = ChatKind;
+    #[inline]
+    unsafe fn push(&self, dst: &mut [u8], _written_len: usize) {
+        unsafe { ::flatbuffers::emplace_scalar::<u8>(dst, self.0) };
+    }
+}
+
+impl ::flatbuffers::EndianScalar for ChatKind {
+  type Scalar = u8;
+  #[inline]
+  fn to_little_endian(self) -> u8 {
+    self.0.to_le()
+  }
+  #[inline]
+  #[allow(clippy::wrong_self_convention)]
+  fn from_little_endian(v: u8) -> Self {
+    let b = u8::from_le(v);
+    Self(b)
+  }
+}
+
+impl<'a> ::flatbuffers::Verifiable for ChatKind {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    u8::run_verifier(v, pos)
+  }
+}
+
+impl ::flatbuffers::SimpleToVerifyInSlice for ChatKind {}
+#[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
+pub const ENUM_MIN_CLIENT_MESSAGE: u8 = 0;
+#[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
+pub const ENUM_MAX_CLIENT_MESSAGE: u8 = 22;
+#[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
+#[allow(non_camel_case_types)]
+pub const ENUM_VALUES_CLIENT_MESSAGE: [ClientMessage; 23] = [
   ClientMessage::NONE,
   ClientMessage::Hello,
   ClientMessage::Proof,
@@ -652,6 +752,8 @@ pub const ENUM_VALUES_CLIENT_MESSAGE: [ClientMessage; 21] = [
   ClientMessage::Write,
   ClientMessage::Command,
   ClientMessage::Ping,
+  ClientMessage::Say,
+  ClientMessage::Complete,
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
@@ -680,9 +782,11 @@ impl ClientMessage {
   pub const Write: Self = Self(18);
   pub const Command: Self = Self(19);
   pub const Ping: Self = Self(20);
+  pub const Say: Self = Self(21);
+  pub const Complete: Self = Self(22);
 
   pub const ENUM_MIN: u8 = 0;
-  pub const ENUM_MAX: u8 = 20;
+  pub const ENUM_MAX: u8 = 22;
   pub const ENUM_VALUES: &'static [Self] = &[
     Self::NONE,
     Self::Hello,
@@ -705,6 +809,8 @@ impl ClientMessage {
     Self::Write,
     Self::Command,
     Self::Ping,
+    Self::Say,
+    Self::Complete,
   ];
   /// Returns the variant's name or "" if unknown.
   pub fn variant_name(self) -> Option<&'static str> {
@@ -730,6 +836,8 @@ impl ClientMessage {
       Self::Write => Some("Write"),
       Self::Command => Some("Command"),
       Self::Ping => Some("Ping"),
+      Self::Say => Some("Say"),
+      Self::Complete => Some("Complete"),
       _ => None,
     }
   }
@@ -789,10 +897,10 @@ pub struct ClientMessageUnionTableOffset {}
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
 pub const ENUM_MIN_SERVER_MESSAGE: u8 = 0;
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
-pub const ENUM_MAX_SERVER_MESSAGE: u8 = 18;
+pub const ENUM_MAX_SERVER_MESSAGE: u8 = 23;
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
 #[allow(non_camel_case_types)]
-pub const ENUM_VALUES_SERVER_MESSAGE: [ServerMessage; 19] = [
+pub const ENUM_VALUES_SERVER_MESSAGE: [ServerMessage; 24] = [
   ServerMessage::NONE,
   ServerMessage::Challenge,
   ServerMessage::Welcome,
@@ -812,6 +920,11 @@ pub const ENUM_VALUES_SERVER_MESSAGE: [ServerMessage; 19] = [
   ServerMessage::CommandRefused,
   ServerMessage::Bounds,
   ServerMessage::Pong,
+  ServerMessage::ChatLine,
+  ServerMessage::Completions,
+  ServerMessage::Environment,
+  ServerMessage::GameInfo,
+  ServerMessage::ScriptFault,
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
@@ -838,9 +951,14 @@ impl ServerMessage {
   pub const CommandRefused: Self = Self(16);
   pub const Bounds: Self = Self(17);
   pub const Pong: Self = Self(18);
+  pub const ChatLine: Self = Self(19);
+  pub const Completions: Self = Self(20);
+  pub const Environment: Self = Self(21);
+  pub const GameInfo: Self = Self(22);
+  pub const ScriptFault: Self = Self(23);
 
   pub const ENUM_MIN: u8 = 0;
-  pub const ENUM_MAX: u8 = 18;
+  pub const ENUM_MAX: u8 = 23;
   pub const ENUM_VALUES: &'static [Self] = &[
     Self::NONE,
     Self::Challenge,
@@ -861,6 +979,11 @@ impl ServerMessage {
     Self::CommandRefused,
     Self::Bounds,
     Self::Pong,
+    Self::ChatLine,
+    Self::Completions,
+    Self::Environment,
+    Self::GameInfo,
+    Self::ScriptFault,
   ];
   /// Returns the variant's name or "" if unknown.
   pub fn variant_name(self) -> Option<&'static str> {
@@ -884,6 +1007,11 @@ impl ServerMessage {
       Self::CommandRefused => Some("CommandRefused"),
       Self::Bounds => Some("Bounds"),
       Self::Pong => Some("Pong"),
+      Self::ChatLine => Some("ChatLine"),
+      Self::Completions => Some("Completions"),
+      Self::Environment => Some("Environment"),
+      Self::GameInfo => Some("GameInfo"),
+      Self::ScriptFault => Some("ScriptFault"),
       _ => None,
     }
   }
@@ -4309,6 +4437,217 @@ impl ::core::fmt::Debug for Ping<'_> {
       ds.finish()
   }
 }
+pub enum SayOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct Say<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for Say<'a> {
+  type Inner = Say<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> Say<'a> {
+  pub const VT_TEXT: ::flatbuffers::VOffsetT = 4;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    Say { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args SayArgs<'args>
+  ) -> ::flatbuffers::WIPOffset<Say<'bldr>> {
+    let mut builder = SayBuilder::new(_fbb);
+    if let Some(x) = args.text { builder.add_text(x); }
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn text(&self) -> &'a str {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<&str>>(Say::VT_TEXT, None).unwrap()}
+  }
+}
+
+impl ::flatbuffers::Verifiable for Say<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("text", Self::VT_TEXT, true)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct SayArgs<'a> {
+    pub text: Option<::flatbuffers::WIPOffset<&'a str>>,
+}
+impl<'a> Default for SayArgs<'a> {
+  #[inline]
+  fn default() -> Self {
+    SayArgs {
+      text: None, // required field
+    }
+  }
+}
+
+pub struct SayBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> SayBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_text(&mut self, text: ::flatbuffers::WIPOffset<&'b  str>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Say::VT_TEXT, text);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> SayBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    SayBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<Say<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    self.fbb_.required(o, Say::VT_TEXT,"text");
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for Say<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("Say");
+      ds.field("text", &self.text());
+      ds.finish()
+  }
+}
+pub enum CompleteOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct Complete<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for Complete<'a> {
+  type Inner = Complete<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> Complete<'a> {
+  pub const VT_ID: ::flatbuffers::VOffsetT = 4;
+  pub const VT_TEXT: ::flatbuffers::VOffsetT = 6;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    Complete { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args CompleteArgs<'args>
+  ) -> ::flatbuffers::WIPOffset<Complete<'bldr>> {
+    let mut builder = CompleteBuilder::new(_fbb);
+    if let Some(x) = args.text { builder.add_text(x); }
+    builder.add_id(args.id);
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn id(&self) -> u32 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u32>(Complete::VT_ID, Some(0)).unwrap()}
+  }
+  #[inline]
+  pub fn text(&self) -> &'a str {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<&str>>(Complete::VT_TEXT, None).unwrap()}
+  }
+}
+
+impl ::flatbuffers::Verifiable for Complete<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<u32>("id", Self::VT_ID, false)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("text", Self::VT_TEXT, true)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct CompleteArgs<'a> {
+    pub id: u32,
+    pub text: Option<::flatbuffers::WIPOffset<&'a str>>,
+}
+impl<'a> Default for CompleteArgs<'a> {
+  #[inline]
+  fn default() -> Self {
+    CompleteArgs {
+      id: 0,
+      text: None, // required field
+    }
+  }
+}
+
+pub struct CompleteBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> CompleteBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_id(&mut self, id: u32) {
+    self.fbb_.push_slot::<u32>(Complete::VT_ID, id, 0);
+  }
+  #[inline]
+  pub fn add_text(&mut self, text: ::flatbuffers::WIPOffset<&'b  str>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Complete::VT_TEXT, text);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> CompleteBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    CompleteBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<Complete<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    self.fbb_.required(o, Complete::VT_TEXT,"text");
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for Complete<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("Complete");
+      ds.field("id", &self.id());
+      ds.field("text", &self.text());
+      ds.finish()
+  }
+}
 pub enum ClientFrameOffset {}
 #[derive(Copy, Clone, PartialEq)]
 
@@ -4667,6 +5006,36 @@ impl<'a> ClientFrame<'a> {
     }
   }
 
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn message_as_say(&self) -> Option<Say<'a>> {
+    if self.message_type() == ClientMessage::Say {
+      self.message().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { Say::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn message_as_complete(&self) -> Option<Complete<'a>> {
+    if self.message_type() == ClientMessage::Complete {
+      self.message().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { Complete::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
 }
 
 impl ::flatbuffers::Verifiable for ClientFrame<'_> {
@@ -4698,6 +5067,8 @@ impl ::flatbuffers::Verifiable for ClientFrame<'_> {
           ClientMessage::Write => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Write>>("ClientMessage::Write", pos),
           ClientMessage::Command => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Command>>("ClientMessage::Command", pos),
           ClientMessage::Ping => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Ping>>("ClientMessage::Ping", pos),
+          ClientMessage::Say => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Say>>("ClientMessage::Say", pos),
+          ClientMessage::Complete => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Complete>>("ClientMessage::Complete", pos),
           _ => Ok(()),
         }
      })?
@@ -4899,6 +5270,20 @@ impl ::core::fmt::Debug for ClientFrame<'_> {
             ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
           }
         },
+        ClientMessage::Say => {
+          if let Some(x) = self.message_as_say() {
+            ds.field("message", &x)
+          } else {
+            ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
+        ClientMessage::Complete => {
+          if let Some(x) = self.message_as_complete() {
+            ds.field("message", &x)
+          } else {
+            ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
         _ => {
           let x: Option<()> = None;
           ds.field("message", &x)
@@ -5039,6 +5424,7 @@ impl<'a> Welcome<'a> {
   pub const VT_AMBIENT: ::flatbuffers::VOffsetT = 36;
   pub const VT_TRUSTED_MOVES: ::flatbuffers::VOffsetT = 38;
   pub const VT_IS_OPERATOR: ::flatbuffers::VOffsetT = 40;
+  pub const VT_ROOM: ::flatbuffers::VOffsetT = 42;
 
   #[inline]
   pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
@@ -5053,6 +5439,7 @@ impl<'a> Welcome<'a> {
     builder.add_reach(args.reach);
     builder.add_max_speed(args.max_speed);
     builder.add_node(args.node);
+    if let Some(x) = args.room { builder.add_room(x); }
     builder.add_max_pending_edits(args.max_pending_edits);
     builder.add_max_edit_cells(args.max_edit_cells);
     builder.add_cells_per_second(args.cells_per_second);
@@ -5206,6 +5593,13 @@ impl<'a> Welcome<'a> {
     // which contains a valid value in this slot
     unsafe { self._tab.get::<bool>(Welcome::VT_IS_OPERATOR, Some(false)).unwrap()}
   }
+  #[inline]
+  pub fn room(&self) -> Option<&'a str> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<&str>>(Welcome::VT_ROOM, None)}
+  }
 }
 
 impl ::flatbuffers::Verifiable for Welcome<'_> {
@@ -5233,6 +5627,7 @@ impl ::flatbuffers::Verifiable for Welcome<'_> {
      .visit_field::<u8>("ambient", Self::VT_AMBIENT, false)?
      .visit_field::<bool>("trusted_moves", Self::VT_TRUSTED_MOVES, false)?
      .visit_field::<bool>("is_operator", Self::VT_IS_OPERATOR, false)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("room", Self::VT_ROOM, false)?
      .finish();
     Ok(())
   }
@@ -5257,6 +5652,7 @@ pub struct WelcomeArgs<'a> {
     pub ambient: Option<u8>,
     pub trusted_moves: bool,
     pub is_operator: bool,
+    pub room: Option<::flatbuffers::WIPOffset<&'a str>>,
 }
 impl<'a> Default for WelcomeArgs<'a> {
   #[inline]
@@ -5281,6 +5677,7 @@ impl<'a> Default for WelcomeArgs<'a> {
       ambient: None,
       trusted_moves: false,
       is_operator: false,
+      room: None,
     }
   }
 }
@@ -5367,6 +5764,10 @@ impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> WelcomeBuilder<'a, 'b, A> {
     self.fbb_.push_slot::<bool>(Welcome::VT_IS_OPERATOR, is_operator, false);
   }
   #[inline]
+  pub fn add_room(&mut self, room: ::flatbuffers::WIPOffset<&'b  str>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Welcome::VT_ROOM, room);
+  }
+  #[inline]
   pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> WelcomeBuilder<'a, 'b, A> {
     let start = _fbb.start_table();
     WelcomeBuilder {
@@ -5406,6 +5807,7 @@ impl ::core::fmt::Debug for Welcome<'_> {
       ds.field("ambient", &self.ambient());
       ds.field("trusted_moves", &self.trusted_moves());
       ds.field("is_operator", &self.is_operator());
+      ds.field("room", &self.room());
       ds.finish()
   }
 }
@@ -8093,6 +8495,910 @@ impl ::core::fmt::Debug for Pong<'_> {
       ds.finish()
   }
 }
+pub enum SpanOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct Span<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for Span<'a> {
+  type Inner = Span<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> Span<'a> {
+  pub const VT_TEXT: ::flatbuffers::VOffsetT = 4;
+  pub const VT_COLOR: ::flatbuffers::VOffsetT = 6;
+  pub const VT_BOLD: ::flatbuffers::VOffsetT = 8;
+  pub const VT_ITALIC: ::flatbuffers::VOffsetT = 10;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    Span { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args SpanArgs<'args>
+  ) -> ::flatbuffers::WIPOffset<Span<'bldr>> {
+    let mut builder = SpanBuilder::new(_fbb);
+    if let Some(x) = args.color { builder.add_color(x); }
+    if let Some(x) = args.text { builder.add_text(x); }
+    builder.add_italic(args.italic);
+    builder.add_bold(args.bold);
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn text(&self) -> &'a str {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<&str>>(Span::VT_TEXT, None).unwrap()}
+  }
+  #[inline]
+  pub fn color(&self) -> Option<&'a Color> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<Color>(Span::VT_COLOR, None)}
+  }
+  #[inline]
+  pub fn bold(&self) -> bool {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<bool>(Span::VT_BOLD, Some(false)).unwrap()}
+  }
+  #[inline]
+  pub fn italic(&self) -> bool {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<bool>(Span::VT_ITALIC, Some(false)).unwrap()}
+  }
+}
+
+impl ::flatbuffers::Verifiable for Span<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("text", Self::VT_TEXT, true)?
+     .visit_field::<Color>("color", Self::VT_COLOR, false)?
+     .visit_field::<bool>("bold", Self::VT_BOLD, false)?
+     .visit_field::<bool>("italic", Self::VT_ITALIC, false)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct SpanArgs<'a> {
+    pub text: Option<::flatbuffers::WIPOffset<&'a str>>,
+    pub color: Option<&'a Color>,
+    pub bold: bool,
+    pub italic: bool,
+}
+impl<'a> Default for SpanArgs<'a> {
+  #[inline]
+  fn default() -> Self {
+    SpanArgs {
+      text: None, // required field
+      color: None,
+      bold: false,
+      italic: false,
+    }
+  }
+}
+
+pub struct SpanBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> SpanBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_text(&mut self, text: ::flatbuffers::WIPOffset<&'b  str>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Span::VT_TEXT, text);
+  }
+  #[inline]
+  pub fn add_color(&mut self, color: &Color) {
+    self.fbb_.push_slot_always::<&Color>(Span::VT_COLOR, color);
+  }
+  #[inline]
+  pub fn add_bold(&mut self, bold: bool) {
+    self.fbb_.push_slot::<bool>(Span::VT_BOLD, bold, false);
+  }
+  #[inline]
+  pub fn add_italic(&mut self, italic: bool) {
+    self.fbb_.push_slot::<bool>(Span::VT_ITALIC, italic, false);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> SpanBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    SpanBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<Span<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    self.fbb_.required(o, Span::VT_TEXT,"text");
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for Span<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("Span");
+      ds.field("text", &self.text());
+      ds.field("color", &self.color());
+      ds.field("bold", &self.bold());
+      ds.field("italic", &self.italic());
+      ds.finish()
+  }
+}
+pub enum ChatLineOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct ChatLine<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for ChatLine<'a> {
+  type Inner = ChatLine<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> ChatLine<'a> {
+  pub const VT_KIND: ::flatbuffers::VOffsetT = 4;
+  pub const VT_PLAYER: ::flatbuffers::VOffsetT = 6;
+  pub const VT_NAME: ::flatbuffers::VOffsetT = 8;
+  pub const VT_TO: ::flatbuffers::VOffsetT = 10;
+  pub const VT_SPANS: ::flatbuffers::VOffsetT = 12;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    ChatLine { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args ChatLineArgs<'args>
+  ) -> ::flatbuffers::WIPOffset<ChatLine<'bldr>> {
+    let mut builder = ChatLineBuilder::new(_fbb);
+    if let Some(x) = args.spans { builder.add_spans(x); }
+    if let Some(x) = args.to { builder.add_to(x); }
+    if let Some(x) = args.name { builder.add_name(x); }
+    if let Some(x) = args.player { builder.add_player(x); }
+    builder.add_kind(args.kind);
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn kind(&self) -> ChatKind {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<ChatKind>(ChatLine::VT_KIND, Some(ChatKind::Notice)).unwrap()}
+  }
+  #[inline]
+  pub fn player(&self) -> Option<::flatbuffers::Vector<'a, u8>> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'a, u8>>>(ChatLine::VT_PLAYER, None)}
+  }
+  #[inline]
+  pub fn name(&self) -> Option<&'a str> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<&str>>(ChatLine::VT_NAME, None)}
+  }
+  #[inline]
+  pub fn to(&self) -> Option<&'a str> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<&str>>(ChatLine::VT_TO, None)}
+  }
+  #[inline]
+  pub fn spans(&self) -> ::flatbuffers::Vector<'a, ::flatbuffers::ForwardsUOffset<Span<'a>>> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'a, ::flatbuffers::ForwardsUOffset<Span>>>>(ChatLine::VT_SPANS, None).unwrap()}
+  }
+}
+
+impl ::flatbuffers::Verifiable for ChatLine<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<ChatKind>("kind", Self::VT_KIND, false)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, u8>>>("player", Self::VT_PLAYER, false)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("name", Self::VT_NAME, false)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("to", Self::VT_TO, false)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, ::flatbuffers::ForwardsUOffset<Span>>>>("spans", Self::VT_SPANS, true)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct ChatLineArgs<'a> {
+    pub kind: ChatKind,
+    pub player: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, u8>>>,
+    pub name: Option<::flatbuffers::WIPOffset<&'a str>>,
+    pub to: Option<::flatbuffers::WIPOffset<&'a str>>,
+    pub spans: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, ::flatbuffers::ForwardsUOffset<Span<'a>>>>>,
+}
+impl<'a> Default for ChatLineArgs<'a> {
+  #[inline]
+  fn default() -> Self {
+    ChatLineArgs {
+      kind: ChatKind::Notice,
+      player: None,
+      name: None,
+      to: None,
+      spans: None, // required field
+    }
+  }
+}
+
+pub struct ChatLineBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> ChatLineBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_kind(&mut self, kind: ChatKind) {
+    self.fbb_.push_slot::<ChatKind>(ChatLine::VT_KIND, kind, ChatKind::Notice);
+  }
+  #[inline]
+  pub fn add_player(&mut self, player: ::flatbuffers::WIPOffset<::flatbuffers::Vector<'b , u8>>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(ChatLine::VT_PLAYER, player);
+  }
+  #[inline]
+  pub fn add_name(&mut self, name: ::flatbuffers::WIPOffset<&'b  str>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(ChatLine::VT_NAME, name);
+  }
+  #[inline]
+  pub fn add_to(&mut self, to: ::flatbuffers::WIPOffset<&'b  str>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(ChatLine::VT_TO, to);
+  }
+  #[inline]
+  pub fn add_spans(&mut self, spans: ::flatbuffers::WIPOffset<::flatbuffers::Vector<'b , ::flatbuffers::ForwardsUOffset<Span<'b >>>>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(ChatLine::VT_SPANS, spans);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> ChatLineBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    ChatLineBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<ChatLine<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    self.fbb_.required(o, ChatLine::VT_SPANS,"spans");
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for ChatLine<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("ChatLine");
+      ds.field("kind", &self.kind());
+      ds.field("player", &self.player());
+      ds.field("name", &self.name());
+      ds.field("to", &self.to());
+      ds.field("spans", &self.spans());
+      ds.finish()
+  }
+}
+pub enum CompletionsOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct Completions<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for Completions<'a> {
+  type Inner = Completions<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> Completions<'a> {
+  pub const VT_ID: ::flatbuffers::VOffsetT = 4;
+  pub const VT_OPTIONS: ::flatbuffers::VOffsetT = 6;
+  pub const VT_USAGE: ::flatbuffers::VOffsetT = 8;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    Completions { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args CompletionsArgs<'args>
+  ) -> ::flatbuffers::WIPOffset<Completions<'bldr>> {
+    let mut builder = CompletionsBuilder::new(_fbb);
+    if let Some(x) = args.usage { builder.add_usage(x); }
+    if let Some(x) = args.options { builder.add_options(x); }
+    builder.add_id(args.id);
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn id(&self) -> u32 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u32>(Completions::VT_ID, Some(0)).unwrap()}
+  }
+  #[inline]
+  pub fn options(&self) -> ::flatbuffers::Vector<'a, ::flatbuffers::ForwardsUOffset<&'a str>> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'a, ::flatbuffers::ForwardsUOffset<&'a str>>>>(Completions::VT_OPTIONS, None).unwrap()}
+  }
+  #[inline]
+  pub fn usage(&self) -> Option<&'a str> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<&str>>(Completions::VT_USAGE, None)}
+  }
+}
+
+impl ::flatbuffers::Verifiable for Completions<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<u32>("id", Self::VT_ID, false)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, ::flatbuffers::ForwardsUOffset<&'_ str>>>>("options", Self::VT_OPTIONS, true)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("usage", Self::VT_USAGE, false)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct CompletionsArgs<'a> {
+    pub id: u32,
+    pub options: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, ::flatbuffers::ForwardsUOffset<&'a str>>>>,
+    pub usage: Option<::flatbuffers::WIPOffset<&'a str>>,
+}
+impl<'a> Default for CompletionsArgs<'a> {
+  #[inline]
+  fn default() -> Self {
+    CompletionsArgs {
+      id: 0,
+      options: None, // required field
+      usage: None,
+    }
+  }
+}
+
+pub struct CompletionsBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> CompletionsBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_id(&mut self, id: u32) {
+    self.fbb_.push_slot::<u32>(Completions::VT_ID, id, 0);
+  }
+  #[inline]
+  pub fn add_options(&mut self, options: ::flatbuffers::WIPOffset<::flatbuffers::Vector<'b , ::flatbuffers::ForwardsUOffset<&'b  str>>>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Completions::VT_OPTIONS, options);
+  }
+  #[inline]
+  pub fn add_usage(&mut self, usage: ::flatbuffers::WIPOffset<&'b  str>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Completions::VT_USAGE, usage);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> CompletionsBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    CompletionsBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<Completions<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    self.fbb_.required(o, Completions::VT_OPTIONS,"options");
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for Completions<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("Completions");
+      ds.field("id", &self.id());
+      ds.field("options", &self.options());
+      ds.field("usage", &self.usage());
+      ds.finish()
+  }
+}
+pub enum EnvironmentOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct Environment<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for Environment<'a> {
+  type Inner = Environment<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> Environment<'a> {
+  pub const VT_TIME: ::flatbuffers::VOffsetT = 4;
+  pub const VT_DAY_SECONDS: ::flatbuffers::VOffsetT = 6;
+  pub const VT_SKY: ::flatbuffers::VOffsetT = 8;
+  pub const VT_FOG: ::flatbuffers::VOffsetT = 10;
+  pub const VT_FOG_DISTANCE: ::flatbuffers::VOffsetT = 12;
+  pub const VT_SUN: ::flatbuffers::VOffsetT = 14;
+  pub const VT_SUN_BEARING: ::flatbuffers::VOffsetT = 16;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    Environment { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args EnvironmentArgs<'args>
+  ) -> ::flatbuffers::WIPOffset<Environment<'bldr>> {
+    let mut builder = EnvironmentBuilder::new(_fbb);
+    builder.add_sun_bearing(args.sun_bearing);
+    builder.add_fog_distance(args.fog_distance);
+    builder.add_day_seconds(args.day_seconds);
+    builder.add_time(args.time);
+    if let Some(x) = args.sun { builder.add_sun(x); }
+    if let Some(x) = args.fog { builder.add_fog(x); }
+    if let Some(x) = args.sky { builder.add_sky(x); }
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn time(&self) -> f64 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<f64>(Environment::VT_TIME, Some(0.0)).unwrap()}
+  }
+  #[inline]
+  pub fn day_seconds(&self) -> f64 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<f64>(Environment::VT_DAY_SECONDS, Some(0.0)).unwrap()}
+  }
+  #[inline]
+  pub fn sky(&self) -> Option<&'a Color> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<Color>(Environment::VT_SKY, None)}
+  }
+  #[inline]
+  pub fn fog(&self) -> Option<&'a Color> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<Color>(Environment::VT_FOG, None)}
+  }
+  #[inline]
+  pub fn fog_distance(&self) -> f64 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<f64>(Environment::VT_FOG_DISTANCE, Some(0.0)).unwrap()}
+  }
+  #[inline]
+  pub fn sun(&self) -> Option<&'a Color> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<Color>(Environment::VT_SUN, None)}
+  }
+  #[inline]
+  pub fn sun_bearing(&self) -> f64 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<f64>(Environment::VT_SUN_BEARING, Some(0.0)).unwrap()}
+  }
+}
+
+impl ::flatbuffers::Verifiable for Environment<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<f64>("time", Self::VT_TIME, false)?
+     .visit_field::<f64>("day_seconds", Self::VT_DAY_SECONDS, false)?
+     .visit_field::<Color>("sky", Self::VT_SKY, false)?
+     .visit_field::<Color>("fog", Self::VT_FOG, false)?
+     .visit_field::<f64>("fog_distance", Self::VT_FOG_DISTANCE, false)?
+     .visit_field::<Color>("sun", Self::VT_SUN, false)?
+     .visit_field::<f64>("sun_bearing", Self::VT_SUN_BEARING, false)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct EnvironmentArgs<'a> {
+    pub time: f64,
+    pub day_seconds: f64,
+    pub sky: Option<&'a Color>,
+    pub fog: Option<&'a Color>,
+    pub fog_distance: f64,
+    pub sun: Option<&'a Color>,
+    pub sun_bearing: f64,
+}
+impl<'a> Default for EnvironmentArgs<'a> {
+  #[inline]
+  fn default() -> Self {
+    EnvironmentArgs {
+      time: 0.0,
+      day_seconds: 0.0,
+      sky: None,
+      fog: None,
+      fog_distance: 0.0,
+      sun: None,
+      sun_bearing: 0.0,
+    }
+  }
+}
+
+pub struct EnvironmentBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> EnvironmentBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_time(&mut self, time: f64) {
+    self.fbb_.push_slot::<f64>(Environment::VT_TIME, time, 0.0);
+  }
+  #[inline]
+  pub fn add_day_seconds(&mut self, day_seconds: f64) {
+    self.fbb_.push_slot::<f64>(Environment::VT_DAY_SECONDS, day_seconds, 0.0);
+  }
+  #[inline]
+  pub fn add_sky(&mut self, sky: &Color) {
+    self.fbb_.push_slot_always::<&Color>(Environment::VT_SKY, sky);
+  }
+  #[inline]
+  pub fn add_fog(&mut self, fog: &Color) {
+    self.fbb_.push_slot_always::<&Color>(Environment::VT_FOG, fog);
+  }
+  #[inline]
+  pub fn add_fog_distance(&mut self, fog_distance: f64) {
+    self.fbb_.push_slot::<f64>(Environment::VT_FOG_DISTANCE, fog_distance, 0.0);
+  }
+  #[inline]
+  pub fn add_sun(&mut self, sun: &Color) {
+    self.fbb_.push_slot_always::<&Color>(Environment::VT_SUN, sun);
+  }
+  #[inline]
+  pub fn add_sun_bearing(&mut self, sun_bearing: f64) {
+    self.fbb_.push_slot::<f64>(Environment::VT_SUN_BEARING, sun_bearing, 0.0);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> EnvironmentBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    EnvironmentBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<Environment<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for Environment<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("Environment");
+      ds.field("time", &self.time());
+      ds.field("day_seconds", &self.day_seconds());
+      ds.field("sky", &self.sky());
+      ds.field("fog", &self.fog());
+      ds.field("fog_distance", &self.fog_distance());
+      ds.field("sun", &self.sun());
+      ds.field("sun_bearing", &self.sun_bearing());
+      ds.finish()
+  }
+}
+pub enum GameInfoOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct GameInfo<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for GameInfo<'a> {
+  type Inner = GameInfo<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> GameInfo<'a> {
+  pub const VT_NAME: ::flatbuffers::VOffsetT = 4;
+  pub const VT_CONTENT: ::flatbuffers::VOffsetT = 6;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    GameInfo { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args GameInfoArgs<'args>
+  ) -> ::flatbuffers::WIPOffset<GameInfo<'bldr>> {
+    let mut builder = GameInfoBuilder::new(_fbb);
+    if let Some(x) = args.content { builder.add_content(x); }
+    if let Some(x) = args.name { builder.add_name(x); }
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn name(&self) -> &'a str {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<&str>>(GameInfo::VT_NAME, None).unwrap()}
+  }
+  #[inline]
+  pub fn content(&self) -> &'a str {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<&str>>(GameInfo::VT_CONTENT, None).unwrap()}
+  }
+}
+
+impl ::flatbuffers::Verifiable for GameInfo<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("name", Self::VT_NAME, true)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("content", Self::VT_CONTENT, true)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct GameInfoArgs<'a> {
+    pub name: Option<::flatbuffers::WIPOffset<&'a str>>,
+    pub content: Option<::flatbuffers::WIPOffset<&'a str>>,
+}
+impl<'a> Default for GameInfoArgs<'a> {
+  #[inline]
+  fn default() -> Self {
+    GameInfoArgs {
+      name: None, // required field
+      content: None, // required field
+    }
+  }
+}
+
+pub struct GameInfoBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> GameInfoBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_name(&mut self, name: ::flatbuffers::WIPOffset<&'b  str>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(GameInfo::VT_NAME, name);
+  }
+  #[inline]
+  pub fn add_content(&mut self, content: ::flatbuffers::WIPOffset<&'b  str>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(GameInfo::VT_CONTENT, content);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> GameInfoBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    GameInfoBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<GameInfo<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    self.fbb_.required(o, GameInfo::VT_NAME,"name");
+    self.fbb_.required(o, GameInfo::VT_CONTENT,"content");
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for GameInfo<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("GameInfo");
+      ds.field("name", &self.name());
+      ds.field("content", &self.content());
+      ds.finish()
+  }
+}
+pub enum ScriptFaultOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct ScriptFault<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for ScriptFault<'a> {
+  type Inner = ScriptFault<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> ScriptFault<'a> {
+  pub const VT_FILE: ::flatbuffers::VOffsetT = 4;
+  pub const VT_LINE: ::flatbuffers::VOffsetT = 6;
+  pub const VT_MESSAGE: ::flatbuffers::VOffsetT = 8;
+  pub const VT_STACK: ::flatbuffers::VOffsetT = 10;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    ScriptFault { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args ScriptFaultArgs<'args>
+  ) -> ::flatbuffers::WIPOffset<ScriptFault<'bldr>> {
+    let mut builder = ScriptFaultBuilder::new(_fbb);
+    if let Some(x) = args.stack { builder.add_stack(x); }
+    if let Some(x) = args.message { builder.add_message(x); }
+    builder.add_line(args.line);
+    if let Some(x) = args.file { builder.add_file(x); }
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn file(&self) -> Option<&'a str> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<&str>>(ScriptFault::VT_FILE, None)}
+  }
+  #[inline]
+  pub fn line(&self) -> u32 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u32>(ScriptFault::VT_LINE, Some(0)).unwrap()}
+  }
+  #[inline]
+  pub fn message(&self) -> Option<&'a str> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<&str>>(ScriptFault::VT_MESSAGE, None)}
+  }
+  #[inline]
+  pub fn stack(&self) -> Option<&'a str> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<&str>>(ScriptFault::VT_STACK, None)}
+  }
+}
+
+impl ::flatbuffers::Verifiable for ScriptFault<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("file", Self::VT_FILE, false)?
+     .visit_field::<u32>("line", Self::VT_LINE, false)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("message", Self::VT_MESSAGE, false)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("stack", Self::VT_STACK, false)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct ScriptFaultArgs<'a> {
+    pub file: Option<::flatbuffers::WIPOffset<&'a str>>,
+    pub line: u32,
+    pub message: Option<::flatbuffers::WIPOffset<&'a str>>,
+    pub stack: Option<::flatbuffers::WIPOffset<&'a str>>,
+}
+impl<'a> Default for ScriptFaultArgs<'a> {
+  #[inline]
+  fn default() -> Self {
+    ScriptFaultArgs {
+      file: None,
+      line: 0,
+      message: None,
+      stack: None,
+    }
+  }
+}
+
+pub struct ScriptFaultBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> ScriptFaultBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_file(&mut self, file: ::flatbuffers::WIPOffset<&'b  str>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(ScriptFault::VT_FILE, file);
+  }
+  #[inline]
+  pub fn add_line(&mut self, line: u32) {
+    self.fbb_.push_slot::<u32>(ScriptFault::VT_LINE, line, 0);
+  }
+  #[inline]
+  pub fn add_message(&mut self, message: ::flatbuffers::WIPOffset<&'b  str>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(ScriptFault::VT_MESSAGE, message);
+  }
+  #[inline]
+  pub fn add_stack(&mut self, stack: ::flatbuffers::WIPOffset<&'b  str>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(ScriptFault::VT_STACK, stack);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> ScriptFaultBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    ScriptFaultBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<ScriptFault<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for ScriptFault<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("ScriptFault");
+      ds.field("file", &self.file());
+      ds.field("line", &self.line());
+      ds.field("message", &self.message());
+      ds.field("stack", &self.stack());
+      ds.finish()
+  }
+}
 pub enum ServerFrameOffset {}
 #[derive(Copy, Clone, PartialEq)]
 
@@ -8421,6 +9727,81 @@ impl<'a> ServerFrame<'a> {
     }
   }
 
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn message_as_chat_line(&self) -> Option<ChatLine<'a>> {
+    if self.message_type() == ServerMessage::ChatLine {
+      self.message().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { ChatLine::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn message_as_completions(&self) -> Option<Completions<'a>> {
+    if self.message_type() == ServerMessage::Completions {
+      self.message().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { Completions::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn message_as_environment(&self) -> Option<Environment<'a>> {
+    if self.message_type() == ServerMessage::Environment {
+      self.message().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { Environment::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn message_as_game_info(&self) -> Option<GameInfo<'a>> {
+    if self.message_type() == ServerMessage::GameInfo {
+      self.message().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { GameInfo::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn message_as_script_fault(&self) -> Option<ScriptFault<'a>> {
+    if self.message_type() == ServerMessage::ScriptFault {
+      self.message().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { ScriptFault::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
 }
 
 impl ::flatbuffers::Verifiable for ServerFrame<'_> {
@@ -8450,6 +9831,11 @@ impl ::flatbuffers::Verifiable for ServerFrame<'_> {
           ServerMessage::CommandRefused => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<CommandRefused>>("ServerMessage::CommandRefused", pos),
           ServerMessage::Bounds => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Bounds>>("ServerMessage::Bounds", pos),
           ServerMessage::Pong => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Pong>>("ServerMessage::Pong", pos),
+          ServerMessage::ChatLine => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<ChatLine>>("ServerMessage::ChatLine", pos),
+          ServerMessage::Completions => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Completions>>("ServerMessage::Completions", pos),
+          ServerMessage::Environment => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Environment>>("ServerMessage::Environment", pos),
+          ServerMessage::GameInfo => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<GameInfo>>("ServerMessage::GameInfo", pos),
+          ServerMessage::ScriptFault => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<ScriptFault>>("ServerMessage::ScriptFault", pos),
           _ => Ok(()),
         }
      })?
@@ -8637,6 +10023,41 @@ impl ::core::fmt::Debug for ServerFrame<'_> {
             ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
           }
         },
+        ServerMessage::ChatLine => {
+          if let Some(x) = self.message_as_chat_line() {
+            ds.field("message", &x)
+          } else {
+            ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
+        ServerMessage::Completions => {
+          if let Some(x) = self.message_as_completions() {
+            ds.field("message", &x)
+          } else {
+            ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
+        ServerMessage::Environment => {
+          if let Some(x) = self.message_as_environment() {
+            ds.field("message", &x)
+          } else {
+            ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
+        ServerMessage::GameInfo => {
+          if let Some(x) = self.message_as_game_info() {
+            ds.field("message", &x)
+          } else {
+            ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
+        ServerMessage::ScriptFault => {
+          if let Some(x) = self.message_as_script_fault() {
+            ds.field("message", &x)
+          } else {
+            ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
         _ => {
           let x: Option<()> = None;
           ds.field("message", &x)
@@ -8648,4 +10069,4 @@ impl ::core::fmt::Debug for ServerFrame<'_> {
 }  // pub mod wire
 }  // pub mod worldd
 
-// schema sha256 94c35faf0fb10adb7b1bfb518202b6d2844b60c1858e95f68349a779cb2b681b
+// schema sha256 c8b1cc833a080e4d340102a0783c5b20eaa1164bf7c1256b204c9d3524e3e749

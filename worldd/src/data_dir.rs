@@ -90,9 +90,9 @@ pub(crate) fn random_bytes() -> [u8; 32] {
 }
 
 /// Writes a whole file or none of it, readable by its owner alone, as temporary files are.
-fn write_private(folder: &Path, name: &str, text: &str) -> io::Result<()> {
+pub(crate) fn write_private(folder: &Path, name: &str, content: impl AsRef<[u8]>) -> io::Result<()> {
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(text.as_bytes())?;
+    file.write_all(content.as_ref())?;
     file.as_file().sync_all()?;
     file.persist(folder.join(name))?;
     std::fs::File::open(folder)?.sync_all()

@@ -11,17 +11,22 @@ pub mod cli;
 mod config;
 mod conformance;
 mod data_dir;
+mod games;
 mod http;
 mod listeners;
 mod net;
 mod runtime;
 mod server;
 mod telemetry;
+mod testing;
 mod web;
 mod world;
 
 pub use builds::Build;
-pub use config::{Config, GuestConfig, PlayerConfig, ThreadConfig, WebConfig, WorldConfig};
+pub use config::{
+    AnalyticsConfig, Config, GuestConfig, PlayerConfig, RoomConfig, ScriptConfig, ThreadConfig, WebConfig,
+    WorldConfig,
+};
 pub use server::{Server, ServerBuilder};
 pub use world::World;
 pub use worldd_blocks::{
@@ -29,6 +34,7 @@ pub use worldd_blocks::{
     TileHash,
 };
 pub use worldd_chunk_store::{Damage, Verified, WorldSettings};
+pub use worldd_data::StorageLimits;
 pub use worldd_edit::{Axis, Op};
 pub use worldd_host::{
     AdminError as Error, CellHistory, ErrorKind, Exported, JobInfo, JobState, Rollback, SettingsChange,
@@ -46,7 +52,7 @@ pub use worldd_physics::{
     Body, BodyKind, CastFilter, Contact, Hit, Joint, JointKind, Motor, Phase, PhysicsError, Ray, Space,
     Spring, Touched, Velocity,
 };
-pub use worldd_protocol::{Ack, Endpoint};
+pub use worldd_protocol::{Ack, Endpoint, Environment};
 pub use worldd_scene::{
     Filter, OnAncestor, OnParent, Query, Random, Scene, SceneError, Select, Span, Spawn, Structure, Timer,
     Visibility, Without,
@@ -58,8 +64,8 @@ pub use worldd_schema::{
     Misfit, Name, NodeId, Schema, Sender, Trait, Transform, Value,
 };
 pub use worldd_sim::{
-    BlockEvent, BlockEventKind, CommandEvent, Game, Held, HookResult, Player, Stage, StageError, To,
-    UseEvent, UseTarget, WriteEvent,
+    BlockEvent, BlockEventKind, BulkEvent, CommandEvent, EditEvent, Game, Held, HookResult, Player, Stage,
+    StageError, To, UseEvent, UseTarget, WriteEvent,
 };
 pub use worldd_voxel::{
     BlockBox, BlockKey, BlockPos, Census, Chunk, ChunkEditor, ChunkPos, ColumnPos, ContentHash, Editor, Face,
@@ -70,11 +76,11 @@ pub use worldd_worldgen::Generator;
 /// All that a program needs to embed a server.
 pub mod prelude {
     pub use crate::{
-        BlockBox, BlockDef, BlockEvent, BlockEventKind, BlockPos, Body, BodyKind, CastFilter, Chunk,
-        ChunkPos, ColumnPos, Command, CommandEvent, Config, Contact, DQuat, DVec3, Data, Filter, Game,
-        Generator, HookResult, Joint, LocalPos, NodeId, Op, PathRequest, Phase, Player, Preset, Progress,
-        Property, Query, Ray, Server, Shape, Spawn, Stage, StateId, Structure, Style, Texture, Timer, To,
-        Touched, Trait, Transform, UseEvent, UseTarget, Velocity, Visibility, WalkCommand, WalkSettings,
-        World, WriteEvent,
+        BlockBox, BlockDef, BlockEvent, BlockEventKind, BlockPos, Body, BodyKind, BulkEvent, CastFilter,
+        Chunk, ChunkPos, ColumnPos, Command, CommandEvent, Config, Contact, DQuat, DVec3, Data, EditEvent,
+        Filter, Game, Generator, HookResult, Joint, LocalPos, NodeId, Op, PathRequest, Phase, Player, Preset,
+        Progress, Property, Query, Ray, Server, Shape, Spawn, Stage, StateId, Structure, Style, Texture,
+        Timer, To, Touched, Trait, Transform, UseEvent, UseTarget, Velocity, Visibility, WalkCommand,
+        WalkSettings, World, WriteEvent,
     };
 }

@@ -14,6 +14,7 @@ use worldd_host::Policy;
 
 use crate::config::address;
 use crate::data_dir::Certificate;
+use crate::games::Games;
 use crate::net::{Gateway, Listener, Sites, cant_listen};
 use crate::runtime::{Dispatch, Handle, block_on, spawn};
 use crate::web::{self, LoginLinks, Pages, Places, Web};
@@ -76,14 +77,14 @@ impl Ports {
         self,
         handle: Handle,
         dispatches: UnboundedReceiver<Dispatch>,
-        (api, policy): (Router, Policy),
+        (api, policy, games): (Router, Policy, Option<Arc<Games>>),
         stop_on_signals: bool,
     ) -> Result<Listeners, Error> {
         let Self { links, quic, quic_address, tcp, sites, pages, max_players, threads, .. } = self;
         let Places { plain, websockets } = Places::claim();
         let gateway =
             Arc::new(Gateway::new(handle, quic.certificates.clone(), sites, max_players, websockets));
-        let web = Web { gateway: gateway.clone(), quic: quic_address, policy, links, pages };
+        let web = Web { gateway: gateway.clone(), quic: quic_address, policy, links, pages, games };
         Ok(vec![
             serve_quic(quic, gateway.clone(), dispatches, threads).map_err(failed)?,
             serve_http(tcp, plain, gateway, web::router(api, web), stop_on_signals).map_err(failed)?,

@@ -1,15 +1,17 @@
 //! Starting and stopping a daemon.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::{fmt, io};
 
-use worldd_blocks::Registry;
 use worldd_chunk_store::RocksDatabase;
-use worldd_host::{Depot, GameFactory, Generators, Host, HostSettings, Policy};
+use worldd_host::{Depot, GameFactory, GameSettings, Generators, Host, HostSettings, Policy, Recorder};
 use worldd_scene::{Registry as Traits, SceneError};
 use worldd_schema::{Command, Trait};
+use worldd_script::Package;
 
 use crate::data_dir::DataDir;
+use crate::games::{self, Games, Loader};
 use crate::listeners::{Listeners, Ports};
 use crate::runtime::{Handle, Runtime, block_on};
 use crate::web::LoginLinks;
@@ -23,11 +25,24 @@ pub struct ServerBuilder {
     traits: Result<Traits, SceneError>,
     game: Option<GameFactory>,
     stop_on_signals: bool,
+    pub(crate) extras: Extras,
+}
+
+/// What only the command line asks for.
+#[derive(Default)]
+pub(crate) struct Extras {
+    /// Whether the game follows its folder, and all players see its errors.
+    pub is_dev: bool,
+    /// Whether flags have set the tick rate and the view radius.
+    pub fixed: [bool; 2],
+    /// The folder for recordings.
+    pub record: Option<PathBuf>,
 }
 
 /// A daemon on its own threads. Dropping it stops it cleanly.
 pub struct Server {
-    handle: Handle,
+    pub(crate) handle: Handle,
+    pub(crate) games: Arc<Games>,
     endpoint: Option<Endpoint>,
     links: Arc<LoginLinks>,
     running: Option<Running>,
@@ -87,11 +102,11 @@ impl ServerBuilder {
     }
 
     /// Opens the store, makes the configured world if need be, and listens for players and for HTTP.
-    pub fn start(self) -> Result<Server, Error> {
-        let (config, stop_on_signals) = (self.config.clone(), self.stop_on_signals);
-        let mut policy = config.policy(String::new())?;
-        let registry = self.registry()?;
-        let (data, database) = self.claim()?;
+    pub fn start(mut self) -> Result<Server, Error> {
+        let (mut policy, stop_on_signals) = (self.config.policy(String::new())?, self.stop_on_signals);
+        let (data, database, games) = self.claim()?;
+        games.live().inspect(|package| self.config.follow(&package.game.manifest, self.extras.fixed));
+        let config = self.config.clone();
         let (ports, admin_token) = (Ports::bind(&config, data.certificate()?)?, data.admin_token()?);
 
         policy.admin_token = admin_token.clone();
@@ -100,7 +115,7 @@ impl ServerBuilder {
                 "guests are off, so players need the admin token; set guests.enabled to let anyone in"
             );
         }
-        let mut server = self.run(data.clone(), database, registry.clone(), policy.clone())?;
+        let mut server = self.run((data.clone(), database, games), policy.clone(), true)?;
         let seed = config.world.seed.map(i64::cast_unsigned);
         let world = server.world(&config.world.name);
         world.create(config.world.generator.as_deref(), seed)?;
@@ -112,61 +127,97 @@ impl ServerBuilder {
         (endpoint.admin_token, server.links) = (admin_token, ports.links.clone());
         let Running { runtime, listeners, .. } = server.running.as_mut().expect("it has just started");
         let dispatches = runtime.dispatches.take().expect("there is one listener");
-        let api = http::router(server.handle.clone(), policy.clone(), registry);
-        *listeners = ports.serve(server.handle.clone(), dispatches, (api, policy), stop_on_signals)?;
+        let api = http::router(server.handle.clone(), policy.clone(), server.games.clone());
+        *listeners = ports.serve(
+            server.handle.clone(),
+            dispatches,
+            (api, policy, Some(server.games.clone())),
+            stop_on_signals,
+        )?;
         data.publish(&endpoint)?;
         server.endpoint = Some(endpoint);
         Ok(server)
     }
 
-    /// Opens the store with no listeners and makes no world, for work on a stopped daemon's folder.
+    /// Opens the store with no listeners and makes no world, for work on a stopped daemon's folder. No room's
+    /// script runs.
     pub fn open(self) -> Result<Server, Error> {
-        let registry = self.registry()?;
-        let (data, database) = self.claim()?;
-        let nobody = Policy { admin_token: String::new(), guests: false, guests_teleport: false };
-        self.run(data, database, registry, nobody)
+        let claimed = self.claim()?;
+        self.run(claimed, Policy::default(), false)
     }
 
-    fn registry(&self) -> Result<Arc<Registry>, Error> {
-        let mut registry = self.config.blocks()?;
-        let declared = self.blocks.iter().try_for_each(|block| registry.declare(block.clone()));
-        declared.map(|()| Arc::new(registry)).map_err(|error| Error::new(ErrorKind::Invalid, error))
+    /// Also gives the game that the configuration names.
+    fn load(&self) -> Result<(Loader, Option<Arc<Package>>), Error> {
+        let (mut loader, invalid) =
+            (Loader::new(&self.config), |cause: String| Error::new(ErrorKind::Invalid, cause));
+        loader.traits = self.traits.as_ref().map_err(|error| invalid(error.to_string()))?.clone();
+        let declared =
+            self.blocks.iter().try_for_each(|block| Arc::make_mut(&mut loader.blocks).declare(block.clone()));
+        declared.map_err(|error| invalid(error.to_string()))?;
+        let package =
+            self.config.game.as_ref().map(|path| loader.load(path).map_err(games::invalid)).transpose()?;
+        if self.game.is_some() && package.as_ref().is_some_and(|package| package.has_scripts()) {
+            return Err(invalid(
+                "a server runs the hooks of ServerBuilder::game or a game's scripts, not both".into(),
+            ));
+        }
+        Ok((loader, package))
     }
 
-    fn claim(&self) -> Result<(DataDir, RocksDatabase), Error> {
+    fn claim(&self) -> Result<(DataDir, RocksDatabase, Games), Error> {
         self.config.check()?;
-        let data = DataDir(self.config.data.clone());
+        let ((loader, package), data) = (self.load()?, DataDir(self.config.data.clone()));
         let database = RocksDatabase::open(&data.store())?;
         // With the lock held, an endpoint file is one that a crash left behind.
         data.unpublish();
-        Ok((data, database))
+        let games = Games::new(loader, package, (!self.extras.is_dev).then_some(&data))?;
+        Ok((data, database, games))
     }
 
     fn run(
         self,
-        data: DataDir,
-        database: RocksDatabase,
-        registry: Arc<Registry>,
+        (data, database, games): (DataDir, RocksDatabase, Games),
         policy: Policy,
+        runs_scripts: bool,
     ) -> Result<Server, Error> {
-        let Self { config, generators, traits, game, .. } = self;
-        let mut room = config.room();
-        room.traits = Arc::new(traits.map_err(|error| Error::new(ErrorKind::Invalid, error))?);
-        let database = Arc::new(database);
-        let depot = Depot::new(database.clone(), registry, generators?);
+        let Self { config, generators, game, extras, .. } = self;
+        let (mut room, database) = (config.room(), Arc::new(database));
+        room.traits = Arc::new(games.loader.traits.clone());
+        let settings = GameSettings {
+            package: games.live(),
+            runs_scripts,
+            shows_faults: extras.is_dev,
+            ..config.games()
+        };
+        let depot = Depot::new(database.clone(), games.loader.blocks.clone(), generators?);
+        let depot = depot.recording(extras.record.map(recorder).transpose()?);
+        let opened = depot.open_all(&settings)?;
+
         let (max_players, cache_bytes) =
             (config.players.max as usize, config.cache_megabytes as usize * 1_000_000);
-        let host = Host::new(HostSettings { room, policy, max_players, cache_bytes }, game);
-        let opened = depot.open_all()?;
+        let host = Host::new(HostSettings { room, policy, max_players, cache_bytes, games: settings }, game);
         let runtime = Runtime::start(host, depot, opened, &config)?;
-        let handle = runtime.handle.clone();
         Ok(Server {
-            handle,
+            handle: runtime.handle.clone(),
+            games: Arc::new(games),
             endpoint: None,
             links: Arc::default(),
             running: Some(Running { runtime, listeners: Vec::new(), database, data }),
         })
     }
+}
+
+/// A recording never replaces another: the second of a room is `NAME.2.rec`.
+fn recorder(folder: PathBuf) -> Result<Recorder, Error> {
+    let failed =
+        |error| Error::new(ErrorKind::Failed, format!("can't record in {}: {error}", folder.display()));
+    std::fs::create_dir_all(&folder).map_err(failed)?;
+    Ok(Box::new(move |room| {
+        let name = |number| if number == 1 { format!("{room}.rec") } else { format!("{room}.{number}.rec") };
+        let path =
+            (1u64..).map(|number| folder.join(name(number))).find(|path| !path.exists()).unwrap_or_default();
+        Ok(Box::new(std::fs::File::create_new(path)?))
+    }))
 }
 
 impl Server {
@@ -179,6 +230,7 @@ impl Server {
             traits: Ok(worldd_sim::builtin_traits()),
             game: None,
             stop_on_signals: false,
+            extras: Extras::default(),
         }
     }
 

@@ -1,7 +1,5 @@
 //! What `/metrics` shows. Each server has its own registry, so several can run in one process.
 
-use std::time::Duration;
-
 use metrics::{
     Counter, Histogram, counter, describe_counter, describe_gauge, describe_histogram, gauge, histogram,
 };
@@ -13,7 +11,7 @@ use worldd_host::HostStats;
 pub struct Telemetry {
     recorder: PrometheusRecorder,
     host: Mutex<HostStats>,
-    tick_seconds: Histogram,
+    pub tick_seconds: Histogram,
     pub commit_seconds: Histogram,
     pub overruns: Counter,
     pub sent_bytes: Counter,
@@ -33,7 +31,7 @@ impl Telemetry {
         let (tick_seconds, commit_seconds, overruns, sent_bytes, connections) =
             metrics::with_local_recorder(&recorder, || {
                 (
-                    timed("worldd_tick_seconds", "How long a tick took."),
+                    timed("worldd_tick_seconds", "How long after it was due a room's tick ended."),
                     timed("worldd_commit_seconds", "How long a commit took to be durable."),
                     total("worldd_tick_overruns_total", "Ticks that ended after the next was due."),
                     total("worldd_sent_bytes_total", "The bytes of all frames sent."),
@@ -51,8 +49,7 @@ impl Telemetry {
         }
     }
 
-    pub fn ticked(&self, took: Duration, stats: HostStats) {
-        self.tick_seconds.record(took);
+    pub fn ticked(&self, stats: HostStats) {
         *self.host.lock() = stats;
         // Samples are kept one by one until this folds them into their buckets.
         if stats.ticks.is_multiple_of(256) {
@@ -72,6 +69,8 @@ impl Telemetry {
             total("worldd_chunks_unreadable_total", "Chunks that could not be read.")
                 .absolute(host.chunks_unreadable);
             level("worldd_players", "Players connected.", host.players);
+            level("worldd_rooms", "Worlds and rooms that are open.", host.rooms);
+            level("worldd_script_bytes", "The memory of their scripts.", host.script_bytes);
             level("worldd_cached_chunks", "Chunks in memory.", host.cached_chunks);
             level("worldd_cached_bytes", "The memory that they take.", host.cached_bytes);
             resident_bytes()

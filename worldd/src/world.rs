@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use worldd_formats::Format;
-use worldd_host::{AdminReply, AdminRequest, Change, NewWorld, Program, StageProgram};
+use worldd_host::{AdminReply, AdminRequest, Change, HostRequest, NewWorld, Program, StageProgram};
 use worldd_voxel::{BlockBox, BlockKey, BlockPos, Census, Editor, StateId};
 
 use crate::runtime::{Handle, block_on};
@@ -19,6 +19,8 @@ use crate::{
 pub(crate) trait Backend: Send + Sync {
     fn call(&self, world: &str, request: AdminRequest) -> Result<AdminReply, Error>;
 
+    fn request(&self, request: HostRequest) -> Result<AdminReply, Error>;
+
     /// Whether it is another process, which may have players to keep serving.
     fn is_remote(&self) -> bool {
         false
@@ -28,6 +30,10 @@ pub(crate) trait Backend: Send + Sync {
 impl Backend for Handle {
     fn call(&self, world: &str, request: AdminRequest) -> Result<AdminReply, Error> {
         block_on(Handle::call(self, world, request))
+    }
+
+    fn request(&self, request: HostRequest) -> Result<AdminReply, Error> {
+        block_on(Handle::request(self, request))
     }
 }
 
@@ -227,7 +233,7 @@ impl World {
 }
 
 /// Replaces a file only with a whole one, and finds out that it can't be written before the work is done.
-fn save<T>(path: &Path, make: impl FnOnce() -> Result<(Vec<u8>, T), Error>) -> Result<T, Error> {
+pub(crate) fn save<T>(path: &Path, make: impl FnOnce() -> Result<(Vec<u8>, T), Error>) -> Result<T, Error> {
     use std::os::unix::fs::PermissionsExt;
     let failed = |error: std::io::Error| {
         // The error's own text would name the temporary file.

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use worldd_blocks::TileHash;
-use worldd_protocol::{Ack, Refusal};
+use worldd_protocol::{Ack, ChatLine, Refusal};
 use worldd_schema::{Command, NodeId, Transform, Value};
 use worldd_voxel::{BlockKey, BlockPos, ChunkPos};
 
@@ -62,6 +62,10 @@ pub enum Event {
     TileUnknown(TileHash),
     /// The server put the player somewhere, as they asked, as the game did, or because a trusted move was impossible.
     Teleported(Transform),
+    /// A chat message, or the answer to a slash command.
+    Chat(Box<ChatLine>),
+    /// The player is now in another room, of this name. Requests that had no answer are refused as cancelled.
+    Entered(Box<str>),
     /// This many events were dropped because nobody read them.
     Missed(u64),
 }

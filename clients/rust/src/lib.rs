@@ -7,6 +7,7 @@
 
 mod building;
 mod cell;
+mod chat;
 mod client;
 mod clock;
 mod error;
@@ -37,7 +38,8 @@ pub use worldd_blocks::{BlockState, Cuboid, DrawMode, Hiding, Look, Quad, Sounds
 pub use worldd_light::Light;
 pub use worldd_motion::{Footing, Part, Primitive, Shape, WalkCommand, WalkMode, WalkSettings, WalkState};
 pub use worldd_protocol::{
-    Ack, CertHash, CloseCode, Endpoint, Identity, ParseCertHashError, Refusal, RefusalCode, Rules,
+    Ack, CertHash, ChatKind, ChatLine, ChatSpan, CloseCode, Completions, Endpoint, Environment, GameInfo,
+    Identity, ParseCertHashError, Refusal, RefusalCode, Rules, ScriptFault,
 };
 #[doc(hidden)]
 pub use worldd_schema as __schema;

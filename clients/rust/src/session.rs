@@ -5,6 +5,7 @@
 mod game;
 mod moving;
 mod pings;
+mod place;
 mod requests;
 
 use std::collections::{BTreeMap, VecDeque};
@@ -23,6 +24,7 @@ use self::game::Writes;
 use self::moving::Moves;
 pub(crate) use self::moving::check_place;
 use self::pings::Pings;
+use self::place::Place;
 use self::requests::{Answer, Guess, Unanswered};
 use crate::event::Events;
 use crate::walker::Walker;
@@ -34,6 +36,7 @@ pub struct Session {
     pub(crate) options: Options,
     link: LinkState,
     pub(crate) mirror: Mirror,
+    pub(crate) place: Place,
     events: Events,
     pub(crate) rules: Rules,
     walker: Walker,
@@ -76,6 +79,7 @@ impl Session {
             options,
             link: LinkState::default(),
             mirror: Mirror::default(),
+            place: Place::default(),
             events: Events::default(),
             rules: Rules::default(),
             walker: Walker::default(),
@@ -326,12 +330,25 @@ impl Session {
             ServerMessage::Command { index, data } => self.commanded(index, &data)?,
             ServerMessage::Refused { what, refusal } => self.refused(what, refusal)?,
             ServerMessage::Pong(id) => self.ponged(id),
+            ServerMessage::Chat(line) => events.push(Event::Chat(line)),
+            ServerMessage::Completions(id, completions) => self.completed(id, completions),
+            ServerMessage::Environment(environment) => {
+                self.place.environment = (environment, mirror.clock.now)
+            }
+            ServerMessage::Game(game) => self.place.game = Some(game),
+            ServerMessage::Fault(fault) => self.place.fault = fault,
             ServerMessage::Unknown => {}
         }
         Ok(())
     }
 
     fn enter(&mut self, welcome: Welcome) {
+        let left =
+            std::mem::replace(&mut self.place, Place { name: welcome.room.clone(), ..Place::default() });
+        let has_moved = !left.name.is_empty() && left.name != welcome.room;
+        if has_moved {
+            self.abandon_requests();
+        }
         let link = &mut self.link;
         link.streams.iter_mut().for_each(|stream| stream.count = 0);
         (link.moves, link.writes, self.walker) = Default::default();
@@ -341,6 +358,9 @@ impl Session {
         let start = welcome.transform;
         self.mirror.reset(welcome, &self.options, &mut self.events);
         self.walker.put(start, &mut self.mirror);
+        if has_moved {
+            self.events.push(Event::Entered(self.place.name.as_str().into()));
+        }
         self.repeat_requests();
         self.repeat_ping();
         self.mirror.tiles.ask_again();

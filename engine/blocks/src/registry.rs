@@ -14,6 +14,8 @@ use crate::{BlockDef, BlockState, DeclareError, MAX_DECLARED_STATES, Tile, TileH
 pub struct Registry {
     pub(crate) blocks: Vec<Declared>,
     names: BTreeMap<String, usize>,
+    /// Names that blocks once had.
+    former_names: BTreeMap<String, usize>,
     states: Vec<BlockKey>,
     tiles: OnceLock<BTreeMap<TileHash, Tile>>,
 }
@@ -21,8 +23,13 @@ pub struct Registry {
 impl Registry {
     /// The built-in blocks.
     pub fn builtin() -> Self {
-        let mut registry =
-            Self { blocks: Vec::new(), names: BTreeMap::new(), states: Vec::new(), tiles: OnceLock::new() };
+        let mut registry = Self {
+            blocks: Vec::new(),
+            names: BTreeMap::new(),
+            former_names: BTreeMap::new(),
+            states: Vec::new(),
+            tiles: OnceLock::new(),
+        };
         for block in crate::builtin::blocks() {
             registry.declare(block).expect("the built-in blocks are valid");
         }
@@ -33,6 +40,17 @@ impl Registry {
     pub fn declare(&mut self, block: BlockDef) -> Result<(), DeclareError> {
         let name = block.name.clone();
         self.add(block).map_err(|error| DeclareError { block: name.chars().take(80).collect(), ..error })
+    }
+
+    /// Makes the keys of a block that is no longer declared act as those of one that is.
+    pub fn rename(&mut self, old: &str, new: &str) -> Result<(), String> {
+        if self.names.contains_key(old) || old == "air" {
+            return Err(format!("{old:?} is still a block, so it can't be the old name of another"));
+        }
+        let unknown = || KeyError::unknown_block(new, nearest_name(new, self.names())).to_string();
+        let block = *self.names.get(new).ok_or_else(unknown)?;
+        self.former_names.insert(old.into(), block);
+        Ok(())
     }
 
     /// Every state of every declared block, in the order of declaration.
@@ -47,13 +65,13 @@ impl Registry {
 
     /// Whether a block of this name is declared.
     pub fn declares(&self, name: &str) -> bool {
-        self.names.contains_key(name)
+        self.block_named(name).is_some()
     }
 
     /// Checks a key against its block's declaration, and fills in the properties that it leaves out.
     pub fn complete(&self, key: &BlockKey) -> Result<BlockKey, KeyError> {
         let unknown = || KeyError::unknown_block(key.name(), nearest_name(key.name(), self.names()));
-        let block = &self.blocks[*self.names.get(key.name()).ok_or_else(unknown)?];
+        let block = &self.blocks[self.block_named(key.name()).ok_or_else(unknown)?];
         Ok(self.states[block.first + block.strict(key)?].clone())
     }
 
@@ -74,7 +92,7 @@ impl Registry {
 
     /// The place of a key's block, and the state of it that the key acts as.
     pub(crate) fn locate(&self, key: &BlockKey) -> Option<(usize, usize)> {
-        self.names.get(key.name()).map(|block| (*block, self.blocks[*block].lenient(key)))
+        self.block_named(key.name()).map(|block| (block, self.blocks[block].lenient(key)))
     }
 
     pub(crate) fn spec<'a>(&'a self, key: &'a BlockKey) -> Spec<'a> {
@@ -84,6 +102,10 @@ impl Registry {
     pub(crate) fn declared_spec(&self, block: usize, state: usize) -> Spec<'_> {
         let block = &self.blocks[block];
         block.spec(state, &self.states[block.first + state])
+    }
+
+    fn block_named(&self, name: &str) -> Option<usize> {
+        self.names.get(name).or_else(|| self.former_names.get(name)).copied()
     }
 
     fn add(&mut self, def: BlockDef) -> Result<(), DeclareError> {

@@ -39,7 +39,7 @@ pub use crate::volumes::count_nodes;
 pub const MAX_FILE_BYTES: u64 = 2 << 30;
 
 /// A kind of file that holds one volume.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Format {
     /// A Sponge schematic, as WorldEdit writes. It has no place in a world: its low corner reads as 0,0,0.
     Schem,

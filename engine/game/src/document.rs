@@ -31,24 +31,29 @@ pub(crate) struct Table<'a> {
     pub entries: Vec<(String, Node<'a>)>,
 }
 
+/// A file's text, with `\n` for every line end. It takes UTF-8, or UTF-16 with a byte order mark, which some Windows
+/// programs write. The error is the first line that is neither.
+pub fn decode_text(bytes: &[u8]) -> std::result::Result<String, usize> {
+    let wide = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
+        String::from_utf16_lossy(&rest.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
+    };
+    let text = match bytes {
+        [0xff, 0xfe, rest @ ..] => wide(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => wide(rest, u16::from_be_bytes),
+        _ => String::from_utf8(bytes.into())
+            .map_err(|error| line_at(bytes, error.utf8_error().valid_up_to()))?,
+    };
+    // Text that is pasted from a web page brings its no-break spaces along.
+    Ok(text.trim_start_matches('\u{feff}').replace('\u{a0}', " ").replace("\r\n", "\n").replace('\r', "\n"))
+}
+
 impl Document {
-    /// Takes UTF-8, or UTF-16 with a byte order mark, which some Windows programs write.
     pub fn new(file: PathBuf, bytes: &[u8]) -> Result<Self> {
-        let wide = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-            String::from_utf16_lossy(&rest.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
-        };
-        let text = match bytes {
-            [0xff, 0xfe, rest @ ..] => wide(rest, u16::from_le_bytes),
-            [0xfe, 0xff, rest @ ..] => wide(rest, u16::from_be_bytes),
-            _ => String::from_utf8(bytes.into()).map_err(|error| GameError {
-                file: file.clone(),
-                line: Some(line_at(bytes, error.utf8_error().valid_up_to())),
-                message: "this line is not UTF-8; save the file as UTF-8".into(),
-            })?,
-        };
-        // Text that is pasted from a web page brings its no-break spaces along.
-        let text = text.replace('\u{a0}', " ");
-        Ok(Self { file, text: text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n") })
+        let message = "this line is not UTF-8; save the file as UTF-8".into();
+        match decode_text(bytes) {
+            Ok(text) => Ok(Self { file, text }),
+            Err(line) => Err(GameError { file, line: Some(line), message }),
+        }
     }
 
     pub fn parse(&self) -> Result<DeValue<'_>> {
@@ -73,6 +78,10 @@ impl Document {
 impl<'a> Node<'a> {
     pub fn error(&self, message: impl ToString) -> GameError {
         self.document.error(self.offset, message.to_string())
+    }
+
+    pub fn line(&self) -> usize {
+        line_at(self.document.text.as_bytes(), self.offset)
     }
 
     /// An error on the line where a piece of this value's text first stands.

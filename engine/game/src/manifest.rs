@@ -1,33 +1,86 @@
-//! `game.toml`, and the block files that it leads to.
+//! `game.toml`, and the files that it leads to.
 
-use std::path::PathBuf;
+use std::collections::{BTreeMap, BTreeSet};
 
-use crate::GameError;
-use crate::document::{Document, Node};
-use crate::folder::Folder;
+use worldd_schema::CommandSchema;
+
+use crate::document::{Document, Node, Table};
+use crate::folder::{Folder, has_extension};
+use crate::places::{self, Place};
+use crate::{Declared, DeclaredTrait, GameError, schemas};
+
+type Result<T> = std::result::Result<T, GameError>;
 
 /// The version of the folder's layout and files that this code reads.
 const FORMAT: i32 = 1;
 
 const MAX_BLOCK_FILES: usize = 256;
 
-/// What a game says of itself.
-#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) const SCENE_EXTENSIONS: [&str; 3] = ["scene", "schem", "vox"];
+
+const KEYS: [&str; 15] = [
+    "format",
+    "name",
+    "description",
+    "tick_rate",
+    "view_radius",
+    "players_per_room",
+    "start",
+    "blocks",
+    "assets",
+    "viewer",
+    "client",
+    "world",
+    "rooms",
+    "traits",
+    "commands",
+];
+
+/// What a game says of itself. Paths count from its folder, and are spelt as the files are.
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Manifest {
+    /// The manifest's own path.
+    pub path: String,
     /// The game's name.
     pub name: String,
     /// A line about it, or nothing.
     pub description: String,
-    /// Its block files, from the game folder, in the order in which they were read.
-    pub block_files: Vec<PathBuf>,
+    /// Its ticks per second, unless it leaves that to the daemon.
+    pub tick_rate: Option<u16>,
+    /// Its largest view radius, likewise.
+    pub view_radius: Option<u8>,
+    /// The world, or the kind of room, that a player enters who names none.
+    pub start: Option<String>,
+    /// Its persistent worlds.
+    pub world: Place,
+    /// Its kinds of throw-away room.
+    pub rooms: BTreeMap<String, Place>,
+    /// How many players a throw-away room takes, unless its kind says.
+    pub players_per_room: u32,
+    /// Its traits.
+    pub traits: Vec<Declared<DeclaredTrait>>,
+    /// Its commands.
+    pub commands: Vec<Declared<CommandSchema>>,
+    /// Its block files, in the order in which they were read.
+    pub block_files: Vec<String>,
+    /// Its scripts.
+    pub scripts: BTreeSet<String>,
+    /// Its scene files.
+    pub scenes: BTreeSet<String>,
+    /// What clients may fetch.
+    pub assets: BTreeSet<String>,
+    /// The asset that is a module for the viewer.
+    pub viewer: Option<String>,
+    /// The folder of its own web client.
+    pub client: Option<String>,
 }
 
 impl Manifest {
-    pub(crate) fn read(folder: &Folder) -> Result<(Self, Vec<Document>), GameError> {
+    pub(crate) fn read(folder: &Folder) -> Result<(Self, Vec<Document>)> {
         let missing = |cause| folder.error(format!("a game folder needs a manifest, and {cause}"));
-        let inside = folder.find("game.toml").map_err(missing)?;
-        let document = Document::new(folder.show(&inside), &folder.read(&inside).map_err(missing)?)?;
+        let path = folder.find("game.toml").map_err(missing)?;
+        let document = Document::new(folder.show(&path), &folder.read(&path).map_err(missing)?)?;
         let tree = document.parse()?;
         let root = document.root(&tree);
 
@@ -39,23 +92,66 @@ impl Manifest {
                 "this game has format {format}, and this worldd reads {FORMAT}; update worldd"
             )));
         }
-        let table = root.table(&["format", "name", "description", "blocks"])?;
+        let table = root.table(&KEYS)?;
         let name = table.need("name", "\"my game\"")?;
-        if name.text()?.is_empty() {
-            return Err(name.expected("at least one character"));
+        if !(1..=200).contains(&name.text()?.len()) {
+            return Err(name.expected("at least one character, and at most 200 bytes"));
         }
+        let whole = |key, range| table.get(key).map(|node| node.whole(range)).transpose();
+        let tree = |name, extensions| folder.read_tree(name, extensions).map_err(|cause| folder.error(cause));
         let mut manifest = Self {
+            path,
             name: name.text()?.into(),
             description: table.get("description").map(Node::text).transpose()?.unwrap_or_default().into(),
-            block_files: Vec::new(),
+            tick_rate: whole("tick_rate", 15..=60)?.map(|rate| rate as u16),
+            view_radius: whole("view_radius", 1..=32)?.map(|radius| radius as u8),
+            players_per_room: whole("players_per_room", 1..=1_000_000)?.unwrap_or(10) as u32,
+            start: table.get("start").map(|node| places::name(node, node.text()?)).transpose()?,
+            traits: table.get("traits").map_or(Ok(Vec::new()), schemas::traits)?,
+            commands: table.get("commands").map_or(Ok(Vec::new()), schemas::commands)?,
+            scripts: tree("scripts", &["luau"])?.into_iter().collect(),
+            scenes: tree("scenes", &SCENE_EXTENSIONS)?.into_iter().collect(),
+            ..Self::default()
         };
+        places::read(&mut manifest, &table, folder)?;
+        manifest.read_web(&table, folder)?;
+        let documents = manifest.read_block_files(&table, folder)?;
+        Ok((manifest, documents))
+    }
 
+    fn read_web(&mut self, table: &Table<'_>, folder: &Folder) -> Result<()> {
+        let all = |node: Node<'_>| folder.read_all(node.text()?, &[]).map_err(|cause| node.error(cause));
+        match table.get("assets") {
+            Some(list) => list
+                .list()?
+                .into_iter()
+                .try_for_each(|item| all(item).map(|paths| self.assets.extend(paths)))?,
+            None => self.assets.extend(folder.read_tree("assets", &[]).map_err(|cause| folder.error(cause))?),
+        }
+        if let Some(node) = table.get("viewer") {
+            let module =
+                <[String; 1]>::try_from(all(node)?).ok().filter(|[path]| has_extension(path, &["js", "mjs"]));
+            let [module] = module.ok_or_else(|| node.expected("the path of a JavaScript module"))?;
+            self.assets.insert(module.clone());
+            self.viewer = Some(module);
+        }
+        if let Some(node) = table.get("client") {
+            let (paths, root) = (all(node)?, folder.find(node.text()?).map_err(|cause| node.error(cause))?);
+            if !paths.contains(&format!("{root}/index.html")) {
+                return Err(node.expected("a folder that holds an index.html"));
+            }
+            self.client = Some(root);
+        }
+        Ok(())
+    }
+
+    fn read_block_files(&mut self, table: &Table<'_>, folder: &Folder) -> Result<Vec<Document>> {
         let named: Vec<_> = match table.get("blocks") {
             Some(list) => list
                 .list()?
                 .into_iter()
                 .map(|item| Ok((item.text()?.to_owned(), Some(item))))
-                .collect::<Result<_, GameError>>()?,
+                .collect::<Result<_>>()?,
             None => usual_files(folder)
                 .map_err(|cause| folder.error(cause))?
                 .into_iter()
@@ -67,27 +163,28 @@ impl Manifest {
             let fault =
                 |cause: String| node.map_or_else(|| folder.error(cause.clone()), |node| node.error(&cause));
             let inside = folder.find(&path).map_err(fault)?;
-            if manifest.block_files.contains(&inside) {
+            if self.block_files.contains(&inside) {
                 return Err(fault(format!("{path:?} is listed twice")));
             } else if documents.len() == MAX_BLOCK_FILES {
                 return Err(fault(format!("a game may have at most {MAX_BLOCK_FILES} block files")));
             }
             documents.push(Document::new(folder.show(&inside), &folder.read(&inside).map_err(fault)?)?);
-            manifest.block_files.push(inside);
+            self.block_files.push(inside);
         }
-        Ok((manifest, documents))
+        Ok(documents)
     }
 }
 
 /// `blocks.toml`, then each TOML file in `blocks`.
-fn usual_files(folder: &Folder) -> Result<Vec<String>, String> {
-    let top = folder.list("".as_ref())?;
+fn usual_files(folder: &Folder) -> std::result::Result<Vec<String>, String> {
+    let top = folder.list("")?;
     let named = |wanted: &'static str| top.iter().filter(move |name| name.eq_ignore_ascii_case(wanted));
     let mut files: Vec<_> = named("blocks.toml").cloned().collect();
     for dir in named("blocks") {
         let names = folder.list(&folder.find(dir)?)?;
-        let wanted = names.iter().filter(|name| name.to_ascii_lowercase().ends_with(".toml"));
-        files.extend(wanted.map(|name| format!("{dir}/{name}")));
+        files.extend(
+            names.iter().filter(|name| has_extension(name, &["toml"])).map(|name| format!("{dir}/{name}")),
+        );
     }
     Ok(files)
 }

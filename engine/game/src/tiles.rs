@@ -1,7 +1,6 @@
 //! The tiles of a block file: from PNG files, painters, or rows of characters.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use worldd_blocks::{MAX_FRAMES, Style, Texture, Tile};
 
@@ -20,7 +19,7 @@ const MODIFIERS: [&str; 3] = ["tint", "turn", "frame_millis"];
 pub(crate) struct Tiles<'a> {
     folder: &'a Folder,
     named: BTreeMap<String, Texture>,
-    files: BTreeMap<PathBuf, Texture>,
+    files: BTreeMap<String, Texture>,
     count: usize,
 }
 

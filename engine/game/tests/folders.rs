@@ -1,7 +1,7 @@
 //! Game folders, good and bad.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rand::{RngExt, SeedableRng};
 use tempfile::TempDir;
@@ -51,11 +51,10 @@ fn png(width: u32, height: u32, color: png::ColorType, depth: png::BitDepth) -> 
 fn the_example_loads() {
     let mut registry = Registry::builtin();
     let manifest =
-        load(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/lanterns"), &mut registry).unwrap();
-    assert_eq!(
-        (manifest.name.as_str(), manifest.block_files),
-        ("Lanterns", vec![PathBuf::from("blocks.toml")])
-    );
+        load(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/lanterns"), &mut registry)
+            .unwrap()
+            .manifest;
+    assert_eq!((manifest.name.as_str(), manifest.block_files), ("Lanterns", vec!["blocks.toml".to_owned()]));
     let keys = ["paper_lantern", "paper_lantern[hue=jade]", "paper_lantern[lit=false]"];
     assert_eq!(keys.map(|key| describe(&registry, key).optics.emission), [[14, 10, 4], [4, 14, 8], [0; 3]]);
     let quad = describe(&registry, "fireflies").look.quads[0];

@@ -1,6 +1,7 @@
 //! Who may do what, and where. Every request passes [`Policy::authorize`].
 
 use glam::DVec3;
+use serde::{Deserialize, Serialize};
 use subtle::ConstantTimeEq;
 use worldd_protocol::{Refusal, RefusalCode, Rules};
 use worldd_voxel::{BlockBox, BlockPos};
@@ -9,9 +10,10 @@ use worldd_voxel::{BlockBox, BlockPos};
 const OPERATOR_EDIT_CELLS: u32 = 4096;
 
 /// What a daemon allows.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Policy {
     /// The operator's token. An empty one matches nothing.
+    #[serde(skip)]
     pub admin_token: String,
     /// Whether players without it may join.
     pub guests: bool,
@@ -19,7 +21,7 @@ pub struct Policy {
     pub guests_teleport: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Actor {
     Operator,
     Guest,

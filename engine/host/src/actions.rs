@@ -3,39 +3,41 @@
 use std::time::Duration;
 
 use worldd_blocks::Click;
-use worldd_protocol::{Action as Asked, Refusal, RefusalCode, WORLD_GRID};
+use worldd_protocol::{Ack, Action as Asked, Refusal, RefusalCode, WORLD_GRID};
 use worldd_schema::NodeId;
-use worldd_sim::ViewerId;
+use worldd_sim::{BulkEvent, ViewerId};
 use worldd_voxel::{BlockKey, BlockPos, PlayerId, StateId};
 
 use crate::access::{Action, Actor};
-use crate::error::bad_block;
+use crate::error::{bad_block, vetoed};
 use crate::jobs::Order;
 use crate::requests::{Asker, Handiwork, Plan, Request, RequestId, Waiter};
 use crate::structures::no_structure;
 use crate::world::World;
-use crate::{OpList, Output, Policy};
+use crate::{OpList, Output};
 
 /// What an undo, a copy or a bulk edit takes of a player's rate: by default they may make ten a second.
 const CELLS_PER_JOB: u32 = 20;
 
 /// A player in a room.
 #[derive(Clone, Copy)]
-pub struct Caller<'a> {
+pub struct Doer {
     pub id: PlayerId,
     pub viewer: ViewerId,
-    pub policy: &'a Policy,
     pub now: Duration,
 }
 
 impl World {
-    pub fn player_asks(&mut self, caller: Caller<'_>, request: u64, asked: Asked, out: &mut Output) {
-        let Caller { id, viewer, now, .. } = caller;
-        let asker = Asker {
-            id: RequestId::named(Some(id), &request.to_le_bytes()),
-            player: Some((id, request)),
-            key: None,
+    /// One that has no number has been typed in the chat, and is answered there.
+    pub fn player_asks(&mut self, doer: Doer, request: Option<u64>, asked: Asked, out: &mut Output) {
+        let Doer { id, viewer, now } = doer;
+        let (name, waiter) = match request {
+            Some(request) => {
+                (RequestId::named(Some(id), &request.to_le_bytes()), Waiter::Player(id, request))
+            }
+            None => (RequestId::Typed(self.chat.next_number()), Waiter::Typist(id)),
         };
+        let asker = Asker { id: name, player: Some((id, request.unwrap_or(0))), key: None };
         if self.requests.waiters.contains_key(&asker.id) {
             // The answer to the first copy goes to whatever connection the player has then.
             return;
@@ -44,10 +46,11 @@ impl World {
         let rules = player.rules;
         if player.unanswered >= rules.max_pending_edits {
             let reason = format!("over {} edits are waiting for their answers", rules.max_pending_edits);
-            return self.room.answer(viewer, request, Err(Refusal::new(RefusalCode::Busy, reason)));
+            return self.answer_player(id, viewer, request, Err(Refusal::new(RefusalCode::Busy, reason)));
         }
         // An id above all that were applied is certainly new. Any other must be looked up in the store.
-        let maybe_repeat = player.record.is_some_and(|record| request <= record.highest_request);
+        let maybe_repeat =
+            player.record.zip(request).is_some_and(|(record, it)| it <= record.highest_request);
 
         // The rate is checked first, so that refused edits can't take up the tick either.
         let cost = match &asked {
@@ -62,16 +65,39 @@ impl World {
             ))
         } else if !player.editing.take(cost.into(), now) {
             Err(Refusal::new(RefusalCode::Rate, format!("over {} cells a second", rules.cells_per_second)))
+        } else if self.leavers.contains(&id) {
+            Err(Refusal::new(RefusalCode::Cancelled, "you are on your way to another room"))
         } else {
-            self.check(caller, asked)
+            self.check(doer, asked).and_then(|plan| self.ask_game_of_bulk(id, plan))
         };
         match plan {
-            Err(refusal) if !maybe_repeat => self.room.answer(viewer, request, Err(refusal)),
+            Err(refusal) if !maybe_repeat => self.answer_player(id, viewer, request, Err(refusal)),
             plan => {
                 self.players.get_mut(&id).expect(PRESENT).unanswered += 1;
-                self.submit(Request::new(asker, maybe_repeat, plan), Waiter::Player(id, request), out);
+                self.submit(Request::new(asker, maybe_repeat, plan), waiter, out);
             }
         }
+    }
+
+    pub fn answer_player(
+        &mut self,
+        id: PlayerId,
+        viewer: ViewerId,
+        request: Option<u64>,
+        outcome: Result<Ack, Refusal>,
+    ) {
+        match request {
+            Some(request) => self.room.answer(viewer, request, outcome),
+            None => self.tell_of_edit(id, outcome),
+        }
+    }
+
+    fn ask_game_of_bulk(&mut self, id: PlayerId, plan: Plan) -> Result<Plan, Refusal> {
+        let Some((is_undo, area)) = self.room.has_game().then(|| plan.as_bulk(self)).flatten() else {
+            return Ok(plan);
+        };
+        let event = BulkEvent::new(id, self.players[&id].actor == Actor::Operator, is_undo, area);
+        self.room.allows(|game, stage| game.allow_bulk(stage, &event)).then_some(plan).ok_or_else(vetoed)
     }
 
     /// A block that they could not place is ignored. An empty key empties the hand.
@@ -83,7 +109,8 @@ impl World {
         state.into_iter().for_each(|state| self.room.hold(viewer, state));
     }
 
-    fn check(&self, Caller { id, viewer, policy, now }: Caller<'_>, asked: Asked) -> Result<Plan, Refusal> {
+    fn check(&self, Doer { id, viewer, now }: Doer, asked: Asked) -> Result<Plan, Refusal> {
+        let policy = &self.charter.policy;
         let (actor, rules) = (self.players[&id].actor, self.players[&id].rules);
         let mut eyes = self.room.recent_eyes(viewer, now);
         let structure = match asked {
@@ -156,7 +183,7 @@ impl World {
     }
 
     /// Guests can't add to the table, which never shrinks.
-    fn usable_key(&self, actor: Actor, text: &str) -> Result<BlockKey, Refusal> {
+    pub fn usable_key(&self, actor: Actor, text: &str) -> Result<BlockKey, Refusal> {
         let key = self.room.catalog().resolve(text).map_err(bad_block)?;
         if actor == Actor::Guest && self.room.catalog().table().id(key.as_str()).is_none() {
             return Err(Refusal::new(RefusalCode::Block, format!("this world has no block {key}")));

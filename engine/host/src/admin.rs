@@ -20,7 +20,7 @@ use crate::{AdminError, CellHistory, Clipboard, ErrorKind, Exported, JobInfo, Ro
 const MAX_HISTORY_DAYS: u16 = 3650;
 
 /// A request about one world.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub enum AdminRequest {
     /// Makes the world, or checks the one that there is against the settings.
     Create(NewWorld),
@@ -44,6 +44,7 @@ pub enum AdminRequest {
     /// Fills a player's clipboard, or the operator's, from a `.schem`, `.vox` or `.scene` file.
     SetClipboard(Option<PlayerId>, Bytes),
     /// Runs an embedder's code on the room's stage.
+    #[serde(skip)]
     Stage(StageProgram),
     /// Lists the jobs.
     Jobs,
@@ -65,14 +66,17 @@ pub enum AdminRequest {
     Hashes(Vec<ChunkPos>),
     /// Checks every stored record.
     Verify,
+    /// Makes a file of all that the room is.
+    Snapshot,
 }
 
 /// What an edit does.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub enum Change {
     /// Some operations, in order.
     Ops(Vec<Op>),
     /// Runs an embedder's code.
+    #[serde(skip)]
     Run {
         /// The chunks to load first.
         area: BlockBox,
@@ -230,6 +234,10 @@ pub enum AdminReply {
     Hashes(Vec<ContentHash>),
     /// To `Verify`.
     Verified(Verified),
+    /// To a [`HostRequest`](crate::HostRequest), as the HTTP API gives it.
+    Json(serde_json::Value),
+    /// To `Snapshot`, and to an export of events.
+    Bytes(Vec<u8>),
 }
 
 /// A world's settings.

@@ -6,11 +6,12 @@ use worldd_blocks::Catalog;
 use worldd_chunk_store::{Author, Before, EditKind, EditRecord};
 use worldd_edit::Edit;
 use worldd_protocol::{Ack, Refusal, RefusalCode};
-use worldd_sim::{Room, UseEvent, UseTarget};
+use worldd_schema::NodeId;
+use worldd_sim::{EditEvent, Room, UseEvent, UseTarget};
 use worldd_voxel::{BlockBox, BlockKey, BlockPos, CellSet, ChangeSet, Chunk, ChunkPos, Face, StateId};
 
 use crate::Output;
-use crate::error::{bad_block, unreadable};
+use crate::error::{bad_block, unreadable, vetoed};
 use crate::requests::{Asker, Handiwork, Plan};
 use crate::residency::Slab;
 use crate::world::World;
@@ -50,7 +51,7 @@ impl World {
             settle(&mut self.room, hull.grown(1));
         }
         let changes = self.room.flush();
-        if !bulk && self.room.has_game() {
+        if !bulk && self.room.hears_blocks() {
             for change in changes.chunks.iter().filter(|change| change.touched.is_some()) {
                 for at in change.cells().iter() {
                     let states = [change.before.get(at), change.after.get(at)];
@@ -61,27 +62,46 @@ impl World {
         Ok(Some(self.record(asker.author(), &changes, out)))
     }
 
-    /// The cells that a player's work writes in the grid that `read` reads, or `None` for a use that does nothing.
+    /// The cells that a player's work writes in the world or in a structure, whose cells `read` reads, as the game
+    /// allows them. It is `None` for a use that does nothing.
     pub fn cells_of(
         &mut self,
+        (asker, structure): (&Asker, Option<NodeId>),
         work: Handiwork,
         read: impl Fn(&Room, BlockPos) -> Option<StateId>,
     ) -> Result<Option<Vec<(BlockPos, StateId)>>, Refusal> {
         let room = &mut self.room;
-        Ok(match work {
+        let mut cells: Vec<_> = match work {
             Handiwork::Cells(cells) => {
                 let states = intern(room, cells.iter().map(|(_, key)| key))?;
-                Some(cells.iter().map(|(at, _)| *at).zip(states).collect())
+                cells.iter().map(|(at, _)| *at).zip(states).collect()
             }
             Handiwork::Place(click, key) => {
                 let held = room.intern(&key).map_err(bad_block)?;
                 let placed = room.catalog().place(held, click, |at| read(room, at));
-                Some(placed.map_err(|error| Refusal::new(RefusalCode::Occupied, error))?)
+                placed.map_err(|error| Refusal::new(RefusalCode::Occupied, error))?
             }
             Handiwork::Use(at, _) => {
-                Some(room.catalog().use_block(at, |at| read(room, at))).filter(|cells| !cells.is_empty())
+                return Ok(
+                    Some(room.catalog().use_block(at, |at| read(room, at))).filter(|cells| !cells.is_empty())
+                );
             }
-        })
+        };
+        let Some((player, _)) = asker.player.filter(|_| room.has_game()) else { return Ok(Some(cells)) };
+        for (at, state) in &mut cells {
+            let keys = [read(&self.room, *at).unwrap_or(StateId::AIR), *state].map(|state| self.key(state));
+            let mut event = EditEvent::new(player, structure, *at, keys);
+            if !self.room.allows(|game, stage| game.allow_edit(stage, &mut event)) {
+                return Err(vetoed());
+            } else if event.after != self.key(*state) {
+                *state = self
+                    .room
+                    .stage()
+                    .state_id(event.after.as_str())
+                    .map_err(|error| Refusal::new(RefusalCode::Block, error))?;
+            }
+        }
+        Ok(Some(cells))
     }
 
     pub fn key(&self, state: StateId) -> BlockKey {
@@ -89,13 +109,9 @@ impl World {
     }
 
     pub fn ask_game(&mut self, asker: &Asker, target: UseTarget, held: &BlockKey) -> Result<(), Refusal> {
-        match asker
-            .player
-            .is_none_or(|(player, _)| self.room.allows_use(&UseEvent::new(player, target, held.clone())))
-        {
-            true => Ok(()),
-            false => Err(Refusal::new(RefusalCode::Vetoed, "the game does not allow that")),
-        }
+        let Some((player, _)) = asker.player else { return Ok(()) };
+        let event = UseEvent::new(player, target, held.clone());
+        self.room.allows(|game, stage| game.allow_use(stage, &event)).then_some(()).ok_or_else(vetoed)
     }
 
     /// Returns whether it was an edit.
@@ -106,7 +122,7 @@ impl World {
                     let key = self.key(state_at(&self.room, *at).expect(PINNED));
                     self.ask_game(asker, UseTarget::Block(*at, key), held)?;
                 }
-                let Some(cells) = self.cells_of(work, state_at)? else { return Ok(false) };
+                let Some(cells) = self.cells_of((asker, None), work, state_at)? else { return Ok(false) };
                 let mut editor = self.room.edit();
                 cells.into_iter().for_each(|(at, state)| editor.set_block(at, state).expect(PINNED));
             }

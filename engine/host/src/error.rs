@@ -1,9 +1,11 @@
 //! Why a request was not carried out.
 
 use serde::{Deserialize, Serialize};
-use worldd_chunk_store::StoreError;
+use worldd_chunk_store::{MetaError, StoreError};
+use worldd_data::{StorageCode, StorageError};
 use worldd_edit::{EditError, EditErrorKind};
 use worldd_protocol::{Refusal, RefusalCode};
+use worldd_script::Failure;
 use worldd_voxel::KeyError;
 
 /// The kinds of failure that a caller may want to tell apart.
@@ -27,6 +29,14 @@ pub enum ErrorKind {
     NotFound,
     /// The world exists with other settings, or is in a state that does not allow this.
     Conflict,
+    /// A stored value does not have the version that was named.
+    VersionConflict,
+    /// A game or a player has as many keys as they may.
+    CapExceeded,
+    /// Values are read or written too often.
+    RateLimited,
+    /// A room has no space for those players, or the daemon none for another room.
+    Full,
     /// The edit was cancelled, and changed nothing.
     Cancelled,
     /// Another process has the data folder.
@@ -105,6 +115,34 @@ impl From<StoreError> for AdminError {
     }
 }
 
+impl From<StorageError> for AdminError {
+    fn from(error: StorageError) -> Self {
+        let kind = match error.code {
+            StorageCode::Invalid => ErrorKind::Invalid,
+            StorageCode::VersionConflict => ErrorKind::VersionConflict,
+            StorageCode::TooLarge => ErrorKind::TooLarge,
+            StorageCode::RateLimited => ErrorKind::RateLimited,
+            StorageCode::CapExceeded => ErrorKind::CapExceeded,
+        };
+        Self::new(kind, error)
+    }
+}
+
+impl From<MetaError> for AdminError {
+    fn from(error: MetaError) -> Self {
+        match error {
+            MetaError::Refused(error) => error.into(),
+            MetaError::Store(error) => error.into(),
+        }
+    }
+}
+
+impl From<AdminError> for Failure {
+    fn from(error: AdminError) -> Self {
+        Self::new(error.kind, error.message)
+    }
+}
+
 /// An error in an edit's operations, as a player is told of it.
 pub(crate) fn bad_edit(error: EditError) -> Refusal {
     let code = match error.kind {
@@ -118,6 +156,10 @@ pub(crate) fn bad_edit(error: EditError) -> Refusal {
 
 pub(crate) fn bad_block(error: KeyError) -> Refusal {
     Refusal::new(RefusalCode::Block, error)
+}
+
+pub(crate) fn vetoed() -> Refusal {
+    Refusal::new(RefusalCode::Vetoed, "the game does not allow that")
 }
 
 pub(crate) fn unreadable(error: impl ToString) -> Refusal {

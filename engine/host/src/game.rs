@@ -2,8 +2,10 @@
 
 use std::time::Duration;
 
+use serde_json::json;
 use worldd_chunk_store::{Author, WorldSettings};
 use worldd_motion::Bounds;
+use worldd_protocol::Environment;
 use worldd_sim::ChunkWrites;
 use worldd_voxel::{BlockBox, Chunk, ChunkPos, PlayerId};
 
@@ -12,7 +14,7 @@ use crate::world::World;
 use crate::{AdminReply, CallId, Output, StageProgram};
 
 /// The author of a game's edits in history, so that they stay off the operator's undo stack. No key has this id.
-const GAME: PlayerId = PlayerId([0xff; 16]);
+pub const GAME: PlayerId = PlayerId([0xff; 16]);
 
 /// What a world keeps of its game.
 #[derive(Debug, Default)]
@@ -62,9 +64,24 @@ impl World {
         let changes = self.room.flush();
         if !changes.chunks.is_empty() {
             self.record(Author::Player(GAME), &changes, out);
-            if !std::mem::replace(&mut self.dealings.is_named, true) {
-                self.ledger.next().names.push((GAME, "game".into()));
-            }
+            self.name_the_game();
+        }
+    }
+
+    /// Lets history show who [`GAME`] is.
+    pub fn name_the_game(&mut self) {
+        if !std::mem::replace(&mut self.dealings.is_named, true) {
+            self.ledger.next().names.push((GAME, "game".into()));
+        }
+    }
+
+    /// A change to the environment is saved as a move is. The time of day goes with any commit, and with the last.
+    pub fn save_environment(&mut self, is_last: bool) {
+        if is_last || self.room.has_new_environment() || self.ledger.is_due() {
+            let environment =
+                Some(self.room.stage().environment()).filter(|it| *it != Environment::default());
+            let before = std::mem::replace(&mut self.meta.environment, json!(environment));
+            self.ledger.open.has_new_meta |= before != self.meta.environment;
         }
     }
 
@@ -80,10 +97,10 @@ impl World {
                 "the game's writes to chunk {pos} are lost: it can't be read"
             );
         };
-        let mut after = Chunk::clone(before);
+        let (mut after, is_heard) = (Chunk::clone(before), self.room.hears_blocks());
         for (at, state, is_reported) in writes.cells() {
             let before = after.set(at, state);
-            if is_reported {
+            if is_reported && is_heard {
                 self.room.report_block(None, pos.block(at), [before, state], None);
             }
         }

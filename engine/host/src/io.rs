@@ -2,34 +2,47 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use worldd_blocks::Catalog;
 use worldd_chunk_store::{
-    Author, Commit, PlayerRecord, Receipt, RequestKey, SlabNodes, StoreError, Tree, TreeKey, WorldMeta,
+    Author, Commit, PlayerRecord, Receipt, RequestKey, SlabNodes, StoreError, Tree, TreeKey,
 };
+use worldd_data::PlayerValues;
 use worldd_formats::Format;
-use worldd_protocol::{CertHash, ClientMessage, CloseCode, Frame};
+use worldd_protocol::{CertHash, ClientMessage, CloseCode, Frame, ScriptFault};
 use worldd_scene::NodeData;
 use worldd_schema::NodeId;
 use worldd_sim::{ConnectionId, Outgoing};
 use worldd_voxel::{BlockBox, BlockPos, ChunkPos, PlayerId, Snapshot};
 
+use crate::depot::{Chore, Opened, Opening, Origin};
 use crate::history::{SweepTask, Swept};
+use crate::host::Caller;
+use crate::images::{Frozen, Image};
+use crate::inbox::Note;
 use crate::jobs::{JobNews, JobTask};
 use crate::light::{LightNews, LightTask, Pregenerated};
 use crate::residency::Slab;
-use crate::{AdminError, AdminReply, AdminRequest};
+use crate::source::Refit;
+use crate::{AdminError, AdminReply, AdminRequest, HostRequest};
 
 /// An operator's request, numbered by the caller.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct CallId(pub u64);
 
-/// A world, for as long as a [`Depot`](crate::Depot) is open.
+/// A world or a room, from its opening to its closing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct WorldId(pub(crate) usize);
 
-/// A piece of [`Work`]. Tickets rise, so they also give the order in which work was asked for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Ticket(u64);
+/// A piece of [`Work`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Ticket {
+    /// The world that has asked for it, or none if the host has.
+    world: Option<WorldId>,
+    /// It rises with each of that asker's.
+    pub(crate) number: u64,
+}
 
 /// Something that has happened since the last tick.
 #[derive(Debug)]
@@ -47,6 +60,8 @@ pub enum Input {
     Disconnected(ConnectionId),
     /// The operator asks something about the world of this name.
     Admin(CallId, String, AdminRequest),
+    /// The operator asks something that is no matter of one world.
+    Request(CallId, HostRequest),
     /// Some work is done.
     Done(Outcome),
     /// A world's commit is durable, or has failed.
@@ -70,14 +85,50 @@ pub struct Output {
     pub commits: Vec<(WorldId, Commit)>,
     /// Answers to the operator.
     pub replies: Vec<(CallId, Result<AdminReply, AdminError>)>,
+    /// What scripts have to say, each with the name of its room.
+    pub reports: Vec<(String, Report)>,
     /// Set when the host has stopped, cleanly or because a commit failed. It must not be ticked again.
     pub stopped: Option<Result<(), StoreError>>,
-    pub(crate) last_ticket: Ticket,
+    pub(crate) notes: Vec<Note>,
+    last_ticket: Ticket,
+}
+
+/// Something for a log.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Report {
+    /// A script has failed.
+    Fault(ScriptFault),
+    /// A script has printed a line, or its sandbox has one about it.
+    Printed(String),
 }
 
 impl Output {
+    pub(crate) fn of(world: WorldId) -> Self {
+        Self { last_ticket: Ticket { world: Some(world), number: 0 }, ..Self::default() }
+    }
+
+    pub(crate) fn take(&mut self) -> Self {
+        std::mem::replace(self, Self { last_ticket: self.last_ticket, ..Self::default() })
+    }
+
+    pub(crate) fn append(&mut self, other: &mut Self) {
+        if self.sends.is_empty() {
+            std::mem::swap(&mut self.sends, &mut other.sends);
+        }
+        self.sends.append(&mut other.sends);
+        self.work.append(&mut other.work);
+        self.cancelled.append(&mut other.cancelled);
+        self.commits.append(&mut other.commits);
+        self.replies.append(&mut other.replies);
+        self.reports.append(&mut other.reports);
+    }
+
+    pub(crate) fn last_number(&self) -> u64 {
+        self.last_ticket.number
+    }
+
     pub(crate) fn ask(&mut self, priority: u32, task: Task) -> Ticket {
-        self.last_ticket.0 += 1;
+        self.last_ticket.number += 1;
         self.work.push(Work { ticket: self.last_ticket, priority, task });
         self.last_ticket
     }
@@ -118,6 +169,10 @@ pub enum Lane {
     Planning,
     /// Reads that may take minutes.
     Long,
+    /// The opening and closing of rooms.
+    Rooms,
+    /// A game's values and events, which wait for the disk.
+    Storage,
 }
 
 impl Work {
@@ -129,7 +184,10 @@ impl Work {
                 Lane::Short
             }
             Task::Read(_, _, Read::History(..) | Read::Clipboard(_)) => Lane::Planning,
-            Task::Read(..) => Lane::Long,
+            Task::Open(opening) if matches!(opening.origin, Origin::Snapshot(_)) => Lane::Long,
+            Task::Read(..) | Task::Dump(..) | Task::Tidy | Task::Chore(Chore::Report(..)) => Lane::Long,
+            Task::Open(_) | Task::Close(..) | Task::InWorld(_, WorldTask::Freeze) => Lane::Rooms,
+            Task::Chore(_) => Lane::Storage,
             Task::InWorld(_, WorldTask::Job(_, task)) if matches!(**task, JobTask::Plan(_)) => Lane::Planning,
             _ if self.priority == BULK => Lane::Bulk,
             _ => Lane::Short,
@@ -140,7 +198,12 @@ impl Work {
 #[derive(Debug)]
 pub(crate) enum Task {
     CheckProof(ConnectionId, Box<Proof>),
-    Create { name: String, generator: String, seed: u64 },
+    Open(Box<Opening>),
+    /// With the world's name, if it is to be deleted.
+    Close(WorldId, Option<String>),
+    Chore(Chore),
+    Dump(CallId, Frozen, Box<Image>),
+    Tidy,
     InWorld(WorldId, WorldTask),
     Read(WorldId, CallId, Read),
 }
@@ -156,6 +219,8 @@ pub(crate) enum WorldTask {
     Light(Box<LightTask>),
     Job(u64, Box<JobTask>),
     Sweep(SweepTask),
+    Freeze,
+    Refit(Refit),
 }
 
 #[derive(Debug)]
@@ -186,16 +251,25 @@ pub struct Outcome(pub(crate) Done);
 #[derive(Debug)]
 pub(crate) enum Done {
     ProofChecked(ConnectionId, bool),
-    Opened(String, Result<Box<Opened>, AdminError>),
+    Opened(WorldId, String, Result<Box<Opened>, AdminError>),
+    Closed(WorldId, Result<(), AdminError>),
     Answered(CallId, Result<AdminReply, AdminError>),
-    InWorld(WorldId, Found),
+    /// With the player whose values it was about, if they were not the game's.
+    Stored(Caller, Option<PlayerId>, Result<Value, AdminError>),
+    Taken(PlayerId, Result<PlayerValues, StoreError>),
+    Flushed,
+    Tidied,
+    InWorld(WorldId, Stamp, Found),
+    /// The world that it was for has closed.
+    Nothing,
 }
 
-#[derive(Debug)]
-pub(crate) struct Opened {
-    pub id: WorldId,
-    /// An error if the world can only be verified.
-    pub state: Result<(WorldMeta, Catalog), AdminError>,
+/// All that a replay needs to get the same result: the number of a ticket, and the revision of the store that its
+/// work saw. That is looked up only while the world is recorded.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Stamp {
+    pub number: u64,
+    pub revision: u64,
 }
 
 #[derive(Debug)]
@@ -208,6 +282,8 @@ pub(crate) enum Found {
     Light(LightNews),
     Job(u64, JobNews),
     Swept(Result<Swept, StoreError>),
+    Frozen(Result<Frozen, StoreError>),
+    Refitted,
     /// A read that met a job in the middle of being put in place.
     Postponed(CallId, Read),
 }

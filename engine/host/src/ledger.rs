@@ -16,6 +16,8 @@ pub struct Ledger {
     on_its_way: Option<Release>,
     /// How many commits are durable, since the world was opened.
     durable: u64,
+    /// While this is above 0, the open page is not closed.
+    pub holds: u32,
 }
 
 /// A moment in a ledger, which passes once all that was done before it is durable.
@@ -29,7 +31,7 @@ pub struct Page {
     /// These three are riders: they go with the next commit, and cause none.
     pub players: BTreeMap<PlayerId, PlayerRecord>,
     pub nodes: NodeWrites,
-    pub has_new_ids: bool,
+    pub has_new_meta: bool,
     /// All else. It is `None` while there is none.
     rest: Option<Commit>,
     pub release: Release,
@@ -64,7 +66,12 @@ impl Ledger {
 
     /// Whether the open page can be closed now.
     pub fn is_due(&self) -> bool {
-        self.on_its_way.is_none() && !self.open.is_blank()
+        self.is_free() && !self.open.is_blank()
+    }
+
+    /// Whether nothing keeps the next commit from setting out.
+    pub fn is_free(&self) -> bool {
+        self.on_its_way.is_none() && self.holds == 0
     }
 
     /// The next commit, for all but its edited chunks, players and nodes. Asking for it makes sure that there is one.
@@ -87,7 +94,7 @@ impl Ledger {
     }
 
     pub fn has_riders(&self) -> bool {
-        !self.open.players.is_empty() || !self.open.nodes.trees.is_empty() || self.open.has_new_ids
+        !self.open.players.is_empty() || !self.open.nodes.trees.is_empty() || self.open.has_new_meta
     }
 
     pub fn has_passed(&self, barrier: Barrier) -> bool {

@@ -2,13 +2,16 @@
 //! This crate never knows sockets, threads, clocks or async.
 //!
 //! [`Host::tick`] takes inputs and the time, and returns frames, [`Work`] and commits. Whoever drives it runs the
-//! last two on a [`Depot`], the only part that touches a store, and feeds the results to a later tick.
+//! last two on a [`Depot`], the only part that touches a store, and feeds the results to a later tick. Rooms share
+//! nothing, so a driver may also run each one's [`Turn`] on any thread.
 
 mod access;
 mod actions;
 mod admin;
 mod apply;
+mod archive;
 mod census;
+mod chat;
 mod clipboard;
 mod depot;
 mod error;
@@ -17,6 +20,8 @@ mod game;
 mod generators;
 mod history;
 mod host;
+mod images;
+mod inbox;
 mod io;
 mod jobs;
 mod keeper;
@@ -25,10 +30,13 @@ mod light;
 mod login;
 mod operator;
 mod players;
+mod replay;
 mod requests;
 mod residency;
+mod scripting;
 mod source;
 mod structures;
+mod turn;
 mod world;
 
 pub use access::{Policy, check_in_world};
@@ -36,14 +44,19 @@ pub use admin::{
     AdminReply, AdminRequest, Change, NewWorld, OpList, Program, SettingsChange, StageProgram, WorldInfo,
     world_name,
 };
+pub use archive::MAX_SNAPSHOT_BYTES;
 pub use clipboard::Clipboard;
-pub use depot::Depot;
+pub use depot::{Depot, Recorder};
 pub use error::{AdminError, ErrorKind};
 pub use extract::Exported;
 pub use generators::Generators;
 pub use history::{CellHistory, Rollback};
-pub use host::{GameFactory, Host, HostSettings, HostStats, Pace};
-pub use io::{CallId, Input, Lane, Outcome, Output, Ticket, Work, WorldId};
+pub use host::{
+    AnalyticsQuery, GameFactory, GameSettings, Host, HostRequest, HostSettings, HostStats, Pace, RoomOp,
+};
+pub use io::{CallId, Input, Lane, Outcome, Output, Report, Ticket, Work, WorldId};
 pub use jobs::{JobInfo, JobState};
 pub use login::LOGIN_TIMEOUT;
+pub use replay::{Difference, Replayed, Unpack, replay};
+pub use turn::Turn;
 pub use worldd_sim::{Allowance, ConnectionId, Game, Outgoing, RoomSettings};

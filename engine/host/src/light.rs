@@ -1,5 +1,7 @@
 //! Serving a room's light: its pins and its work, the operator's reads that wait for it, and `pregen`.
 
+use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
@@ -80,7 +82,7 @@ impl World {
             let catalog = || self.room.catalog().clone();
             let task = match need {
                 Need::Pin(pos) => {
-                    self.light_pins += 1;
+                    *self.light_pins.entry(Slab::of(pos)).or_default() += 1;
                     self.residency.pin(Slab::of(pos), PRIORITY, out);
                     continue;
                 }
@@ -96,8 +98,26 @@ impl World {
             };
             out.ask_in(self.id, PRIORITY, WorldTask::Light(Box::new(task)));
         }
-        self.light_pins -= unpinned.len();
-        unpinned.into_iter().for_each(|slab| self.residency.unpin(slab, out));
+        for slab in unpinned {
+            if let Entry::Occupied(mut pins) = self.light_pins.entry(slab) {
+                *pins.get_mut() -= 1;
+                if *pins.get() == 0 {
+                    pins.remove();
+                }
+            }
+            self.residency.unpin(slab, out);
+        }
+    }
+
+    /// The room has dropped its light for a new one, since its blocks shine or shade in another way.
+    pub fn forget_light(&mut self, out: &mut Output) {
+        for (slab, pins) in self.light_pins.drain().collect::<BTreeMap<_, _>>() {
+            (0..pins).for_each(|_| self.residency.unpin(slab, out));
+        }
+        self.light_since = out.last_number();
+        if let Some(lighting) = self.room.lighting_mut() {
+            self.reads.iter().filter(|read| read.lit).for_each(|read| lighting.want(read.at.chunk()));
+        }
     }
 
     pub fn found_light(&mut self, news: LightNews) {

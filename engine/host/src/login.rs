@@ -2,14 +2,15 @@
 
 use std::time::Duration;
 
+use serde_json::Value;
 use worldd_protocol::{
     CertHash, Channel, ClientMessage, CloseCode, DATAGRAMS, DEFINITIONS, Hello, LIGHT, ServerMessage,
     VERSIONS, player_id,
 };
-use worldd_schema::Transform;
-use worldd_sim::{ConnectionId, Entrant, Outgoing};
+use worldd_sim::{ConnectionId, Outgoing};
 
 use crate::access::{Action, Actor};
+use crate::inbox::Arrival;
 use crate::io::{Proof, Task, URGENT};
 use crate::{HostSettings, Output};
 
@@ -71,30 +72,27 @@ impl Login {
     }
 
     /// Once the proof has held: the world asked for, and who is to enter it.
-    pub fn entrant(
-        &self,
-        connection: ConnectionId,
-        settings: &HostSettings,
-    ) -> Option<(&str, Entrant, Actor)> {
+    pub fn arrival(&self, connection: ConnectionId) -> Option<(String, Arrival)> {
         let (hello, actor) = self.hello.as_ref()?;
         let player = player_id(&hello.public_key);
         let name = match hello.name.trim() {
             "" => format!("guest-{:.6}", player.to_string()),
             name => name.into(),
         };
-        let entrant = Entrant {
+        let arrival = Arrival {
             connection,
-            epoch: FIRST_EPOCH,
-            version: *hello.versions.end().min(VERSIONS.end()),
-            capabilities: hello.capabilities & (DATAGRAMS | LIGHT | DEFINITIONS),
             player,
             name,
-            transform: Transform::default(),
+            actor: *actor,
+            version: *hello.versions.end().min(VERSIONS.end()),
+            capabilities: hello.capabilities & (DATAGRAMS | LIGHT | DEFINITIONS),
             view_radius: hello.view_radius,
-            rules: actor.rules(settings.room.rules),
-            saved: None,
+            epoch: FIRST_EPOCH,
+            backlog: 0,
+            values: None,
+            data: Value::Null,
         };
-        Some((&hello.world, entrant, *actor))
+        Some((hello.world.clone(), arrival))
     }
 }
 

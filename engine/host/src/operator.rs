@@ -11,8 +11,7 @@ use crate::jobs::Order;
 use crate::requests::{Asker, Plan, Request, RequestId, Waiter};
 use crate::world::World;
 use crate::{
-    AdminError, AdminReply, AdminRequest, CallId, Change, ErrorKind, Output, Policy, SettingsChange,
-    WorldInfo,
+    AdminError, AdminReply, AdminRequest, CallId, Change, ErrorKind, Output, SettingsChange, WorldInfo,
 };
 
 /// The most chunks in one `Pregen` or `Hashes` request, whose results are held in memory.
@@ -26,9 +25,9 @@ impl World {
         &mut self,
         call: CallId,
         request: AdminRequest,
-        policy: &Policy,
         out: &mut Output,
     ) -> Result<(), AdminError> {
+        let policy = self.charter.policy.clone();
         let allow = |place: Option<BlockBox>| policy.authorize(Actor::Operator, Action::Administer, place);
         let mut read = |place: Option<BlockBox>, read| {
             allow(place).map(|()| _ = out.ask(URGENT, Task::Read(self.id, call, read)))
@@ -107,6 +106,7 @@ impl World {
             }
             AdminRequest::Map(area, scale) => read(Some(area), Read::Map(area, scale))?,
             AdminRequest::Table => read(None, Read::Table)?,
+            AdminRequest::Snapshot => self.ask_for_snapshot(call),
             AdminRequest::Verify => read(None, Read::Verify)?,
         }
         Ok(())
@@ -146,7 +146,7 @@ impl World {
             // Clients hear of both in their welcome.
             if self.players.values().any(|player| player.viewer().is_some())
                 || !self.reads.is_empty()
-                || self.light_pins > 0
+                || !self.light_pins.is_empty()
             {
                 let message = "light and ambient can only be changed while nobody is in the world";
                 return Err(AdminError::new(ErrorKind::Conflict, message));

@@ -11,6 +11,7 @@ use worldd_schema::NodeId;
 use worldd_voxel::{BlockBox, BlockKey, BlockPos, PlayerId};
 
 use crate::error::{bad_block, bad_edit, check_chunks};
+use crate::game::GAME;
 use crate::jobs::{Jobs, Order};
 use crate::residency::{Residency, Slab};
 use crate::world::World;
@@ -35,6 +36,10 @@ pub enum RequestId {
     /// One that its sender has named, and that is applied once however often it comes.
     Named(RequestKey),
     Call(CallId),
+    /// A slash command, by the world's count of them.
+    Typed(u64),
+    /// A script's errand.
+    Script(u64),
 }
 
 impl RequestId {
@@ -48,6 +53,9 @@ impl RequestId {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Waiter {
     Player(PlayerId, u64),
+    /// A player who is answered in their chat.
+    Typist(PlayerId),
+    Script(u64),
     Call(CallId),
 }
 
@@ -63,7 +71,11 @@ pub struct Asker {
 
 impl Asker {
     pub fn author(&self) -> Author {
-        self.player.map_or(Author::Operator, |(id, _)| Author::Player(id))
+        match (self.id, self.player) {
+            (RequestId::Script(_), _) => Author::Player(GAME),
+            (_, Some((id, _))) => Author::Player(id),
+            (_, None) => Author::Operator,
+        }
     }
 }
 
@@ -176,7 +188,7 @@ impl Plan {
     /// Checks some operations, unless that would take long, and says whether they run in a tick or as a job.
     pub fn ops(world: &World, ops: Vec<Op>, active: Option<BlockKey>) -> Result<Self, Refusal> {
         let context = Context { seed: world.meta.seed, active, ..Context::default() };
-        if ops.len() <= MAX_QUICK_OPS && !ops.iter().any(Op::needs_clipboard) {
+        if is_quick_to_check(&ops) {
             let edit = Edit::new(&ops, world.room.catalog(), &context).map_err(bad_edit)?;
             let is_compact = || {
                 let mut chunks = HashSet::default();
@@ -203,6 +215,22 @@ impl Plan {
         Ok(Self::Run { area, blocks: blocks.collect::<Result<_, _>>()?, bulk, program })
     }
 
+    /// If it is a bulk edit, an undo or a redo: whether it is one of the last two, and a box around all that it can
+    /// change if that is known.
+    pub fn as_bulk(&self, world: &World) -> Option<(bool, Option<BlockBox>)> {
+        let hull = |edit: &Edit| edit.writes().into_iter().reduce(BlockBox::union);
+        match self {
+            Self::Ops { edit, .. } => Some((false, hull(edit))),
+            Self::Job(Order::Ops(ops, active)) if is_quick_to_check(ops) => {
+                let context = Context { seed: world.meta.seed, active: active.clone(), ..Context::default() };
+                Some((false, Edit::new(ops, world.room.catalog(), &context).ok().as_ref().and_then(hull)))
+            }
+            Self::Job(Order::Ops(..)) => Some((false, None)),
+            Self::Job(Order::Undo(_) | Order::Redo) => Some((true, None)),
+            _ => None,
+        }
+    }
+
     fn areas(&self) -> Vec<BlockBox> {
         match self {
             Self::Hand(Handiwork::Cells(cells)) => cells.iter().map(|(at, _)| BlockBox::from(*at)).collect(),
@@ -215,4 +243,8 @@ impl Plan {
             Self::Structure(..) | Self::UseNode(..) | Self::Job(_) => Vec::new(),
         }
     }
+}
+
+fn is_quick_to_check(ops: &[Op]) -> bool {
+    ops.len() <= MAX_QUICK_OPS && !ops.iter().any(Op::needs_clipboard)
 }

@@ -56,6 +56,7 @@ pub struct Residency {
     idle: BTreeSet<(u64, Slab)>,
     /// Why each chunk of a loaded slab that could not be read is absent.
     pub failures: HashMap<ChunkPos, AdminError>,
+    /// Counts the world's ticks.
     pub tick: u64,
 }
 
@@ -148,9 +149,18 @@ impl Residency {
         self.slabs.get(&slab).is_some_and(|entry| matches!(entry.state, State::Loading(..)))
     }
 
-    /// Since when the next slab to evict has been idle. It is 0 for one that should go whatever the budget.
-    pub fn oldest_idle(&self) -> Option<u64> {
-        self.idle.first().map(|(since, _)| *since)
+    /// Whether the next slab to evict should go whatever the budget.
+    pub fn has_failed_idle(&self) -> bool {
+        self.idle.first().is_some_and(|(since, _)| *since == 0)
+    }
+
+    pub fn idle_count(&self) -> usize {
+        self.idle.len()
+    }
+
+    /// The slabs that have loaded, in no order.
+    pub fn loaded(&self) -> impl Iterator<Item = Slab> {
+        self.slabs.keys().copied().filter(|slab| self.is_loaded(*slab))
     }
 
     /// Forgets the slab that has been idle longest, and returns it for the room to unload.

@@ -1,26 +1,96 @@
 //! Where one world's chunks come from: its store, and else its generator.
 
+use std::fmt;
 use std::ops::RangeInclusive;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use worldd_chunk_store::{Damage, StoreError, Tree, TreeKey, WorldReader, WorldStore};
-use worldd_voxel::{ChunkPos, ColumnPos, Snapshot, StateId};
+use parking_lot::RwLock;
+use worldd_blocks::{Catalog, Registry};
+use worldd_chunk_store::{Damage, StoreError, Tree, TreeKey, WorldMeta, WorldReader, WorldStore};
+use worldd_protocol::ScriptFault;
+use worldd_script::{Package, ScriptGenerator, ScriptLimits};
+use worldd_voxel::{Chunk, ChunkPos, ColumnPos, KeyError, Snapshot, StateId};
 use worldd_worldgen::Generator;
 
 use crate::{AdminError, ErrorKind};
 
 pub struct Source {
     pub store: WorldStore,
+    pub registry: RwLock<Arc<Registry>>,
     /// The generator, and the world's ids for its blocks.
-    pub generator: Result<(Arc<dyn Generator>, Vec<StateId>), AdminError>,
+    pub generator: RwLock<Result<Arc<(Maker, Vec<StateId>)>, AdminError>>,
     pub builtin: bool,
     /// No stored chunk may name a state from here on.
     pub states: AtomicU32,
+    pub keeping: Keeping,
+    pub is_recorded: bool,
+}
+
+/// Where the changes to players' values go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Keeping {
+    /// In the commit, as a persistent world has it.
+    Own,
+    /// To the players' homes, since the room's own store does not last.
+    Home,
+    /// Nowhere, since a game is being tried.
+    Nowhere,
+}
+
+pub enum Maker {
+    Native(Arc<dyn Generator>),
+    Script(Box<ScriptGenerator>),
+}
+
+/// What a reload has changed for the workers.
+pub struct Refit {
+    pub registry: Arc<Registry>,
+    pub generator: Option<(Maker, Vec<StateId>)>,
+}
+
+impl Maker {
+    /// A world's generator, if that is one of a game's scripts.
+    pub fn of_script(
+        package: &Package,
+        meta: &WorldMeta,
+        limits: ScriptLimits,
+    ) -> Option<Result<Self, ScriptFault>> {
+        Some(package.generator(&meta.generator, meta.seed, limits)?.map(Box::new).map(Self::Script))
+    }
+
+    pub fn generator(&self) -> &dyn Generator {
+        match self {
+            Self::Native(generator) => &**generator,
+            Self::Script(generator) => &**generator,
+        }
+    }
+
+    pub fn intern_blocks(&self, catalog: &mut Catalog) -> Result<Vec<StateId>, KeyError> {
+        self.generator().blocks().iter().map(|text| catalog.intern(&catalog.resolve(text)?)).collect()
+    }
+
+    fn generate(&self, column: ColumnPos, heights: RangeInclusive<i32>) -> Result<Vec<Chunk>, ScriptFault> {
+        match self {
+            Self::Native(generator) => Ok(generator.generate(column, heights)),
+            Self::Script(generator) => generator.try_generate(column, heights),
+        }
+    }
+}
+
+impl fmt::Debug for Refit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Refit")
+    }
 }
 
 impl Source {
+    pub fn refit(&self, Refit { registry, generator }: Refit) {
+        *self.registry.write() = registry;
+        generator.into_iter().for_each(|generator| *self.generator.write() = Ok(Arc::new(generator)));
+    }
+
     /// Chunks of a column, each with whether it is stored. What is stored but can't be read is never generated.
     pub fn chunks(
         &self,
@@ -82,16 +152,13 @@ impl Source {
 
     /// The heights, in chunks, outside which the generator makes only air.
     pub fn generated_heights(&self) -> RangeInclusive<i32> {
-        self.generator.as_ref().map_or(ChunkPos::Y_RANGE, |(generator, _)| generator.heights())
+        self.generator.read().as_ref().map_or(ChunkPos::Y_RANGE, |made| made.0.generator().heights())
     }
 
     /// Runs the generator, which may be an embedder's, and so is trusted with nothing.
-    fn generate(
-        &self,
-        column: ColumnPos,
-        heights: RangeInclusive<i32>,
-    ) -> Result<Vec<worldd_voxel::Chunk>, AdminError> {
-        let (generator, states) = self.generator.as_ref().map_err(Clone::clone)?;
+    fn generate(&self, column: ColumnPos, heights: RangeInclusive<i32>) -> Result<Vec<Chunk>, AdminError> {
+        let made = self.generator.read().clone()?;
+        let (generator, states) = &*made;
         let failed = |cause| {
             AdminError::new(
                 ErrorKind::Failed,
@@ -99,7 +166,9 @@ impl Source {
             )
         };
         let generated = catch_unwind(AssertUnwindSafe(|| generator.generate(column, heights.clone())));
-        let mut chunks = generated.map_err(|_| failed("panicked"))?;
+        let in_script =
+            |fault| AdminError::new(ErrorKind::Failed, format!("the generator has failed: {fault}"));
+        let mut chunks = generated.map_err(|_| failed("panicked"))?.map_err(in_script)?;
         if chunks.len() != heights.count() {
             return Err(failed("made the wrong number of chunks"));
         }

@@ -27,7 +27,11 @@ impl World {
             self.ask_game(asker, UseTarget::StructureBlock(node, *at, key), held)?;
         }
         let before = blocks(self)?;
-        let Some(cells) = self.cells_of(work, |_, at| Some(before.get(at)))? else { return Ok(None) };
+        let Some(cells) = self.cells_of((asker, Some(node)), work, |_, at| Some(before.get(at)))? else {
+            return Ok(None);
+        };
+        // The game has been asked, and may have changed it.
+        let before = blocks(self)?;
         let (mut after, too_far) = (before.clone(), |error| Refusal::new(RefusalCode::Bounds, error));
         after.set_all(cells.iter().copied()).map_err(too_far)?;
 

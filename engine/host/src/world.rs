@@ -4,16 +4,22 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
 use worldd_blocks::Catalog;
 use worldd_chunk_store::{Receipt, RequestKey, StoreError, WorldMeta};
 use worldd_light::Lighting;
-use worldd_protocol::{Ack, Refusal, RefusalCode};
+use worldd_protocol::{Ack, CloseCode, Refusal, RefusalCode};
+use worldd_script::{Failure, Package, ScriptLimits, Scripts, Setting};
 use worldd_sim::{Demand, Game, Room, RoomSettings, RoomWorld};
 use worldd_voxel::{ChunkPos, PlayerId};
 
+use crate::chat::Chat;
 use crate::error::unreadable;
 use crate::game::Dealings;
 use crate::history::Sweeper;
+use crate::images::Images;
+use crate::inbox::Note;
 use crate::io::{BULK, Found, Loaded, URGENT, WorldTask};
 use crate::jobs::Jobs;
 use crate::keeper::Keeper;
@@ -22,15 +28,38 @@ use crate::light::{CellRead, Pregenerated};
 use crate::players::Player;
 use crate::requests::{Asker, Plan, Request, RequestId, Requests, Waiter};
 use crate::residency::{Residency, Slab};
-use crate::{AdminError, AdminReply, CallId, HostStats, Output, WorldId};
+use crate::scripting::Scripting;
+use crate::{AdminError, AdminReply, CallId, HostStats, Output, Policy, WorldId};
+
+/// All that a world is told as it opens, but for its game.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Charter {
+    pub name: String,
+    pub kind: Option<String>,
+    pub options: Map<String, Value>,
+    pub is_persistent: bool,
+    /// Makes the rooms of one template roll different numbers.
+    pub salt: u64,
+    pub room: RoomSettings,
+    pub policy: Policy,
+    pub limits: ScriptLimits,
+    /// Whether it would run scripts if its game had any, and whether it does.
+    pub may_run_scripts: bool,
+    pub runs_scripts: bool,
+    pub shows_faults: bool,
+}
 
 #[derive(Debug)]
 pub struct World {
     pub id: WorldId,
     pub name: String,
+    pub charter: Charter,
     pub meta: WorldMeta,
     pub room: Room,
     pub dealings: Dealings,
+    pub scripting: Scripting,
+    pub images: Images,
+    pub chat: Chat,
     pub residency: Residency,
     pub ledger: Ledger,
     pub keeper: Keeper,
@@ -38,45 +67,72 @@ pub struct World {
     pub jobs: Jobs,
     pub sweeper: Sweeper,
     pub reads: Vec<CellRead>,
-    /// How many pins the room's light holds.
-    pub light_pins: usize,
+    /// The pins that the room's light holds, and the last ticket from before there was that light.
+    pub light_pins: HashMap<Slab, u32>,
+    pub light_since: u64,
     pub players: HashMap<PlayerId, Player>,
+    /// How many of them wait to enter, who has entered in this turn, and who is to go to another room.
+    pub arrivals: usize,
+    pub newcomers: Vec<PlayerId>,
+    pub leavers: Vec<PlayerId>,
     /// In milliseconds since 1970.
     pub clock: u64,
+    pub is_stopping: bool,
     /// The edits since the host last counted them.
     applied: u64,
 }
 
 impl World {
+    /// An embedder's `game` takes the place of the package's scripts.
     pub fn new(
         id: WorldId,
-        name: String,
+        charter: Charter,
         (meta, catalog): (WorldMeta, Catalog),
-        room: RoomSettings,
+        package: Option<Arc<Package>>,
         game: Option<Box<dyn Game>>,
     ) -> Self {
+        let Charter { name, kind, options, limits, .. } = charter.clone();
         let mut stored =
             RoomWorld::new(Arc::new(catalog), meta.settings.light.then_some(meta.settings.ambient));
         // A game that is started again does not roll the same numbers again.
-        (stored.seed, stored.next_node) = (meta.seed ^ meta.revision.rotate_left(32), meta.next_node);
+        (stored.seed, stored.next_node) =
+            (meta.seed ^ meta.revision.rotate_left(32) ^ charter.salt, meta.next_node);
         (stored.spawn, stored.bounds) = (meta.spawn, crate::game::bounds(meta.settings));
-        let mut room = Room::new(room, &stored, game);
+        stored.environment = serde_json::from_value(meta.environment.clone()).unwrap_or_default();
+        stored.name = name.clone();
+
+        let mut settings = charter.room.clone();
+        package.iter().for_each(|package| settings.traits = package.traits.clone());
+        let setting =
+            Setting { name: name.clone(), kind, options, tick_rate: settings.rules.tick_rate, limits };
+        let scripts = package.clone().filter(|_| charter.runs_scripts);
+        let scripts = scripts.map(|package| Box::new(Scripts::new(package, setting, meta.is_created)) as _);
+        let mut room = Room::new(settings, &stored, game.or(scripts));
         Self {
             id,
             name,
+            charter,
             keeper: Keeper::new(room.scene_mut()),
             room,
             meta,
             dealings: Dealings::default(),
+            scripting: Scripting::new(package),
+            images: Images::default(),
+            chat: Chat::default(),
             residency: Residency::new(id),
             ledger: Ledger::default(),
             requests: Requests::default(),
             jobs: Jobs::default(),
             sweeper: Sweeper::default(),
             reads: Vec::new(),
-            light_pins: 0,
+            light_pins: HashMap::default(),
+            light_since: 0,
             players: HashMap::default(),
+            arrivals: 0,
+            newcomers: Vec::new(),
+            leavers: Vec::new(),
             clock: 0,
+            is_stopping: false,
             applied: 0,
         }
     }
@@ -122,6 +178,8 @@ impl World {
                 self.room.reserve(self.jobs.reservation());
             }
             Found::Swept(swept) => self.swept(swept),
+            Found::Frozen(store) => self.frozen(store, out),
+            Found::Refitted => {}
             Found::Postponed(call, read) => self.jobs.postponed.push((call, read)),
         }
     }
@@ -136,7 +194,13 @@ impl World {
 
     /// The world's part of a tick, after the inputs.
     pub fn tick(&mut self, now: Duration, stats: &mut HostStats, out: &mut Output) {
-        self.residency.tick = stats.ticks;
+        self.residency.tick += 1;
+        if self.is_restoring() {
+            if self.restore(out) {
+                self.end_tick(now, stats, out);
+            }
+            return;
+        }
         let mut last_mark = None;
         for request in self.requests.take_ready(&self.residency, &self.jobs) {
             // After the first request, only the game's hooks can have made more writes ready.
@@ -149,12 +213,20 @@ impl World {
         self.advance_jobs(out);
         self.room.reserve(self.jobs.reservation());
         self.play(now, out);
-        self.sweep(out);
-        stats.edits += std::mem::take(&mut self.applied);
-        self.save_nodes(now, out);
-        if let Some(commit) = self.ledger.close(&mut self.meta, self.room.catalog().table()) {
-            out.commits.push((self.id, commit));
+        self.work_on_images(out);
+        self.end_tick(now, stats, out);
+    }
+
+    /// Saves what the tick has changed, and serves the clients.
+    fn end_tick(&mut self, now: Duration, stats: &mut HostStats, out: &mut Output) {
+        self.serve_scripts(now, out);
+        if self.charter.is_persistent {
+            self.sweep(out);
         }
+        stats.edits += std::mem::take(&mut self.applied);
+        self.save_environment(false);
+        self.save_nodes(now, out);
+        self.close_commit(out);
 
         self.room.settle_light();
         self.finish_reads(out);
@@ -174,10 +246,37 @@ impl World {
         }
     }
 
-    pub fn evict_one(&mut self) {
-        let Some(slab) = self.residency.evict() else { return };
+    pub fn close_commit(&mut self, out: &mut Output) {
+        self.meta.next_node = self.room.scene().next_id();
+        out.commits.extend(
+            self.ledger.close(&mut self.meta, self.room.catalog().table()).map(|commit| (self.id, commit)),
+        );
+    }
+
+    /// Returns whether there was a slab to evict.
+    pub fn evict_one(&mut self) -> bool {
+        let Some(slab) = self.residency.evict() else { return false };
         self.unload_nodes(slab);
         slab.chunks().for_each(|pos| self.room.unload(pos));
+        true
+    }
+
+    /// Players stay until their edits are answered. Their places are saved as they go, and then the world closes.
+    pub fn wind_down(&mut self, out: &mut Output) {
+        self.cancel_long_jobs(out);
+        self.save_all_nodes();
+        if !self.is_settled() {
+            return;
+        }
+        let mut present: Vec<_> =
+            self.players.iter().filter_map(|(id, it)| Some((it.connection()?, *id))).collect();
+        present.sort_unstable();
+        if present.is_empty() && self.scripting.is_settled() {
+            out.notes.push(Note::Closed);
+        }
+        for (connection, id) in present {
+            self.expel(id, connection, (CloseCode::Stopping, AdminError::stopping().message), out);
+        }
     }
 
     /// The memory that its chunks and their light take.
@@ -189,13 +288,15 @@ impl World {
     pub fn is_settled(&self) -> bool {
         let is_answered =
             self.requests.waiters.is_empty() && self.reads.is_empty() && self.jobs.postponed.is_empty();
-        is_answered && !self.has_game_writes() && self.ledger.is_settled()
+        is_answered && !self.has_game_writes() && self.ledger.is_settled() && self.images.is_settled()
     }
 
     /// Whether another tick would get something done with no new input.
     pub fn has_backlog(&self) -> bool {
         self.requests.has_backlog
             || self.ledger.is_due()
+            || self.has_images_to_make()
+            || self.is_stopping && self.is_settled()
             || self.room.lighting().is_some_and(Lighting::is_busy)
     }
 
@@ -258,7 +359,12 @@ impl World {
     pub fn answer(&mut self, id: RequestId, outcome: Result<AdminReply, Refusal>, out: &mut Output) {
         for waiter in self.requests.waiters.remove(&id).unwrap_or_default() {
             let (id, request) = match waiter {
-                Waiter::Player(id, request) => (id, request),
+                Waiter::Player(id, request) => (id, Some(request)),
+                Waiter::Typist(id) => (id, None),
+                Waiter::Script(errand) => {
+                    self.reply(errand, for_script(outcome.clone()));
+                    continue;
+                }
                 Waiter::Call(call) => {
                     out.replies.push((call, outcome.clone().map_err(AdminError::from)));
                     continue;
@@ -266,18 +372,18 @@ impl World {
             };
             let player = self.players.get_mut(&id).expect("a player stays until their requests are answered");
             player.unanswered -= 1;
-            match (player.viewer(), &outcome) {
-                (Some(viewer), Ok(AdminReply::Edited(ack))) => self.room.answer(viewer, request, Ok(*ack)),
+            let outcome = match &outcome {
+                Ok(AdminReply::Edited(ack)) => Some(Ok(*ack)),
+                Ok(_) => None,
                 // The store's own words name files on the server.
-                (Some(viewer), Err(Refusal { code: code @ RefusalCode::Damaged, .. })) => {
-                    self.room.answer(
-                        viewer,
-                        request,
-                        Err(Refusal::new(*code, "the server can't read that place")),
-                    );
+                Err(Refusal { code: code @ RefusalCode::Damaged, .. }) => {
+                    Some(Err(Refusal::new(*code, "the server can't read that place")))
                 }
-                (Some(viewer), Err(refusal)) => self.room.answer(viewer, request, Err(refusal.clone())),
-                _ => self.forget_if_saved(id),
+                Err(refusal) => Some(Err(refusal.clone())),
+            };
+            match player.viewer().zip(outcome) {
+                Some((viewer, outcome)) => self.answer_player(id, viewer, request, outcome),
+                None => self.forget_if_saved(id),
             }
         }
     }
@@ -293,7 +399,10 @@ impl World {
     }
 
     pub fn mark_unreadable(&mut self, pos: ChunkPos, error: AdminError) {
-        tracing::error!(world = self.name, "{error}");
+        // A generator that fails does so for a whole view.
+        if !self.residency.failures.values().take(8).any(|known| *known == error) {
+            tracing::error!(world = self.name, "{error}");
+        }
         self.residency.failures.insert(pos, error);
         self.room.load(pos, None);
     }
@@ -341,5 +450,13 @@ impl World {
             }
         };
         self.withdraw(id, outcome, out);
+    }
+}
+
+fn for_script(outcome: Result<AdminReply, Refusal>) -> worldd_script::Reply {
+    match outcome.map_err(AdminError::from) {
+        Ok(AdminReply::Edited(ack)) => Ok(json!({"edit": ack.edit, "changed": ack.changed})),
+        Ok(_) => Ok(Value::Null),
+        Err(error) => Err(Failure::from(error)),
     }
 }

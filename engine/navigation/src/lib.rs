@@ -27,7 +27,7 @@ mod turns;
 
 pub use error::{MAX_COST, MIN_COST, NavigationError};
 pub use follower::{Follower, Progress};
-pub use marks::{Area, AreaId, Link, LinkId, MAX_AREAS, MAX_LINKS};
+pub use marks::{Area, AreaId, Link, LinkId, MAX_AREAS, MAX_LINKS, MarksImage};
 pub use navigator::Navigator;
 pub use path::{Outcome, Path, Travel, Waypoint};
 pub use request::{MAX_BUDGET, PathRequest};

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use glam::DVec3;
+use serde::{Deserialize, Serialize};
 use worldd_voxel::{BlockBox, MAX_STATES, StateId};
 
 use crate::error::{check_cost, check_point, check_range};
@@ -15,18 +16,18 @@ pub const MAX_AREAS: usize = 4096;
 pub const MAX_LINKS: usize = 4096;
 
 /// A box of cells that bodies keep out of, avoid or prefer.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Area {
     pub(crate) cells: BlockBox,
     pub(crate) cost: f32,
 }
 
 /// Names an [`Area`] of a navigator. It is never reused.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct AreaId(u64);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct AreaId(#[doc(hidden)] pub u64);
 
 /// A way between two places that the search takes on trust.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Link {
     pub(crate) from: DVec3,
     pub(crate) to: DVec3,
@@ -36,10 +37,10 @@ pub struct Link {
 }
 
 /// Names a [`Link`] of a navigator. It is never reused.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct LinkId(u64);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct LinkId(#[doc(hidden)] pub u64);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Crossing {
     Walk,
     Jump,
@@ -111,7 +112,41 @@ pub(crate) struct Marks {
     last_id: u64,
 }
 
+/// A navigator's costs, areas and links, as plain data.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct MarksImage {
+    block_costs: Vec<f32>,
+    areas: Vec<(AreaId, Area)>,
+    links: Vec<(LinkId, Link)>,
+    last_id: u64,
+}
+
 impl Marks {
+    pub fn image(&self) -> MarksImage {
+        MarksImage {
+            block_costs: self.block_costs.clone(),
+            areas: self.areas.clone().into_iter().collect(),
+            links: self.links.clone().into_iter().collect(),
+            last_id: self.last_id,
+        }
+    }
+
+    pub fn from_image(image: &MarksImage) -> Result<Self, NavigationError> {
+        let mut marks = Self::default();
+        for (state, cost) in (0..).zip(&image.block_costs).filter(|(_, cost)| **cost != 0.0) {
+            marks.set_block_cost(StateId(state), *cost)?;
+        }
+        for (id, area) in &image.areas {
+            marks.last_id = id.0.saturating_sub(1);
+            marks.add_area(*area)?;
+        }
+        for (id, link) in &image.links {
+            marks.last_id = id.0.saturating_sub(1);
+            marks.add_link(*link)?;
+        }
+        Ok(Self { last_id: image.last_id.min(1 << 53), ..marks })
+    }
+
     /// Returns whether that is a change.
     pub fn set_block_cost(&mut self, state: StateId, cost: f32) -> Result<bool, NavigationError> {
         check_cost("a block's cost", cost)?;

@@ -7,7 +7,7 @@ use worldd_voxel::{BlockBox, BlockPos, StateId};
 use crate::body::Body;
 use crate::changes::Changes;
 use crate::error::check_point;
-use crate::marks::Marks;
+use crate::marks::{Marks, MarksImage};
 use crate::search::Search;
 use crate::survey::{Notes, Survey};
 use crate::turns::Turns;
@@ -54,6 +54,18 @@ impl Navigator {
     /// Takes a link away, and returns it if it was there.
     pub fn remove_link(&mut self, id: LinkId) -> Option<Link> {
         self.marks.remove_link(id).inspect(|link| self.note_ends(link))
+    }
+
+    /// Its costs, areas and links.
+    #[doc(hidden)]
+    pub fn image(&self) -> MarksImage {
+        self.marks.image()
+    }
+
+    /// A navigator with those, and no search under way.
+    #[doc(hidden)]
+    pub fn from_image(image: &MarksImage) -> Result<Self, NavigationError> {
+        Ok(Self { marks: Marks::from_image(image)?, ..Self::default() })
     }
 
     /// Searches at once, outside the followers' budget.

@@ -9,7 +9,7 @@ use crate::error::{check_point, check_range};
 pub const MAX_BUDGET: u32 = 65_536;
 
 /// A goal, and the ways in which a body may get there.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct PathRequest {
     pub(crate) goal: DVec3,
     pub(crate) within: f64,

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
 use glam::DVec3;
+use serde::{Deserialize, Serialize};
 use worldd_schema::NodeId;
 use worldd_voxel::BlockPos;
 
 /// A body touching something, or something within a sensor.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Contact {
     /// Whether it is new, goes on or is over.
@@ -30,7 +31,7 @@ pub struct Contact {
 }
 
 /// The stage of a [`Contact`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Phase {
     /// They did not touch in the tick before.
@@ -42,7 +43,7 @@ pub enum Phase {
 }
 
 /// What a contact, a ray, a cast or an overlap found.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Touched {
     /// A block.
@@ -78,6 +79,18 @@ struct Record {
 }
 
 impl Ledger {
+    /// The contacts between two ticks.
+    pub fn contacts(&self) -> Vec<Contact> {
+        self.0.values().map(|record| record.contact).collect()
+    }
+
+    pub fn with(contacts: &[Contact]) -> Self {
+        let entry = |&contact: &Contact| {
+            ((contact.node, contact.cell, contact.other), Record { contact, is_noted: false })
+        };
+        Self(contacts.iter().map(entry).collect())
+    }
+
     /// Notes a touch in this tick. One that is not firm can go on, but can't begin.
     pub fn note(&mut self, contact: Contact, is_firm: bool) {
         match self.0.entry((contact.node, contact.cell, contact.other)) {

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use worldd_protocol::{Channel, ServerMessage};
 
 /// A connection, numbered by whoever runs the network.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub struct ConnectionId(pub u64);
 
 /// Frames in order. Those of a send in a crowd fit without an allocation.

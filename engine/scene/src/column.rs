@@ -23,11 +23,16 @@ pub(crate) trait Values: Any + Send + Sync {
     fn push_default(&mut self);
     fn push_copy(&mut self, row: usize);
     fn discard(&mut self, row: usize);
+    fn bytes(&self) -> usize;
 }
 
 impl Column {
     pub fn of<T: Trait>() -> Self {
-        Self { values: Box::new(Vec::<T>::new()), slots: Vec::new(), rows: Vec::new() }
+        Self::new(Box::new(Vec::<T>::new()))
+    }
+
+    pub fn new(values: Box<dyn Values>) -> Self {
+        Self { values, slots: Vec::new(), rows: Vec::new() }
     }
 
     #[inline]
@@ -121,5 +126,9 @@ impl<T: Trait> Values for Vec<T> {
 
     fn discard(&mut self, row: usize) {
         self.swap_remove(row);
+    }
+
+    fn bytes(&self) -> usize {
+        self.len() * size_of::<T>()
     }
 }

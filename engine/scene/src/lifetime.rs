@@ -178,6 +178,7 @@ impl Scene {
         self.names.remove(&details.name, id);
         details.tags.iter().for_each(|tag| self.tags.remove(tag, id));
         self.timers.forget(id);
+        self.unread.remove(&id);
         self.grid.remove(slot);
         self.heads[slot.index()] = Head::FREE;
         self.slots.remove(&id);

@@ -6,6 +6,7 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
 use worldd_schema::{NodeId, Trait};
 
 use crate::error::at_most;
@@ -63,6 +64,18 @@ impl Filter {
     }
 }
 
+/// A [`Filter`] that names its traits.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[allow(missing_docs)]
+pub struct NamedFilter {
+    pub with: Vec<String>,
+    pub without: Vec<String>,
+    pub on_parent: Vec<String>,
+    pub on_ancestor: Vec<String>,
+    pub tags: BTreeSet<String>,
+}
+
 /// A filter that a scene watches. It means nothing to another scene.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Query(u8);
@@ -74,7 +87,6 @@ impl Scene {
         let set = |types: &[TraitType]| -> Result<TraitSet, SceneError> {
             types.iter().map(|wanted| self.registry.require(*wanted)).collect()
         };
-        filter.tags.iter().try_for_each(|tag| check_tag(tag))?;
         let rule = Rule {
             with: set(&filter.with)?,
             without: set(&filter.without)?,
@@ -82,6 +94,39 @@ impl Scene {
             on_ancestor: set(&filter.on_ancestor)?,
             tags: filter.tags.into_iter().collect(),
         };
+        self.watch_rule(rule)
+    }
+
+    /// As [`Scene::watch`].
+    #[doc(hidden)]
+    pub fn watch_named(&mut self, filter: &NamedFilter) -> Result<Query, SceneError> {
+        let index =
+            |name: &String| self.registry.trait_named(name).ok_or(SceneError::NoSuchTrait(name.clone()));
+        let set = |names: &[String]| names.iter().map(index).collect::<Result<TraitSet, _>>();
+        self.watch_rule(Rule {
+            with: set(&filter.with)?,
+            without: set(&filter.without)?,
+            on_parent: set(&filter.on_parent)?,
+            on_ancestor: set(&filter.on_ancestor)?,
+            tags: filter.tags.iter().cloned().collect(),
+        })
+    }
+
+    pub(crate) fn watched_filters(&self) -> Vec<NamedFilter> {
+        let names =
+            |set: TraitSet| set.iter().map(|index| self.registry.schema(index).name.to_string()).collect();
+        let named = |Watched { rule, .. }: &Watched| NamedFilter {
+            with: names(rule.with),
+            without: names(rule.without),
+            on_parent: names(rule.on_parent),
+            on_ancestor: names(rule.on_ancestor),
+            tags: rule.tags.iter().cloned().collect(),
+        };
+        self.queries.watched.iter().map(named).collect()
+    }
+
+    fn watch_rule(&mut self, rule: Rule) -> Result<Query, SceneError> {
+        rule.tags.iter().try_for_each(|tag| check_tag(tag))?;
         let watched = &mut self.queries.watched;
         if let Some(same) = watched.iter().position(|other| other.rule == rule) {
             return Ok(Query(same as u8));

@@ -7,17 +7,33 @@ use rand_pcg::Pcg64;
 
 /// Random numbers that follow from a seed, the same on every machine and in every version. They are no secret.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Random(Pcg64);
+pub struct Random {
+    bits: Pcg64,
+    seed: u64,
+    drawn: u64,
+}
 
 impl Random {
     /// The sequence of a seed.
     pub fn new(seed: u64) -> Self {
-        Self(Pcg64::new(seed.into(), 54))
+        Self::resume([seed, 0])
+    }
+
+    /// Its seed, and how many numbers it has given.
+    pub(crate) fn place(&self) -> [u64; 2] {
+        [self.seed, self.drawn]
+    }
+
+    pub(crate) fn resume([seed, drawn]: [u64; 2]) -> Self {
+        let mut bits = Pcg64::new(seed.into(), 54);
+        bits.advance(drawn.into());
+        Self { bits, seed, drawn }
     }
 
     /// Any `u64`.
     pub fn u64(&mut self) -> u64 {
-        self.0.next_u64()
+        self.drawn = self.drawn.wrapping_add(1);
+        self.bits.next_u64()
     }
 
     /// A number from 0 up to, but not including, 1.

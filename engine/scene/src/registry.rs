@@ -3,12 +3,13 @@
 use std::any::{TypeId, type_name};
 
 use foldhash::HashMap;
-use worldd_schema::{Command, Schema, Schemas, Trait};
+use worldd_schema::{Command, CommandSchema, Schema, Schemas, Trait, Value};
 
 use crate::column::Column;
+use crate::declared::{Declaration, Rows};
 use crate::{SceneError, TraitIndex};
 
-/// The traits and commands that a server knows. It is fixed before any scene is made.
+/// The traits and commands that a server knows. A scene keeps the one that it was made with.
 #[derive(Clone, Debug, Default)]
 pub struct Registry {
     schemas: Schemas,
@@ -16,8 +17,17 @@ pub struct Registry {
     commands: HashMap<TypeId, usize>,
     trait_types: Vec<&'static str>,
     command_types: Vec<&'static str>,
-    columns: Vec<fn() -> Column>,
+    columns: Vec<Layout>,
 }
+
+#[derive(Clone, Debug)]
+enum Layout {
+    Typed(fn() -> Column),
+    Declared(Declaration),
+}
+
+/// What stands for the type of a trait or a command that has none.
+const DECLARED: &str = "the game's manifest";
 
 impl Registry {
     /// Adds a trait, unless this type is here already.
@@ -36,7 +46,7 @@ impl Registry {
         self.check(name).inspect_err(|_| _ = self.schemas.traits.pop())?;
         self.traits.insert(TypeId::of::<T>(), index);
         self.trait_types.push(name);
-        self.columns.push(Column::of::<T>);
+        self.columns.push(Layout::Typed(Column::of::<T>));
         Ok(())
     }
 
@@ -54,6 +64,43 @@ impl Registry {
         self.check(name).inspect_err(|_| _ = self.schemas.commands.pop())?;
         self.commands.insert(TypeId::of::<C>(), self.command_types.len());
         self.command_types.push(name);
+        Ok(())
+    }
+
+    /// Adds a trait that has no Rust type, with a default that fits for each field.
+    pub fn declare_trait(&mut self, schema: Schema, defaults: &[Value]) -> Result<(), String> {
+        if self.trait_named(&schema.name).is_some() {
+            return Err(format!(
+                "the server has a trait named {:?} already; choose another name",
+                schema.name
+            ));
+        }
+        let fields =
+            schema.fields.iter().map(|field| field.kind.clone()).zip(defaults.iter().cloned()).collect();
+        self.schemas.traits.push(schema);
+        self.schemas
+            .check()
+            .map_err(|cause| cause.to_string())
+            .inspect_err(|_| _ = self.schemas.traits.pop())?;
+        self.trait_types.push(DECLARED);
+        self.columns.push(Layout::Declared(fields));
+        Ok(())
+    }
+
+    /// Adds a command that has no Rust type.
+    pub fn declare_command(&mut self, schema: CommandSchema) -> Result<(), String> {
+        if self.schemas.command_index(&schema.name).is_some() {
+            return Err(format!(
+                "the server has a command named {:?} already; choose another name",
+                schema.name
+            ));
+        }
+        self.schemas.commands.push(schema);
+        self.schemas
+            .check()
+            .map_err(|cause| cause.to_string())
+            .inspect_err(|_| _ = self.schemas.commands.pop())?;
+        self.command_types.push(DECLARED);
         Ok(())
     }
 
@@ -87,7 +134,14 @@ impl Registry {
     }
 
     pub(crate) fn new_columns(&self) -> Vec<Column> {
-        self.columns.iter().map(|make| make()).collect()
+        (0..=u8::MAX).take(self.columns.len()).map(|index| self.new_column(index)).collect()
+    }
+
+    pub(crate) fn new_column(&self, index: TraitIndex) -> Column {
+        match &self.columns[usize::from(index)] {
+            Layout::Typed(make) => make(),
+            Layout::Declared(fields) => Column::new(Box::new(Rows::new(fields.clone()))),
+        }
     }
 
     fn check(&self, name: &'static str) -> Result<(), SceneError> {

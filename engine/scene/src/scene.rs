@@ -1,7 +1,7 @@
 //! The scene's storage, and what concerns it as a whole.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BTreeSet, BinaryHeap};
 use std::fmt;
 use std::sync::Arc;
 
@@ -43,6 +43,8 @@ pub struct Scene {
     pub(crate) random: Random,
     /// The nodes that were destroyed or retired, without the descendants that go with them.
     pub(crate) leaving: Vec<NodeId>,
+    /// The nodes that have loaded with something that the registry can't read.
+    pub(crate) unread: BTreeSet<NodeId>,
     pub(crate) next_id: u64,
     pub(crate) tick: u64,
     pub(crate) tick_rate: u16,
@@ -80,6 +82,7 @@ impl Scene {
             timers: Timers::default(),
             random: Random::new(seed),
             leaving: Vec::new(),
+            unread: BTreeSet::new(),
             next_id: next_id.clamp(1, ID_LIMIT),
             tick: 0,
             tick_rate: tick_rate.max(1),

@@ -17,7 +17,7 @@ use crate::registry::TraitType;
 use crate::scene::{Details, Head};
 use crate::traits::check_fields;
 use crate::tree::LEVELS;
-use crate::{Changed, Scene, SceneError, Slot, Structure, Visibility};
+use crate::{Changed, Fields, Scene, SceneError, Slot, Structure, TraitIndex, Visibility};
 
 /// A node to be, for [`Scene::spawn`]. The default is a bare node at the origin.
 #[derive(Clone, Default)]
@@ -26,6 +26,7 @@ pub struct Spawn {
     details: Details,
     parent: Option<NodeId>,
     traits: Vec<(TraitType, Arc<dyn Staged>)>,
+    by_index: Vec<(TraitIndex, Fields)>,
 }
 
 impl Spawn {
@@ -59,6 +60,13 @@ impl Spawn {
     pub fn with<T: Trait>(mut self, value: T) -> Self {
         self.traits.retain(|(other, _)| *other != TraitType::of::<T>());
         self.traits.push((TraitType::of::<T>(), Arc::new(value)));
+        self
+    }
+
+    /// Adds one of the scene's traits by its index, with defaults for the fields that are left out.
+    #[doc(hidden)]
+    pub fn with_fields(mut self, index: TraitIndex, fields: Fields) -> Self {
+        self.by_index.push((index, fields));
         self
     }
 
@@ -109,7 +117,7 @@ impl fmt::Debug for Spawn {
 impl Scene {
     /// Makes a node, with all that was asked or not at all.
     pub fn spawn(&mut self, spawn: Spawn) -> Result<NodeId, SceneError> {
-        let Spawn { mut details, parent, traits } = spawn;
+        let Spawn { mut details, parent, traits, by_index } = spawn;
         check_labels(&details.name, &details.tags)?;
         details.visibility.check()?;
         details.local = normalized(details.local)?;
@@ -119,6 +127,7 @@ impl Scene {
         for (of_type, value) in &traits {
             check_fields(self.registry.schema(self.registry.require(*of_type)?), |field| value.field(field))?;
         }
+        by_index.iter().try_for_each(|(index, fields)| self.try_fields(*index, fields))?;
 
         let id = NodeId(self.take_ids(1)?);
         let slot = self.create(id, parent, details);
@@ -126,6 +135,10 @@ impl Scene {
             let index = self.registry.require(*of_type).expect("it was checked above");
             value.put(&mut self.columns[usize::from(index)], slot);
             self.heads[slot.index()].traits.insert(index);
+        }
+        for (index, fields) in &by_index {
+            self.write_fields(slot, *index, fields);
+            self.heads[slot.index()].traits.insert(*index);
         }
         self.announce(slot, Changed::SPAWNED);
         if let Some(parent) = parent {

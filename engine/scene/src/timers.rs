@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
 use worldd_schema::NodeId;
 
 use crate::error::at_most;
@@ -92,15 +93,34 @@ impl Scene {
         // Never in this tick, or a timer that sets itself again would fire for ever.
         let due = self.now() + parts(timer.seconds).max(1);
         let period = timer.every.map(|seconds| parts(seconds).max(TICK));
-        let timers = &mut self.timers;
-        timers.remove(&timer.name, node);
-        timers.settings += 1;
-        timers.queue.insert((due, timers.settings), Timer { name: timer.name.clone(), node });
-        timers
-            .set
-            .entry(node)
-            .or_default()
-            .insert(timer.name, Setting { due, order: timers.settings, period });
+        self.timers.insert(timer.name, node, due, period);
+    }
+
+    /// Every timer, in order of setting.
+    pub(crate) fn exact_timers(&self) -> Vec<ExactTimer> {
+        let all =
+            self.timers.set.iter().flat_map(|(node, set)| set.iter().map(move |(name, it)| (node, name, it)));
+        let mut all: Vec<_> = all.collect();
+        all.sort_by_key(|(.., setting)| setting.order);
+        let exact = |(node, name, setting): (&Option<NodeId>, &String, &Setting)| ExactTimer {
+            name: name.clone(),
+            node: *node,
+            parts: setting.due.saturating_sub(self.now()) as u64,
+            period: setting.period.map(|period| period as u64),
+        };
+        all.into_iter().map(exact).collect()
+    }
+
+    /// Sets those again, of a room that had some tick rate.
+    pub(crate) fn resume_timers(&mut self, timers: &[ExactTimer], tick_rate: u16) {
+        let own_rate = u128::from(self.tick_rate);
+        let scaled = |parts: u64| u128::from(parts) * own_rate / u128::from(tick_rate.max(1));
+        for ExactTimer { name, node, parts, period } in timers {
+            if node.is_none_or(|node| self.contains(node)) {
+                let period = period.map(|period| scaled(period).max(TICK));
+                self.timers.insert(name.clone(), *node, self.now() + scaled(*parts), period);
+            }
+        }
     }
 
     fn set_timer(&mut self, timer: SavedTimer, node: Option<NodeId>) -> Result<(), SceneError> {
@@ -145,6 +165,15 @@ impl SavedTimer {
     }
 }
 
+/// A timer in an image. Its times are in parts of a tick.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct ExactTimer {
+    name: String,
+    node: Option<NodeId>,
+    parts: u64,
+    period: Option<u64>,
+}
+
 #[derive(Default)]
 pub(crate) struct Timers {
     set: BTreeMap<Option<NodeId>, BTreeMap<String, Setting>>,
@@ -164,6 +193,17 @@ impl Timers {
         for setting in self.set.remove(&Some(node)).unwrap_or_default().values() {
             self.queue.remove(&(setting.due, setting.order));
         }
+    }
+
+    pub fn len(&self) -> usize {
+        self.queue.len()
+    }
+
+    fn insert(&mut self, name: String, node: Option<NodeId>, due: u128, period: Option<u128>) {
+        self.remove(&name, node);
+        self.settings += 1;
+        self.queue.insert((due, self.settings), Timer { name: name.clone(), node });
+        self.set.entry(node).or_default().insert(name, Setting { due, order: self.settings, period });
     }
 
     fn remove(&mut self, name: &str, node: Option<NodeId>) -> bool {

@@ -22,9 +22,7 @@ impl Scene {
     pub fn remove<T: Trait>(&mut self, id: NodeId) -> Option<T> {
         let (index, slot) = (self.registry.trait_index::<T>()?, self.slot(id)?);
         let value = self.columns[usize::from(index)].take(slot)?;
-        self.heads[slot.index()].traits.remove(index);
-        self.details[slot.index()].kept.retain(|kept| kept.name != self.registry.schema(index).name);
-        self.note_added_or_removed(slot, index);
+        self.note_removed(slot, index);
         Some(value)
     }
 
@@ -157,6 +155,13 @@ impl Scene {
         }
     }
 
+    /// Follows the removal of a node's row from a column.
+    pub(crate) fn note_removed(&mut self, slot: Slot, index: TraitIndex) {
+        self.heads[slot.index()].traits.remove(index);
+        self.details[slot.index()].kept.retain(|kept| kept.name != self.registry.schema(index).name);
+        self.note_added_or_removed(slot, index);
+    }
+
     fn note_added_or_removed(&mut self, slot: Slot, index: TraitIndex) {
         self.report(slot, Event::AddedOrRemoved(TraitSet::of(index)));
         let is_inherited = self.queries.inherited.contains(index);
@@ -190,7 +195,7 @@ pub(crate) fn write_field(
 ) -> Result<(), SceneError> {
     let declared = &schema.fields[field];
     if declared.audience != Audience::Server {
-        declared.kind.encode(value, &mut Vec::new()).map_err(|cause| misfit(schema, field, cause))?;
+        declared.kind.admit(value).map_err(|cause| misfit(schema, field, cause))?;
     }
     column.values.set_field(row, field, value).map_err(|cause| misfit(schema, field, cause))
 }

@@ -104,8 +104,7 @@ impl Scene {
             traits.push((schema.name.clone(), fields));
         }
         for kept in details.kept.iter().filter(|kept| self.registry.trait_named(&kept.name).is_none()) {
-            let fields = kept.fields.iter().map(|field| (field.name.clone(), field.value.clone()));
-            traits.push((kept.name.clone(), fields.collect()));
+            traits.push((kept.name.clone(), kept.values()));
         }
         NodeData {
             id: head.id,
@@ -173,6 +172,7 @@ impl Scene {
         kept.retain(|kept| kept.name != *name);
         if index.is_none() || !unread.is_empty() {
             kept.push(Kept { name: name.clone(), fields: unread });
+            self.unread.insert(self.heads[slot.index()].id);
         }
         index
     }
@@ -194,6 +194,10 @@ struct KeptField {
 }
 
 impl Kept {
+    pub fn values(&self) -> Vec<(Name, Value)> {
+        self.fields.iter().map(|field| (field.name.clone(), field.value.clone())).collect()
+    }
+
     fn restore(&self, fields: &mut Vec<(Name, Value)>) {
         for KeptField { name, value, stand_in } in &self.fields {
             match stand_in {

@@ -1,4 +1,4 @@
-use crate::Name;
+use crate::{Misfit, Name, Value};
 
 /// The type of a field or a command, which decides its bytes on the wire.
 #[derive(Clone, Debug, PartialEq)]
@@ -99,6 +99,59 @@ impl Kind {
     /// A record with these fields.
     pub fn record<N: Into<Name>>(fields: impl IntoIterator<Item = (N, Kind)>) -> Self {
         Self::Record(fields.into_iter().map(|(name, kind)| (name.into(), kind)).collect())
+    }
+
+    /// The plainest value of the kind. A reference to a node has none, unless it is optional.
+    #[doc(hidden)]
+    pub fn blank(&self) -> Option<Value> {
+        Some(match self {
+            Self::Bool => Value::Bool(false),
+            Self::U8 | Self::U16 | Self::U32 | Self::U64 | Self::Uint => Value::Uint(0),
+            Self::I8 | Self::I16 | Self::I32 | Self::I64 | Self::Int => Value::Int(0),
+            Self::F32 | Self::F64 => Value::Float(0.0),
+            Self::Quantized { min, max, .. } => Value::Float(min.max(0.0).min(*max)),
+            Self::Vector { length, of } => Value::Vector(vec![of.blank()?.as_f64()?; usize::from(*length)]),
+            Self::Quaternion => Value::Quaternion(glam::DQuat::IDENTITY),
+            Self::Text { .. } => Value::Text(String::new()),
+            Self::Bytes { .. } | Self::Opaque => Value::Bytes(Vec::new()),
+            Self::Enum(names) => Value::Enum(names.first()?.clone()),
+            Self::Node => return None,
+            Self::List { .. } => Value::List(Vec::new()),
+            Self::Record(fields) => Value::Record(
+                fields
+                    .iter()
+                    .map(|(name, kind)| Some((name.clone(), kind.blank()?)))
+                    .collect::<Option<_>>()?,
+            ),
+            Self::Union(variants) => {
+                let (name, kind) = variants.first()?;
+                Value::Union(name.clone(), Box::new(kind.blank()?))
+            }
+            Self::Optional(_) => Value::None,
+        })
+    }
+
+    /// A number as this kind would hold it. One that does not fit stays a float, which [`Kind::admit`] refuses.
+    #[doc(hidden)]
+    #[inline]
+    pub fn number(&self, number: f64) -> Value {
+        match self.integer_range() {
+            Some((0, _)) if number as u64 as f64 == number => Value::Uint(number as u64),
+            Some(_) if number as i64 as f64 == number => Value::Int(number as i64),
+            _ => Value::Float(number),
+        }
+    }
+
+    /// Says why a value is not of this kind, if it is not.
+    #[doc(hidden)]
+    pub fn admit(&self, value: &Value) -> Result<(), Misfit> {
+        match (self, value) {
+            (Self::Bool, Value::Bool(_)) | (Self::Int, Value::Int(_)) | (Self::Uint, Value::Uint(_)) => {
+                Ok(())
+            }
+            (Self::F64 | Self::F32, Value::Float(number)) if number.abs() < 1e38 => Ok(()),
+            _ => self.encode(value, &mut Vec::new()),
+        }
     }
 
     /// The lowest and the highest value of a kind of integer.

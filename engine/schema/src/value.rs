@@ -7,7 +7,7 @@ use glam::{DQuat, DVec2, DVec3};
 pub type Name = Cow<'static, str>;
 
 /// A node's lasting identity. It is never reused in a world, is never 0, and is under 2^53.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
 pub struct NodeId(pub u64);
 
 impl NodeId {
@@ -160,6 +160,22 @@ impl Value {
             Self::Record(fields) => fields.iter_mut().for_each(|(_, value)| value.map_nodes(map)),
             Self::Union(_, content) => content.map_nodes(map),
             _ => {}
+        }
+    }
+
+    /// About how much memory it takes beyond its own size.
+    #[doc(hidden)]
+    pub fn heap_bytes(&self) -> usize {
+        let whole = |value: &Self| size_of::<Self>() + value.heap_bytes();
+        match self {
+            Self::Vector(numbers) => 8 * numbers.len(),
+            Self::Text(text) => text.len(),
+            Self::Bytes(bytes) => bytes.len(),
+            Self::Enum(name) => name.len(),
+            Self::List(items) => items.iter().map(whole).sum(),
+            Self::Record(fields) => fields.iter().map(|(name, value)| 24 + name.len() + whole(value)).sum(),
+            Self::Union(name, content) => name.len() + whole(content),
+            _ => 0,
         }
     }
 

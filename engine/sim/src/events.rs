@@ -1,7 +1,7 @@
 //! What a game's hooks are told.
 
 use worldd_schema::{Command, Name, NodeId, Trait, Value};
-use worldd_voxel::{BlockKey, BlockPos, PlayerId};
+use worldd_voxel::{BlockBox, BlockKey, BlockPos, PlayerId};
 
 /// A change to one cell.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,6 +31,36 @@ pub enum BlockEventKind {
     Broken,
     /// It holds the same block with other properties.
     StateChanged,
+}
+
+/// A cell that a player is about to change by hand.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct EditEvent {
+    /// Who changes it.
+    pub player: PlayerId,
+    /// The structure whose cell it is, or `None` for the world.
+    pub structure: Option<NodeId>,
+    /// The cell.
+    pub at: BlockPos,
+    /// What it holds.
+    pub before: BlockKey,
+    /// What it is to hold. The hook may put another key here.
+    pub after: BlockKey,
+}
+
+/// A player's bulk edit, undo or redo.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct BulkEvent {
+    /// Who asks for it.
+    pub player: PlayerId,
+    /// Whether they have the admin token.
+    pub by_operator: bool,
+    /// Whether it is an undo or a redo.
+    pub is_undo: bool,
+    /// A box around all that it can change. That of an undo, or of a paste from the clipboard, is not known.
+    pub area: Option<BlockBox>,
 }
 
 /// A player's use of something.
@@ -105,6 +135,25 @@ pub struct Player {
 pub struct Held {
     /// The block's key.
     pub block: String,
+}
+
+impl EditEvent {
+    #[doc(hidden)]
+    pub fn new(
+        player: PlayerId,
+        structure: Option<NodeId>,
+        at: BlockPos,
+        [before, after]: [BlockKey; 2],
+    ) -> Self {
+        Self { player, structure, at, before, after }
+    }
+}
+
+impl BulkEvent {
+    #[doc(hidden)]
+    pub fn new(player: PlayerId, by_operator: bool, is_undo: bool, area: Option<BlockBox>) -> Self {
+        Self { player, by_operator, is_undo, area }
+    }
 }
 
 impl UseEvent {

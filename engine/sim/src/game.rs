@@ -1,10 +1,12 @@
 //! A game's hooks.
 
+use std::any::Any;
+
 use worldd_physics::Contact;
 use worldd_scene::{Query, Timer};
 use worldd_schema::NodeId;
 
-use crate::{BlockEvent, CommandEvent, Stage, UseEvent, WriteEvent};
+use crate::{BlockEvent, BulkEvent, CommandEvent, EditEvent, Stage, UseEvent, WriteEvent};
 
 /// What a hook returns. An error is logged, and the tick goes on.
 pub type HookResult = Result<(), Box<dyn std::error::Error>>;
@@ -14,13 +16,13 @@ pub type HookResult = Result<(), Box<dyn std::error::Error>>;
 /// They run within the tick, so they must be quick and must not call the world by its handle. What one causes is
 /// reported after it has returned. A panic in one stops the server.
 #[allow(unused_variables)]
-pub trait Game: Send + 'static {
+pub trait Game: Any + Send {
     /// The world has been opened. None of its chunks or persistent nodes have loaded yet.
     fn start(&mut self, stage: &mut Stage) -> HookResult {
         Ok(())
     }
 
-    /// The server stops. No hook runs after this one, and what it changes is still saved.
+    /// The room stops. No hook runs after this one, and what it changes is still saved.
     fn stop(&mut self, stage: &mut Stage) -> HookResult {
         Ok(())
     }
@@ -33,6 +35,21 @@ pub trait Game: Send + 'static {
     /// A player is about to be saved and to go.
     fn player_leaving(&mut self, stage: &mut Stage, player: NodeId) -> HookResult {
         Ok(())
+    }
+
+    /// A player places or breaks a block. Returning false for one cell refuses the whole edit.
+    fn allow_edit(&mut self, stage: &mut Stage, event: &mut EditEvent) -> bool {
+        true
+    }
+
+    /// A player who has the right asks for a bulk edit, an undo or a redo. Returning false refuses that.
+    fn allow_bulk(&mut self, stage: &mut Stage, event: &BulkEvent) -> bool {
+        true
+    }
+
+    /// A player says something to the room or to their team. The hook may change it. Returning false drops it.
+    fn allow_chat(&mut self, stage: &mut Stage, player: NodeId, text: &mut String) -> bool {
+        true
     }
 
     /// A player uses a block or a node. Returning false vetoes that, and the door stays shut.
@@ -97,5 +114,17 @@ pub trait Game: Send + 'static {
     /// Once a tick, after all has moved.
     fn after_physics(&mut self, stage: &mut Stage) -> HookResult {
         Ok(())
+    }
+
+    /// If not, no [`BlockEvent`] is made.
+    #[doc(hidden)]
+    fn hears_blocks(&self) -> bool {
+        true
+    }
+
+    /// While it does not, timers that are due stay so.
+    #[doc(hidden)]
+    fn takes_timers(&self) -> bool {
+        true
     }
 }

@@ -7,6 +7,7 @@ mod events;
 mod footprints;
 mod game;
 mod light_feed;
+mod markup;
 mod room;
 mod settings;
 mod stage;
@@ -16,10 +17,13 @@ mod viewer;
 mod walkers;
 mod watchers;
 
-pub use events::{BlockEvent, BlockEventKind, CommandEvent, Held, Player, UseEvent, UseTarget, WriteEvent};
+pub use events::{
+    BlockEvent, BlockEventKind, BulkEvent, CommandEvent, EditEvent, Held, Player, UseEvent, UseTarget,
+    WriteEvent,
+};
 pub use game::{Game, HookResult};
-pub use room::{Room, ViewerId};
+pub use room::{Parting, Room, ViewerId};
 pub use settings::{Entrant, RoomSettings, RoomWorld};
-pub use stage::{ChunkWrites, Reservation, Stage, StageError, To, builtin_traits};
+pub use stage::{ChunkWrites, Reservation, Stage, StageError, StageImage, To, builtin_traits};
 pub use watchers::Demand;
 pub use worldd_replica::{Allowance, ConnectionId, Outgoing};

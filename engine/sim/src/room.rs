@@ -1,7 +1,9 @@
 //! One running world and the clients in it.
 
+mod epochs;
 mod intents;
 mod nodes;
+mod notices;
 mod players;
 mod writes;
 
@@ -20,6 +22,7 @@ use worldd_voxel::{
     encode_delta,
 };
 
+pub use self::epochs::Parting;
 use crate::stage::Director;
 use crate::table_feed::Definitions;
 use crate::viewer::{Outlook, Viewer};
@@ -40,8 +43,10 @@ pub struct Room {
     settings: RoomSettings,
     stage: Stage,
     director: Director,
-    had_game: bool,
+    name: String,
     has_stopped: bool,
+    /// Whether a client that is behind has yet to be sent the environment.
+    owes_environment: bool,
     definitions: Definitions,
     /// Both are `None` while light is off.
     ambient: Option<u8>,
@@ -66,9 +71,10 @@ impl Room {
             replica: Replica::new(&mut stage.scene, ReplicaSettings { tick_rate, send_rate }),
             settings,
             stage,
-            had_game: game.is_some(),
+            name: world.name.clone(),
             director: Director::new(game),
             has_stopped: false,
+            owes_environment: false,
             definitions: Definitions::default(),
             ambient: world.ambient,
             lighting: world.ambient.map(|_| Lighting::default()),
@@ -199,6 +205,7 @@ impl Room {
         self.now = now;
         self.tell_placed(None);
         self.post_commands();
+        self.post_notices();
         match self.by_node.is_empty() {
             true => self.replica.pause(&mut self.stage.scene),
             false => self.replica.update(&mut self.stage.scene),

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use worldd_blocks::Catalog;
 use worldd_motion::{Bounds, WalkSettings};
-use worldd_protocol::Rules;
+use worldd_protocol::{Environment, Rules};
 use worldd_scene::{NodeData, Registry};
 use worldd_schema::Transform;
 use worldd_voxel::{BlockPos, PlayerId};
@@ -12,11 +13,12 @@ use worldd_voxel::{BlockPos, PlayerId};
 use crate::{ConnectionId, builtin_traits};
 
 /// How a room serves its clients.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RoomSettings {
     /// The rates and limits for a guest.
     pub rules: Rules,
     /// The traits and commands: [`builtin_traits`], and the game's.
+    #[serde(skip, default = "only_builtin")]
     pub traits: Arc<Registry>,
     /// What players walk with.
     pub walking: WalkSettings,
@@ -32,7 +34,7 @@ impl Default for RoomSettings {
     fn default() -> Self {
         Self {
             rules: Rules::default(),
-            traits: Arc::new(builtin_traits()),
+            traits: only_builtin(),
             walking: WalkSettings::default(),
             // The default view, 2,553 chunks at about 400 bytes, in half a second.
             send_budget_bytes_per_second: 2_000_000,
@@ -49,9 +51,17 @@ impl RoomSettings {
     }
 }
 
+fn only_builtin() -> Arc<Registry> {
+    Arc::new(builtin_traits())
+}
+
 /// What a room takes from its stored world.
 #[derive(Clone, Debug)]
 pub struct RoomWorld {
+    /// Its name.
+    pub name: String,
+    /// Its time of day, sky, fog and sun.
+    pub environment: Environment,
     /// What the chunks' ids stand for.
     pub catalog: Arc<Catalog>,
     /// The level of the darkest shade, or `None` if light is off.
@@ -70,6 +80,8 @@ impl RoomWorld {
     /// A new world with these blocks.
     pub fn new(catalog: Arc<Catalog>, ambient: Option<u8>) -> Self {
         Self {
+            name: String::new(),
+            environment: Environment::default(),
             catalog,
             ambient,
             seed: 0,
@@ -103,4 +115,6 @@ pub struct Entrant {
     pub rules: Rules,
     /// Their node as it was saved, for its traits.
     pub saved: Option<NodeData>,
+    /// The bytes of earlier epochs that the transport has yet to take.
+    pub backlog: u64,
 }

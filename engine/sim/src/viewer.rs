@@ -47,6 +47,8 @@ pub struct Viewer {
     pub node: NodeId,
     pub slot: Slot,
     pub player: PlayerId,
+    /// What they are welcomed with, also to a later epoch.
+    pub entrant: Box<Entrant>,
     pub footprints: Footprints,
     pub speed: SpeedCheck,
     pub gate: Gate,
@@ -63,6 +65,7 @@ pub struct Viewer {
     /// The last `Ping`, until it is answered.
     pub ping: Option<u32>,
     pub feed: Feed,
+    pub lacks_environment: bool,
     has_lost_commands: bool,
     budget: Allowance,
 }
@@ -75,7 +78,10 @@ impl Viewer {
         settings: &RoomSettings,
     ) -> Self {
         let radius = settings.view_radius(entrant.view_radius);
+        let mut outbox = Outbox::new(entrant.connection, entrant.epoch);
+        outbox.queued_bytes = entrant.backlog;
         Self {
+            entrant: Box::new(Entrant { saved: None, ..entrant.clone() }),
             node,
             slot,
             player: entrant.player,
@@ -90,11 +96,12 @@ impl Viewer {
                 capabilities & LIGHT != 0,
             ),
             tiles: None,
-            outbox: Outbox::new(entrant.connection, entrant.epoch),
+            outbox,
             answers: Vec::new(),
             edited_structure: None,
             ping: None,
             feed: Feed::new(node, entrant.player, capabilities & DATAGRAMS != 0),
+            lacks_environment: false,
             has_lost_commands: false,
             budget: Allowance::new(
                 settings.send_budget_bytes_per_second.into(),
@@ -117,7 +124,28 @@ impl Viewer {
 
     /// How many more bytes the client may be sent before it has to catch up.
     pub fn space(&self) -> u64 {
-        MAX_BACKLOG_BYTES.saturating_sub(self.outbox.queued_bytes.saturating_sub(self.outbox.drained_bytes))
+        MAX_BACKLOG_BYTES.saturating_sub(self.backlog())
+    }
+
+    /// The bytes that the transport has yet to take.
+    pub fn backlog(&self) -> u64 {
+        self.outbox.queued_bytes.saturating_sub(self.outbox.drained_bytes)
+    }
+
+    /// Queues a message on the control channel, unless the client is behind with reading.
+    pub fn tell(&mut self, message: &ServerMessage) {
+        if self.space() > 0 {
+            self.outbox.push(Channel::Control, message);
+        }
+    }
+
+    /// Takes the frames that wait, with the answers so far.
+    pub fn finish(&mut self, updates_before: u64) -> Option<Outgoing> {
+        for (request, outcome) in self.answers.drain(..) {
+            self.outbox
+                .push(Channel::Control, &ServerMessage::EditResult { request, updates_before, outcome });
+        }
+        self.outbox.take()
     }
 
     /// The view that the player should have, if it is not the present one.
@@ -155,12 +183,7 @@ impl Viewer {
         }
         let updates_before = self.outbox.count(Channel::Updates) + u64::from(self.chunks.has_deltas());
         self.budget.spend((self.outbox.queued_bytes - before) as f64);
-
-        for (request, outcome) in self.answers.drain(..) {
-            self.outbox
-                .push(Channel::Control, &ServerMessage::EditResult { request, updates_before, outcome });
-        }
-        self.outbox.take()
+        self.finish(updates_before)
     }
 
     /// Sends block keys, tiles, chunks and deltas, until about `stop_at` bytes have been queued.

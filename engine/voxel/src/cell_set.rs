@@ -20,6 +20,12 @@ impl CellSet {
         self.0[at.index() / 64] |= 1 << (at.index() % 64);
     }
 
+    /// Takes a cell out.
+    #[inline]
+    pub fn remove(&mut self, at: LocalPos) {
+        self.0[at.index() / 64] &= !(1 << (at.index() % 64));
+    }
+
     /// Adds the cells of another set.
     pub fn add_all(&mut self, other: &Self) {
         self.0.iter_mut().zip(other.0).for_each(|(ours, theirs)| *ours |= theirs);

@@ -224,10 +224,23 @@ impl LocalPos {
 }
 
 /// A box of cells, with both corners included.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(from = "[BlockPos; 2]", into = "[BlockPos; 2]")]
 pub struct BlockBox {
     min: BlockPos,
     max: BlockPos,
+}
+
+impl From<[BlockPos; 2]> for BlockBox {
+    fn from([a, b]: [BlockPos; 2]) -> Self {
+        Self::new(a, b)
+    }
+}
+
+impl From<BlockBox> for [BlockPos; 2] {
+    fn from(area: BlockBox) -> Self {
+        [area.min, area.max]
+    }
 }
 
 impl BlockBox {

@@ -32,7 +32,13 @@ impl LocalHost {
         let folder = TempDir::new()?;
         let database = Arc::new(RocksDatabase::open(folder.path())?);
         let policy = Policy { admin_token: String::new(), guests: true, guests_teleport: true };
-        let settings = HostSettings { room, policy, max_players: 10_000, cache_bytes: 1 << 28 };
+        let settings = HostSettings {
+            room,
+            policy,
+            max_players: 10_000,
+            cache_bytes: 1 << 28,
+            games: Default::default(),
+        };
         let mut host = Self {
             clients: Vec::new(),
             client_seconds: 0.0,

@@ -79,6 +79,7 @@ fn server_messages() -> Vec<ServerMessage> {
             schemas,
             rules,
             ambient: Some(0),
+            room: String::new(),
         })),
         ServerMessage::Teleport { id: 3, requested: false, transform },
         ServerMessage::TeleportRefused(refusal.clone()),

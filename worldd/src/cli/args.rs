@@ -7,9 +7,12 @@ use clap::{Args, Parser, Subcommand, value_parser};
 use worldd_voxel::{BlockBox, BlockPos};
 
 use super::edits::EditCommand;
+use super::games::GameCommand;
 use super::history::HistoryCommand;
 use super::import::ImportArgs;
+use super::rooms::RoomCommand;
 use crate::Config;
+use crate::server::Extras;
 
 /// A voxel world server. World commands work the same whether or not it is running.
 #[derive(Parser)]
@@ -23,8 +26,8 @@ pub struct Cli {
     /// The world [default: main]
     #[arg(long, global = true, value_name = "NAME", value_parser = worldd_host::world_name)]
     pub world: Option<String>,
-    /// A game folder with more blocks; a daemon that is running uses its own
-    #[arg(long, global = true, value_name = "DIR")]
+    /// A game's folder or packed file; a daemon that is running uses its own
+    #[arg(long, global = true, value_name = "GAME")]
     pub game: Option<PathBuf>,
     /// Print the result as one JSON object
     #[arg(long, global = true)]
@@ -35,6 +38,12 @@ pub struct Cli {
 pub enum Command {
     /// Run the daemon
     Serve(ServeArgs),
+    #[command(flatten)]
+    Game(GameCommand),
+    #[command(flatten)]
+    Room(RoomCommand),
+    /// Sum up or export the events that a game has recorded
+    Analytics(super::analytics::AnalyticsArgs),
     /// Generate, light and store every chunk that touches a box; run it again to resume
     Pregen {
         #[command(flatten)]
@@ -152,6 +161,9 @@ pub struct ServeArgs {
     /// The largest view radius [default: 8]
     #[arg(long, value_name = "CHUNKS", value_parser = value_parser!(u8).range(1..=32))]
     view_radius: Option<u8>,
+    /// Record every room in this folder, for `worldd replay`
+    #[arg(long, value_name = "DIR")]
+    record: Option<PathBuf>,
     #[command(flatten)]
     new: NewWorldArgs,
 }
@@ -199,6 +211,14 @@ impl OptionalArea {
 }
 
 impl ServeArgs {
+    pub fn extras(&self, is_dev: bool) -> Extras {
+        Extras {
+            is_dev,
+            fixed: [self.tick_rate.is_some(), self.view_radius.is_some()],
+            record: self.record.clone(),
+        }
+    }
+
     /// Puts the flags on top of the file's settings.
     pub fn apply(&self, cli: &Cli, config: &mut Config) {
         fn set<T: Clone>(setting: &mut T, flag: &Option<T>) {

@@ -1,13 +1,19 @@
 //! The command line. `docs/commands.md` describes it. It is not part of the library's stable interface.
 
+mod analytics;
 mod args;
 mod conformance;
+mod dev;
 mod edits;
+mod games;
 mod history;
 mod import;
 mod pregen;
 mod progress;
+mod rooms;
+mod serve;
 mod target;
+mod templates;
 
 use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
@@ -18,11 +24,11 @@ use tracing_subscriber::EnvFilter;
 use worldd_chunk_store::{Repair, RocksDatabase};
 use worldd_host::AdminReply;
 
-use self::args::{Cli, Command, ServeArgs};
+use self::args::{Cli, Command};
+use self::games::GameCommand;
 use self::target::{Missing, with_world};
 use crate::http::bodies::{ErrorAnswer, to_json};
-use crate::web::LINK_LIFE;
-use crate::{Census, Config, Error, JobInfo, Server, SettingsChange, Verified, World, WorldSettings};
+use crate::{Census, Error, JobInfo, SettingsChange, Verified, World, WorldSettings};
 
 /// What a command has to say.
 struct Report {
@@ -41,7 +47,11 @@ impl Report {
 /// Runs the command in the process's arguments.
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
-    let level = if matches!(cli.command, Command::Serve(_)) { "info" } else { "off" };
+    let level = if matches!(cli.command, Command::Serve(_) | Command::Game(GameCommand::Dev { .. })) {
+        "info"
+    } else {
+        "off"
+    };
     let filter = EnvFilter::try_from_env("WORLDD_LOG").unwrap_or_else(|_| EnvFilter::new(level));
     let logs =
         tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).with_target(false);
@@ -62,7 +72,10 @@ pub fn main() -> ExitCode {
 
 fn run(cli: &Cli) -> Result<Option<Report>, Error> {
     let report = match &cli.command {
-        Command::Serve(args) => return serve(cli, args).map(|()| None),
+        Command::Serve(args) => return serve::run(cli, args, None).map(|()| None),
+        Command::Game(command) => games::run(cli, command),
+        Command::Room(command) => rooms::run(cli, command),
+        Command::Analytics(args) => analytics::run(cli, args),
         Command::Pregen { area, threads, new } => pregen::run(cli, area.bounds(), *threads, new),
         Command::Import(args) => import::run(cli, args),
         Command::Export { area, file, new } => with_world(cli, None, Missing::fail_unless(new), |world| {
@@ -146,38 +159,10 @@ fn run(cli: &Cli) -> Result<Option<Report>, Error> {
 
 /// Prints a report, and returns its failure or that of the printing. A reader that has left is no failure.
 fn print(cli: &Cli, report: Report) -> Option<String> {
-    let text = if cli.json { report.json.to_string() } else { report.text };
+    let text = if cli.json && !report.json.is_null() { report.json.to_string() } else { report.text };
     let written = if text.is_empty() { Ok(()) } else { writeln!(std::io::stdout(), "{text}") };
     let error = written.err().filter(|error| error.kind() != std::io::ErrorKind::BrokenPipe);
     report.failure.or(error.map(|error| format!("can't write the result: {error}")))
-}
-
-fn serve(cli: &Cli, args: &ServeArgs) -> Result<(), Error> {
-    let mut config = args.config.as_ref().map_or(Ok(Config::default()), Config::read)?;
-    args.apply(cli, &mut config);
-    let (data, world) = (config.data.clone(), config.world.name.clone());
-    let server = Server::builder(config).stop_on_signals().start()?;
-    // A signal may have stopped it already.
-    if let (Some(endpoint), Ok(info)) = (server.endpoint(), server.world(&world).info()) {
-        let (data, quic, http, hash) = (data.display(), endpoint.quic, &endpoint.http, &endpoint.cert_sha256);
-        let page = in_world(&format!("{http}/"), &info.name);
-        let link = in_world(&server.login_link().unwrap_or_default(), &info.name);
-        let minutes = LINK_LIFE.as_secs() / 60;
-        let text = format!(
-            "worldd serves the world {:?} ({}, seed {}, spawn {}) from {data}\n\
-             \x20 play      {page}\n\
-             \x20 build     {link}\n\
-             \x20           logs you in as the operator, once, within {minutes} minutes; `worldd link` prints another\n\
-             \x20 clients   {quic} (QUIC), certificate {hash}\n\
-             \x20 HTTP API  {http}/v1, with the admin token in {data}/endpoint.json\n\
-             Ctrl-C saves and stops.",
-            info.name, info.generator, info.seed, info.spawn,
-        );
-        let json =
-            json!({"quic": quic, "http": http, "cert_sha256": hash, "login_link": link, "world": info});
-        print(cli, Report::new(text, json));
-    }
-    server.wait().inspect(|()| tracing::info!("saved and stopped"))
 }
 
 /// Makes a link to the viewer lead to a world.

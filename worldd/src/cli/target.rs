@@ -3,9 +3,10 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use worldd_blocks::Catalog;
+use worldd_blocks::{Catalog, Registry};
 use worldd_chunk_store::RocksDatabase;
 use worldd_edit::{Context, Edit};
+use worldd_host::{AdminReply, HostRequest};
 use worldd_voxel::BlockTable;
 
 use super::args::{Cli, NewWorldArgs};
@@ -43,11 +44,19 @@ pub fn with_world<T>(
     let (world, server) = reach(cli, workers)?;
     if let Missing::Create(new, default) = missing {
         let is_new = world.info().is_err_and(|error| error.kind == ErrorKind::NotFound);
-        world.create(new.generator.as_deref().or(is_new.then_some(default)), new.seed)?;
+        world.create(
+            new.generator.as_deref().or(Some(default).filter(|name| is_new && *name != "terrain")),
+            new.seed,
+        )?;
     }
     let outcome = command(&world);
     // If the store failed, that says more than the request that it cut short.
     server.map_or(Ok(()), Server::stop).and(outcome)
+}
+
+/// Asks something that needs no world, of the daemon or else of the store.
+pub fn request(cli: &Cli, request: HostRequest) -> Result<AdminReply, Error> {
+    with_world(cli, None, Missing::Fail, |world| world.backend.request(request))
 }
 
 /// The daemon that runs on the data folder.
@@ -67,7 +76,11 @@ pub fn existing(cli: &Cli) -> Result<DataDir, Error> {
 
 /// Refuses an edit that is sure to fail, before it makes a world with settings that nobody meant to keep.
 pub fn check_ops(cli: &Cli, ops: &[Op]) -> Result<(), Error> {
-    let catalog = Catalog::new(Arc::new(config(cli).blocks()?), BlockTable::default())?;
+    let mut blocks = Registry::builtin();
+    cli.game
+        .iter()
+        .try_for_each(|game| worldd_game::load(game, &mut blocks).map(drop).map_err(crate::games::invalid))?;
+    let catalog = Catalog::new(Arc::new(blocks), BlockTable::default())?;
     match Edit::new(ops, &catalog, &Context::default()).map_err(Error::from) {
         // A world that exists, or the daemon that runs it, may know more blocks.
         Err(error) if error.kind != ErrorKind::UnknownBlock || existing(cli).is_err() => Err(error),

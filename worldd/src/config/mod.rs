@@ -1,6 +1,7 @@
 //! A daemon's settings, and the TOML file that holds them. `docs/configuration.md` lists every key.
 
 mod file;
+mod games;
 mod web;
 
 use std::fmt::Display;
@@ -9,12 +10,12 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use worldd_blocks::Registry;
 use worldd_host::{Policy, RoomSettings};
 use worldd_protocol::{MAX_VIEW_RADIUS, Rules};
 
+pub use self::games::{AnalyticsConfig, RoomConfig, ScriptConfig};
 pub use self::web::WebConfig;
-use crate::{Error, ErrorKind, SettingsChange, WalkSettings};
+use crate::{Error, ErrorKind, SettingsChange, StorageLimits, WalkSettings};
 
 /// A daemon's settings. Start from [`Config::default`] or [`Config::read`], and set fields.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,7 +24,7 @@ use crate::{Error, ErrorKind, SettingsChange, WalkSettings};
 pub struct Config {
     /// The folder for the store, the certificate and the admin token.
     pub data: PathBuf,
-    /// A game folder, whose blocks every world gets.
+    /// A game's folder or packed file.
     pub game: Option<PathBuf>,
     /// The UDP address for players, as `HOST:PORT`.
     pub listen: String,
@@ -45,6 +46,14 @@ pub struct Config {
     pub guests: GuestConfig,
     /// How players walk.
     pub walking: WalkSettings,
+    /// What a game's scripts may use.
+    pub scripts: ScriptConfig,
+    /// The limits on rooms.
+    pub rooms: RoomConfig,
+    /// The limits on what a game stores.
+    pub storage: StorageLimits,
+    /// What is kept of a game's events.
+    pub analytics: AnalyticsConfig,
     /// What browsers are served, and which may connect.
     pub web: WebConfig,
     /// The numbers of threads.
@@ -121,6 +130,8 @@ pub struct ThreadConfig {
     pub network: Option<u16>,
     /// For the part of a tick that serves clients.
     pub tick: Option<u16>,
+    /// For rooms, when there are several.
+    pub rooms: Option<u16>,
 }
 
 impl Default for Config {
@@ -139,6 +150,10 @@ impl Default for Config {
             players: PlayerConfig::default(),
             guests: GuestConfig::default(),
             walking: WalkSettings::default(),
+            scripts: ScriptConfig::default(),
+            rooms: RoomConfig::default(),
+            storage: StorageLimits::default(),
+            analytics: AnalyticsConfig::default(),
             web: WebConfig::default(),
             threads: ThreadConfig::default(),
         }
@@ -225,22 +240,15 @@ impl Config {
             ("threads.workers", threads.workers),
             ("threads.network", threads.network),
             ("threads.tick", threads.tick),
+            ("threads.rooms", threads.rooms),
         ] {
             within(key, count.unwrap_or(1), 1..=1024)?;
         }
         self.web.check()?;
+        self.check_games()?;
         self.walking.check().map_err(|error| invalid(format!("walking.{error}")))?;
         self.world.settings().check().map_err(|error| invalid(format!("world.{error}")))?;
         worldd_host::world_name(&self.world.name).map(drop)
-    }
-
-    /// The built-in blocks and those of the game folder.
-    pub(crate) fn blocks(&self) -> Result<Registry, Error> {
-        let mut registry = Registry::builtin();
-        if let Some(game) = &self.game {
-            worldd_game::load(game, &mut registry).map_err(|error| invalid(error.to_string()))?;
-        }
-        Ok(registry)
     }
 
     pub(crate) fn room(&self) -> RoomSettings {
@@ -292,6 +300,11 @@ impl ThreadConfig {
     /// One thread does a given amount of QUIC for less CPU than several do.
     pub(crate) fn for_network(&self) -> usize {
         self.network.map_or((cores() / 2).max(1), usize::from)
+    }
+
+    /// More than the cores, so that a few rooms which hang leave threads for the others.
+    pub(crate) fn for_rooms(&self) -> usize {
+        self.rooms.map_or(cores().max(4), usize::from)
     }
 
     pub(crate) fn for_tick(&self) -> usize {

@@ -58,6 +58,7 @@ pub fn send_welcome(peer: &mut Peer) {
         schemas: Schemas::new(vec![Schema::new("marker", []), sign], vec![CommandSchema::new("probe", TEXT)]),
         rules,
         ambient: Some(2),
+        room: String::new(),
     };
     peer.send(Channel::Control, ServerMessage::Welcome(Box::new(welcome)));
     peer.send(Channel::Control, ServerMessage::Bounds(Bounds::default()));

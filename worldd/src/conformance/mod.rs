@@ -96,7 +96,7 @@ pub fn run(
     let mut peer = Peer::new(events, network, endpoint.clone(), patience)
         .map_err(|error| Error::new(ErrorKind::Failed, format!("can't start the script: {error}")))?;
     let policy = Policy { admin_token: String::new(), guests: true, guests_teleport: false };
-    let listeners = ports.serve(handle, dispatches, (Router::new(), policy), false)?;
+    let listeners = ports.serve(handle, dispatches, (Router::new(), policy, None), false)?;
     listening(&endpoint);
 
     let mut failed = None;

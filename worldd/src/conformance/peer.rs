@@ -98,7 +98,11 @@ impl Peer {
 
     pub fn send_frame(&mut self, channel: Channel, frame: Bytes) {
         self.outbox.push_frame(channel, frame);
-        _ = self.network.send(Dispatch { sends: Vec::from_iter(self.outbox.take()), closes: Vec::new() });
+        _ = self.network.send(Dispatch {
+            sends: Vec::from_iter(self.outbox.take()),
+            closes: Vec::new(),
+            stale_at: None,
+        });
     }
 
     /// Sends a frame of the epoch before, which is not counted.
@@ -247,7 +251,11 @@ impl Peer {
     }
 
     fn dismiss(&self, id: ConnectionId, code: CloseCode, reason: String) {
-        _ = self.network.send(Dispatch { sends: Vec::new(), closes: vec![(id, code, reason)] });
+        _ = self.network.send(Dispatch {
+            sends: Vec::new(),
+            closes: vec![(id, code, reason)],
+            stale_at: None,
+        });
     }
 }
 

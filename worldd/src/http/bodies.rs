@@ -92,7 +92,8 @@ pub fn to_json(reply: AdminReply) -> Value {
         AdminReply::Jobs(jobs) => json!(JobsAnswer { jobs }),
         AdminReply::History(changes) => json!(HistoryAnswer { changes }),
         AdminReply::File(_, report) => json!(report),
-        AdminReply::Png(png) => json!({"bytes": png.len()}),
+        AdminReply::Png(bytes) | AdminReply::Bytes(bytes) => json!({"bytes": bytes.len()}),
+        AdminReply::Json(answer) => answer,
         AdminReply::Table(states) => {
             let states = states.iter().map(|(key, state)| json!({"key": key.as_str(), "state": **state}));
             json!({"blocks": states.collect::<Vec<_>>()})

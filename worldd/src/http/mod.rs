@@ -1,8 +1,11 @@
 //! The operator's HTTP API. `docs/http.md` describes it.
 
 pub mod bodies;
+mod games;
 pub mod parts;
 pub mod remote;
+mod rooms;
 mod routes;
+mod storage;
 
 pub use routes::{HISTORY_ENTRIES, router};

@@ -68,7 +68,12 @@ impl<T: DeserializeOwned + Send + 'static> FromRequest<Handle> for JsonBody<T> {
     type Rejection = Failure;
 
     async fn from_request(request: Request<Body>, _: &Handle) -> Result<Self, Failure> {
-        let bytes = whole_body(request.into_body()).await?;
+        Self::parse(whole_body(request.into_body()).await?).await
+    }
+}
+
+impl<T: DeserializeOwned + Send + 'static> JsonBody<T> {
+    pub async fn parse(bytes: Bytes) -> Result<Self, Failure> {
         let is_large = bytes.len() > MAX_QUICK_BODY_BYTES;
         let parse = move || {
             let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
@@ -131,13 +136,13 @@ impl Parameters {
         }
     }
 
+    /// One whose letter case counts.
+    pub fn take_text(&mut self, name: &str) -> Option<String> {
+        self.0.remove(name)
+    }
+
     pub fn take_player(&mut self) -> Result<Option<PlayerId>, Failure> {
-        let parse = |text: String| {
-            let mut id = [0; 16];
-            let malformed = |_| invalid("player: give a player's id, which is 32 hexadecimal digits");
-            hex::decode_to_slice(text, &mut id).map(|()| PlayerId(id)).map_err(malformed)
-        };
-        self.take("player")?.map(parse).transpose()
+        self.take_text("player").as_deref().map(player_id).transpose()
     }
 
     /// Refuses a parameter that was not taken, since a misspelt one would change the answer in silence.
@@ -147,6 +152,11 @@ impl Parameters {
             .next()
             .map_or(Ok(()), |name| Err(invalid(format!("this route has no parameter {name:.80?}"))))
     }
+}
+
+pub fn player_id(text: &str) -> Result<PlayerId, Failure> {
+    PlayerId::from_hex(text.trim())
+        .ok_or_else(|| invalid("player: give a player's id, which is 32 hexadecimal digits"))
 }
 
 pub struct Failure(pub Error);
@@ -168,7 +178,11 @@ impl IntoResponse for Failure {
             ErrorKind::Unauthorized => StatusCode::UNAUTHORIZED,
             ErrorKind::Forbidden => StatusCode::FORBIDDEN,
             ErrorKind::NotFound => StatusCode::NOT_FOUND,
-            ErrorKind::Conflict | ErrorKind::Cancelled => StatusCode::CONFLICT,
+            ErrorKind::Conflict | ErrorKind::Cancelled | ErrorKind::CapExceeded | ErrorKind::Full => {
+                StatusCode::CONFLICT
+            }
+            ErrorKind::VersionConflict => StatusCode::PRECONDITION_FAILED,
+            ErrorKind::RateLimited => StatusCode::TOO_MANY_REQUESTS,
             ErrorKind::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
             ErrorKind::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
             _ => StatusCode::INTERNAL_SERVER_ERROR,

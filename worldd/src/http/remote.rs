@@ -1,12 +1,15 @@
 //! A running daemon's worlds, through its HTTP API.
 
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use ureq::http::request::Builder;
 use ureq::http::{HeaderMap, Method, Request};
-use worldd_host::{AdminReply, AdminRequest, Change, OpList, world_name};
+use worldd_data::ExportFormat;
+use worldd_host::{AdminReply, AdminRequest, AnalyticsQuery, Change, HostRequest, OpList, world_name};
 use worldd_protocol::Ack;
 
 use super::bodies::*;
@@ -31,6 +34,11 @@ impl Remote {
 
     pub fn login_link(&self) -> Result<LoginLink, Error> {
         self.run(Request::post(format!("{}/v1/login-links", self.endpoint.http)), &[0u8; 0])
+    }
+
+    /// Calls a route under `/v1/`, with a body that is JSON or a file.
+    pub fn call_route(&self, method: Method, route: &str, body: &[u8]) -> Result<Value, Error> {
+        self.run(Request::builder().method(method).uri(format!("{}/v1/{route}", self.endpoint.http)), body)
     }
 
     fn get<T: DeserializeOwned>(&self, url: &str) -> Result<T, Error> {
@@ -77,6 +85,68 @@ impl Remote {
 impl Backend for Remote {
     fn is_remote(&self) -> bool {
         true
+    }
+
+    fn request(&self, request: HostRequest) -> Result<AdminReply, Error> {
+        let call =
+            |method, route: String, body: &[u8]| self.call_route(method, &route, body).map(AdminReply::Json);
+        match request {
+            HostRequest::Rooms(op) => {
+                let mut body = serde_json::json!(op);
+                let mut take = |name| {
+                    body.as_object_mut()
+                        .and_then(|fields| fields.remove(name))
+                        .map(|it| escaped(it.as_str().unwrap_or_default()))
+                };
+                let (name, room, player) = (take("op").unwrap_or_default(), take("room"), take("player"));
+                let (method, route) = match (&*name, room.unwrap_or_default()) {
+                    ("list", _) => {
+                        return self.get(&format!("{}/v1/rooms", self.endpoint.http)).map(AdminReply::Json);
+                    }
+                    ("create", _) => (Method::POST, "rooms".into()),
+                    ("match", _) => (Method::POST, "match".into()),
+                    ("move", room) => (Method::POST, format!("rooms/{room}/players")),
+                    ("lock", room) => (Method::PUT, format!("rooms/{room}/lock")),
+                    ("stop", room) => (Method::POST, format!("rooms/{room}/stop")),
+                    (name, _) => (Method::POST, format!("players/{}/{name}", player.unwrap_or_default())),
+                };
+                call(method, route, &json(&body))
+            }
+            HostRequest::Fork { world, name } => call(
+                Method::POST,
+                format!("worlds/{}/fork", world_name(&world)?),
+                &json(&serde_json::json!({"name": name})),
+            ),
+            HostRequest::Delete(world) => {
+                call(Method::DELETE, format!("worlds/{}", world_name(&world)?), &[])
+            }
+            HostRequest::Restore(world, file) => {
+                call(Method::PUT, format!("worlds/{}/snapshot", world_name(&world)?), &file)
+            }
+            HostRequest::Analytics(AnalyticsQuery { times, name, by, export }) => {
+                let time = |millis: u64| {
+                    humantime::format_rfc3339_millis(UNIX_EPOCH + Duration::from_millis(millis)).to_string()
+                };
+                let (since, until) =
+                    (Some(time(*times.start())), (*times.end() < u64::MAX).then(|| time(*times.end())));
+                let format =
+                    export.map(|format| if format == ExportFormat::Csv { "csv" } else { "jsonl" }.to_owned());
+                let given =
+                    [("since", since), ("until", until), ("name", name), ("by", by), ("format", format)];
+                let given: Vec<_> = given
+                    .into_iter()
+                    .filter_map(|(key, value)| Some(format!("{key}={}", escaped(&value?))))
+                    .collect();
+                let url = |route| format!("{}/v1/{route}?{}", self.endpoint.http, given.join("&"));
+                match export {
+                    Some(_) => {
+                        Ok(AdminReply::Bytes(self.fetch(Request::get(url("analytics/events")), ())?.1))
+                    }
+                    None => self.get(&url("analytics")).map(AdminReply::Json),
+                }
+            }
+            _ => Err(Error::new(ErrorKind::Invalid, "no command sends that to another process")),
+        }
     }
 
     fn call(&self, world: &str, request: AdminRequest) -> Result<AdminReply, Error> {
@@ -148,9 +218,14 @@ impl Backend for Remote {
             AdminRequest::Hashes(chunks) => AdminReply::Hashes(
                 self.send::<HashesAnswer>(Method::POST, &at("hashes"), &ChunksBody { chunks })?.hashes,
             ),
+            AdminRequest::Snapshot => AdminReply::Bytes(self.fetch(Request::get(at("snapshot")), ())?.1),
             AdminRequest::Verify => AdminReply::Verified(self.get(&at("verify"))?),
         })
     }
+}
+
+fn escaped(text: &str) -> String {
+    utf8_percent_encode(text, NON_ALPHANUMERIC).to_string()
 }
 
 fn query(area: BlockBox) -> String {

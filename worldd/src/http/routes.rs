@@ -7,13 +7,14 @@ use axum::extract::{Path, Query, State};
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{delete, get, post, put};
-use axum::{Json, Router, middleware};
-use worldd_blocks::Registry;
+use axum::{Extension, Json, Router, middleware};
 use worldd_formats::Format;
 use worldd_host::{AdminReply, AdminRequest, Change, NewWorld, OpList, Policy};
 
 use super::bodies::{BoxBody, ChunksBody, REPORT_HEADER, SpawnBody, to_json};
 use super::parts::{EditKey, Failure, JsonBody, Parameters, aside, guard, invalid, whole_body};
+use super::{games, rooms, storage};
+use crate::games::Games;
 use crate::runtime::Handle;
 use crate::{BlockPos, Error, ErrorKind, Op, Rollback, SettingsChange};
 
@@ -23,14 +24,14 @@ pub const HISTORY_ENTRIES: u32 = 20;
 /// The daemon's tests fail if a route is not in this, or does not behave as it says.
 const OPENAPI: &str = include_str!("../../../docs/openapi.json");
 
-pub fn router(handle: Handle, policy: Policy, registry: Arc<Registry>) -> Router {
+pub fn router(handle: Handle, policy: Policy, games: Arc<Games>) -> Router {
     Router::new()
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(ready))
         .route("/metrics", get(metrics))
         .route("/openapi.json", get(async || ([(header::CONTENT_TYPE, "application/json")], OPENAPI)))
-        .route("/v1/tiles/{hash}", get(tile).with_state(registry))
-        .route("/v1/worlds/{world}", get(info).put(create))
+        .route("/v1/tiles/{hash}", get(tile).with_state(games.clone()))
+        .route("/v1/worlds/{world}", get(info).put(create).delete(rooms::delete))
         .route("/v1/worlds/{world}/spawn", put(spawn))
         .route("/v1/worlds/{world}/settings", put(settings))
         .route("/v1/worlds/{world}/table", get(table))
@@ -51,13 +52,37 @@ pub fn router(handle: Handle, policy: Policy, registry: Arc<Registry>) -> Router
         .route("/v1/worlds/{world}/map", get(map))
         .route("/v1/worlds/{world}/pregen", post(pregen))
         .route("/v1/worlds/{world}/verify", get(verify))
+        .route("/v1/worlds/{world}/fork", post(rooms::fork))
+        .route("/v1/worlds/{world}/snapshot", get(rooms::snapshot).put(rooms::restore))
+        .route("/v1/rooms", get(rooms::list).post(rooms::create))
+        .route("/v1/rooms/{room}/players", post(rooms::move_players))
+        .route("/v1/rooms/{room}/lock", put(rooms::lock))
+        .route("/v1/rooms/{room}/stop", post(rooms::stop))
+        .route("/v1/match", post(rooms::match_players))
+        .route("/v1/players/{player}/leave", post(rooms::leave))
+        .route("/v1/players/{player}/kick", post(rooms::kick))
+        .route("/v1/storage/project", get(storage::list))
+        .route("/v1/storage/project/{*key}", get(storage::get).put(storage::set).delete(storage::delete))
+        .route("/v1/storage/players/{player}", get(storage::list))
+        .route(
+            "/v1/storage/players/{player}/{*key}",
+            get(storage::get).put(storage::set).delete(storage::delete),
+        )
+        .route("/v1/analytics", get(storage::report))
+        .route("/v1/analytics/events", get(storage::export))
+        .route("/v1/game", get(games::describe).put(games::deploy))
+        .route("/v1/game/try", post(games::try_out))
+        .route("/v1/game/rollback", post(games::roll_back))
+        .route("/content/{hash}", get(games::content))
+        .route("/content/{hash}/{*path}", get(games::asset))
+        .layer(Extension(games))
         .fallback(async || Failure(Error::new(ErrorKind::NotFound, "there is no such route")))
         .layer(middleware::from_fn_with_state(policy, guard))
         .with_state(handle)
 }
 
-type Answer = Result<Response, Failure>;
-type Host = State<Handle>;
+pub(super) type Answer = Result<Response, Failure>;
+pub(super) type Host = State<Handle>;
 type World = Path<String>;
 
 async fn ready(State(handle): Host) -> Result<&'static str, Failure> {
@@ -92,7 +117,8 @@ async fn settings(
     ask(&handle, &world, AdminRequest::Configure(change)).await
 }
 
-async fn tile(State(registry): State<Arc<Registry>>, Path(hash): Path<String>) -> Answer {
+async fn tile(State(games): State<Arc<Games>>, Path(hash): Path<String>) -> Answer {
+    let registry = games.blocks();
     let tile = registry.tile(hash.parse().map_err(invalid)?);
     Ok(png(worldd_game::tile_png(
         tile.ok_or_else(|| Error::new(ErrorKind::NotFound, "there is no such tile"))?,
@@ -240,9 +266,10 @@ async fn ask_for_much(handle: &Handle, world: &str, request: AdminRequest) -> An
     aside(|| Ok(respond(reply))).await
 }
 
-fn respond(reply: AdminReply) -> Response {
+pub(super) fn respond(reply: AdminReply) -> Response {
     match reply {
         AdminReply::Png(bytes) => png(bytes),
+        AdminReply::Bytes(bytes) => bytes.into_response(),
         AdminReply::File(bytes, report) => {
             ([(REPORT_HEADER, serde_json::json!(report).to_string())], bytes).into_response()
         }

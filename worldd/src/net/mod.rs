@@ -113,6 +113,7 @@ impl Gateway {
         {
             self.peers.remove(id);
         }
+        self.handle.bell.ring();
         let (flag, clogged) = watch::channel(false);
         (
             Inflow { id, handle: self.handle.clone(), clogged, has_datagrams },

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Instant;
 
 use bytes::Bytes;
 use foldhash::HashMap;
@@ -18,9 +19,6 @@ use crate::runtime::Dispatch;
 /// quinn reads its socket for a fixed time in each round of the scheduler. Sending in turns of this many keeps that
 /// from falling behind, and each connection's state is still in the cache when its packet is built.
 const SENDS_PER_TURN: usize = 24;
-
-/// With more ticks than this waiting, packets of nothing but movement are left out, so that answers stay prompt.
-const MAX_WAITING_TICKS: usize = 1;
 
 /// What a connection's task is to do.
 pub enum ToPeer {
@@ -57,10 +55,10 @@ impl Peers {
 
     /// Delivers ticks' output until the host has stopped.
     pub async fn deliver(&self, mut dispatches: mpsc::UnboundedReceiver<Dispatch>, sent_bytes: &Counter) {
-        while let Some(Dispatch { sends, closes }) = dispatches.recv().await {
+        while let Some(Dispatch { sends, closes, stale_at }) = dispatches.recv().await {
             let mut sends = sends.into_iter();
             while sends.len() > 0 {
-                let is_behind = dispatches.len() > MAX_WAITING_TICKS;
+                let is_behind = stale_at.is_some_and(|time| Instant::now() > time);
                 sent_bytes.increment(self.send(sends.by_ref().take(SENDS_PER_TURN), is_behind));
                 tokio::task::yield_now().await;
             }

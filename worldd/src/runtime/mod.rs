@@ -1,20 +1,27 @@
-//! The threads that drive a host: the tick, the workers and the store's writer.
+//! The threads that drive a host: the tick, the rooms, the workers and the store's writers.
 
+mod outlets;
+mod rooms;
 mod tick;
 mod workers;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
 use std::thread::JoinHandle;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
+use parking_lot::{Condvar, Mutex};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
-use worldd_host::{AdminReply, AdminRequest, ConnectionId, Depot, Host, Input, Outgoing};
+use worldd_host::{
+    AdminReply, AdminRequest, CallId, ConnectionId, Depot, Host, HostRequest, Input, Lane, Outgoing,
+};
 use worldd_protocol::{CertHash, CloseCode};
+use worldd_script::{Watchdog, watched};
 
-use self::tick::{Outlets, Ticker};
-use self::workers::WorkQueue;
+use self::outlets::Outlets;
+use self::rooms::Rooms;
+use self::tick::Ticker;
 use crate::net::Transport;
 use crate::telemetry::Telemetry;
 use crate::{Config, Error, ErrorKind};
@@ -28,6 +35,12 @@ const MAX_CALLS: usize = 256;
 /// Threads for the plans of jobs, and as many for a census, a map or a check of the store, which may take minutes.
 const LONG_WORKERS: usize = 2;
 
+/// Threads that open and close rooms, and as many that store commits, so that their syncs can be shared.
+const STORE_WORKERS: usize = 4;
+
+/// How long one piece of work may run a game's generator.
+const WORK_PATIENCE: Duration = Duration::from_secs(60);
+
 pub enum Event {
     Input(Input),
     /// A client has connected. Its proof must cover the nonce and the binding.
@@ -39,7 +52,7 @@ pub enum Event {
     },
     /// A connection has ended. The reason is empty if the client ended it.
     Left(ConnectionId, String),
-    Call(String, AdminRequest, Caller),
+    Call(Box<dyn FnOnce(CallId) -> Input + Send>, Caller),
     /// A thread has panicked, so work that the host waits for will never be done.
     Crashed,
 }
@@ -49,6 +62,8 @@ pub enum Event {
 pub struct Dispatch {
     pub sends: Vec<Outgoing>,
     pub closes: Vec<(ConnectionId, CloseCode, String)>,
+    /// From then on, packets of nothing but movement are left out, so that answers stay prompt.
+    pub stale_at: Option<Instant>,
 }
 
 pub struct Caller {
@@ -56,11 +71,32 @@ pub struct Caller {
     _permit: OwnedSemaphorePermit,
 }
 
+/// Wakes the tick's thread between two beats.
+#[derive(Default)]
+pub struct Bell {
+    is_rung: Mutex<bool>,
+    rung: Condvar,
+}
+
+impl Bell {
+    pub fn ring(&self) {
+        *self.is_rung.lock() = true;
+        self.rung.notify_one();
+    }
+
+    fn wait_until(&self, time: Instant) {
+        let mut is_rung = self.is_rung.lock();
+        self.rung.wait_while_until(&mut is_rung, |is_rung| !*is_rung, time);
+        *is_rung = false;
+    }
+}
+
 /// The way to a running host.
 #[derive(Clone)]
 pub struct Handle {
     pub inbox: mpsc::Sender<Event>,
     pub telemetry: Arc<Telemetry>,
+    pub bell: Arc<Bell>,
     calls: Arc<Semaphore>,
     stopping: Arc<AtomicBool>,
 }
@@ -70,15 +106,25 @@ impl Handle {
     pub fn new() -> (Self, mpsc::Receiver<Event>) {
         let (inbox, events) = mpsc::channel(INBOX_CAPACITY);
         let (calls, telemetry) = (Arc::new(Semaphore::new(MAX_CALLS)), Arc::new(Telemetry::new()));
-        (Self { inbox, telemetry, calls, stopping: Arc::default() }, events)
+        (Self { inbox, telemetry, calls, bell: Arc::default(), stopping: Arc::default() }, events)
     }
 
     pub async fn call(&self, world: &str, request: AdminRequest) -> Result<AdminReply, Error> {
+        let world = world.to_owned();
+        self.ask(|call| Input::Admin(call, world, request)).await
+    }
+
+    pub async fn request(&self, request: HostRequest) -> Result<AdminReply, Error> {
+        self.ask(|call| Input::Request(call, request)).await
+    }
+
+    async fn ask(&self, input: impl FnOnce(CallId) -> Input + Send + 'static) -> Result<AdminReply, Error> {
         let stopped = || Error::new(ErrorKind::Unavailable, "the server has stopped");
         let permit = self.calls.clone().acquire_owned().await.map_err(|_| stopped())?;
         let (reply, answer) = oneshot::channel();
-        let call = Event::Call(world.into(), request, Caller { reply, _permit: permit });
+        let call = Event::Call(Box::new(input), Caller { reply, _permit: permit });
         self.inbox.send(call).await.map_err(|_| stopped())?;
+        self.bell.ring();
         answer
             .await
             .unwrap_or_else(|_| Err(Error::new(ErrorKind::Failed, "the server stopped before it answered")))
@@ -111,44 +157,50 @@ impl Runtime {
     /// `opened` are the inputs that give the host its worlds.
     pub fn start(host: Host, depot: Depot, opened: Vec<Input>, config: &Config) -> Result<Self, Error> {
         let (handle, events) = Handle::new();
-        let (depot, queues) = (Arc::new(depot), [(); 4].map(|()| Arc::new(WorkQueue::default())));
+        let (depot, period) = (Arc::new(depot), Duration::from_secs(1) / u32::from(config.tick_rate));
         let (commits, to_write) = std::sync::mpsc::channel();
         let (network, dispatches) = mpsc::unbounded_channel();
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(config.threads.for_tick())
+            .thread_name(|_| "tick".into());
+        let outlets = Outlets::new(commits, network, period);
+        let rooms = Arc::new(Rooms::new(outlets, pool.build().map_err(no_thread)?, &handle, period));
         // Made first, so that a failure below drops it and ends the threads that have started.
-        let outlets = Outlets { queues: queues.clone(), commits, network };
-        let ticker = Ticker::new(host, opened, config, handle.telemetry.clone(), depot.clone(), outlets);
+        let ticker = Ticker::new(host, opened, period, &handle, depot.clone(), rooms.clone());
 
         let mut helpers = Vec::new();
         // By lane: how many threads, and how far they yield.
         let workers = config.threads.for_workers();
-        let lanes = [(workers, 5), (workers, 15), (LONG_WORKERS, 5), (LONG_WORKERS, 10)];
-        let threads = queues
-            .into_iter()
-            .zip(lanes)
-            .flat_map(|(queue, (count, nice))| std::iter::repeat_n((queue, nice), count));
-        for (queue, nice) in threads {
-            let depot = depot.clone();
-            helpers.push(helper("worker", &handle, move |handle| {
-                workers::yield_to_the_tick(nice);
-                while let Some(work) = queue.take() {
-                    _ = handle.inbox.blocking_send(Event::Input(depot.run(work)));
+        let lanes =
+            [(workers, 5), (workers, 15), (LONG_WORKERS, 5), (LONG_WORKERS, 10), (STORE_WORKERS, 0), (2, 0)];
+        for (queue, (count, nice)) in rooms.outlets.queues.iter().zip(lanes) {
+            for (queue, depot) in std::iter::repeat_n((queue.clone(), depot.clone()), count) {
+                helpers.push(helper("worker", &handle, move |handle| {
+                    workers::yield_to_the_tick(nice);
+                    while let Some(work) = queue.take() {
+                        let patience =
+                            if work.lane() == Lane::Short { watchdog(WORK_PATIENCE) } else { Watchdog::Off };
+                        _ = handle.inbox.blocking_send(Event::Input(watched(patience, || depot.run(work)).0));
+                    }
+                })?);
+            }
+        }
+        for (to_write, depot) in std::iter::repeat_n((Arc::new(Mutex::new(to_write)), depot), STORE_WORKERS) {
+            helpers.push(helper("writer", &handle, move |handle| {
+                for (world, commit) in std::iter::from_fn(|| to_write.lock().recv().ok()) {
+                    let started = Instant::now();
+                    let committed = depot.commit(world, &commit);
+                    handle.telemetry.commit_seconds.record(started.elapsed());
+                    _ = handle.inbox.blocking_send(Event::Input(committed));
                 }
             })?);
         }
-        helpers.push(helper("writer", &handle, move |handle| {
-            for (world, commit) in to_write {
-                let started = Instant::now();
-                let committed = depot.commit(world, &commit);
-                handle.telemetry.commit_seconds.record(started.elapsed());
-                _ = handle.inbox.blocking_send(Event::Input(committed));
+        for (is_for_runaways, count) in [(false, config.threads.for_rooms()), (true, LONG_WORKERS)] {
+            for rooms in std::iter::repeat_n(rooms.clone(), count) {
+                helpers.push(helper("room", &handle, move |_| rooms.serve(is_for_runaways))?);
             }
-        })?);
-
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(config.threads.for_tick())
-            .thread_name(|_| "tick".into());
-        let pool = pool.build().map_err(no_thread)?;
-        let tick = spawn("tick-owner", move || pool.install(|| ticker.run(events))).map_err(no_thread)?;
+        }
+        let tick = spawn("tick", move || ticker.run(events)).map_err(no_thread)?;
         Ok(Self { handle, dispatches: Some(dispatches), tick, helpers })
     }
 
@@ -172,6 +224,12 @@ pub fn spawn<T: Send + 'static>(
     std::thread::Builder::new().name(name.into()).spawn(run)
 }
 
+/// Stops scripts whose steps take far longer than they are charged for.
+pub fn watchdog(patience: Duration) -> Watchdog {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    Watchdog::Deadline(|| START.elapsed(), START.elapsed() + patience)
+}
+
 fn no_thread(cause: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Failed, format!("can't start a thread: {cause}"))
 }
@@ -185,6 +243,7 @@ fn helper(
     spawn(name, move || {
         if catch_unwind(AssertUnwindSafe(|| run(&handle))).is_err() {
             _ = handle.inbox.blocking_send(Event::Crashed);
+            handle.bell.ring();
         }
     })
     .map_err(no_thread)

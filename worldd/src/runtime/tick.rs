@@ -1,49 +1,41 @@
-//! The loop that ticks a host on time, and hands out what each tick returns.
+//! The loop that keeps a host's beat, and hands each room its turn.
 
 use std::sync::Arc;
-use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
-use foldhash::HashMap;
 use tokio::sync::mpsc;
-use worldd_chunk_store::Commit;
-use worldd_host::{CallId, Depot, Host, Input, Output, Pace, WorldId};
+use worldd_host::{CallId, Depot, Host, Input, Pace};
 
-use super::workers::WorkQueue;
-use super::{Caller, Dispatch, Event, crashed};
+use super::rooms::Rooms;
+use super::{Bell, Event, Handle, crashed};
+use crate::Error;
 use crate::telemetry::Telemetry;
-use crate::{Config, Error};
+
+/// How often the host runs between two beats, while somebody logs in or changes rooms.
+const HASTE: Duration = Duration::from_millis(1);
 
 pub struct Ticker {
     host: Host,
     inputs: Vec<Input>,
     period: Duration,
     telemetry: Arc<Telemetry>,
+    bell: Arc<Bell>,
     depot: Arc<Depot>,
-    outlets: Outlets,
-    callers: HashMap<CallId, Caller>,
+    rooms: Arc<Rooms>,
     last_call: u64,
-}
-
-/// Where a tick's output goes.
-pub struct Outlets {
-    /// By lane.
-    pub queues: [Arc<WorkQueue>; 4],
-    pub commits: Sender<(WorldId, Commit)>,
-    pub network: mpsc::UnboundedSender<Dispatch>,
 }
 
 impl Ticker {
     pub fn new(
         host: Host,
         inputs: Vec<Input>,
-        config: &Config,
-        telemetry: Arc<Telemetry>,
+        period: Duration,
+        handle: &Handle,
         depot: Arc<Depot>,
-        outlets: Outlets,
+        rooms: Arc<Rooms>,
     ) -> Self {
-        let period = Duration::from_secs(1) / u32::from(config.tick_rate);
-        Self { host, inputs, period, telemetry, depot, outlets, callers: HashMap::default(), last_call: 0 }
+        let (telemetry, bell) = (handle.telemetry.clone(), handle.bell.clone());
+        Self { host, inputs, period, telemetry, bell, depot, rooms, last_call: 0 }
     }
 
     pub fn run(mut self, mut events: mpsc::Receiver<Event>) -> Result<(), Error> {
@@ -52,34 +44,47 @@ impl Ticker {
         loop {
             // With nobody connected there is no beat to keep, so a tick runs when there is something for it.
             match self.host.pace() {
-                Pace::Idle => {
+                Pace::Idle if self.inputs.is_empty() => {
                     self.accept(events.blocking_recv().unwrap_or(Event::Input(Input::Stop)))?;
                     due = Instant::now();
                 }
-                Pace::Hurried => due = Instant::now(),
-                Pace::Steady => {}
+                Pace::Idle | Pace::Hurried => due = Instant::now(),
+                Pace::Steady if self.host.is_awaited() => {
+                    self.bell.wait_until(due.min(Instant::now() + HASTE))
+                }
+                Pace::Steady => self.bell.wait_until(due),
             }
-            std::thread::sleep(due.saturating_duration_since(Instant::now()));
             let began = Instant::now();
+            self.rooms.take_finished().into_iter().for_each(|turn| self.host.finish(turn));
             for _ in 0..events.len() {
                 events.try_recv().map_or(Ok(()), |event| self.accept(event))?;
             }
             let clock = Input::Clock(UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis() as u64));
-            let mut output = self.host.tick(began - start, [clock].into_iter().chain(self.inputs.drain(..)));
+            self.host.receive(began - start, [clock].into_iter().chain(self.inputs.drain(..)));
+            self.give_turns(began, began >= due);
+
+            let mut output = self.host.take_output();
             let stopped = output.stopped.take();
-            self.telemetry.ticked(began.elapsed(), self.host.stats());
-            self.hand_out(output);
+            self.rooms.outlets.hand_out(output);
             if let Some(stopped) = stopped {
                 return Ok(stopped?);
+            } else if began >= due {
+                self.telemetry.ticked(self.host.stats());
+                // Lost time is not made up, which would only cause the next overrun.
+                due = (due + self.period).max(Instant::now());
             }
+        }
+    }
 
-            let ended = Instant::now();
-            due += self.period;
-            if ended > due {
-                // The lost time is not made up, which would only cause the next overrun.
-                self.telemetry.overruns.increment(1);
-                due = ended;
-            }
+    fn give_turns(&mut self, began: Instant, is_beat: bool) {
+        let can_delay_nobody = self.host.has_one_room() || self.host.pace() != Pace::Steady;
+        let turns = self.host.turns(is_beat);
+        if !can_delay_nobody || turns.iter().any(|turn| turn.is_runaway()) {
+            return self.rooms.start(turns, began);
+        }
+        for mut turn in turns {
+            self.rooms.run(&mut turn, began);
+            self.host.finish(turn);
         }
     }
 
@@ -88,38 +93,21 @@ impl Ticker {
             Event::Input(input) => input,
             Event::Arrived { id, nonce, binding, .. } => Input::Connected(id, nonce, binding),
             Event::Left(id, _) => Input::Disconnected(id),
-            Event::Call(world, request, caller) => {
+            Event::Call(input, caller) => {
                 self.last_call += 1;
-                self.callers.insert(CallId(self.last_call), caller);
-                Input::Admin(CallId(self.last_call), world, request)
+                self.rooms.outlets.callers.lock().insert(CallId(self.last_call), caller);
+                input(CallId(self.last_call))
             }
             Event::Crashed => return Err(crashed()),
         };
         self.inputs.push(input);
         Ok(())
     }
-
-    /// A send fails only if its receiver has gone, and the host hears of that in its own way.
-    fn hand_out(&mut self, output: Output) {
-        let Outlets { queues, commits, network } = &self.outlets;
-        output.commits.into_iter().for_each(|commit| _ = commits.send(commit));
-        if !output.sends.is_empty() || !output.closes.is_empty() {
-            _ = network.send(Dispatch { sends: output.sends, closes: output.closes });
-        }
-        for (call, reply) in output.replies {
-            if let Some(caller) = self.callers.remove(&call) {
-                _ = caller.reply.send(reply);
-            }
-        }
-        let mut lanes = [const { Vec::new() }; 4];
-        output.work.into_iter().for_each(|work| lanes[work.lane() as usize].push(work));
-        queues.iter().zip(lanes).for_each(|(queue, added)| queue.update(added, &output.cancelled));
-    }
 }
 
 impl Drop for Ticker {
     fn drop(&mut self) {
         self.depot.abandon();
-        self.outlets.queues.iter().for_each(|queue| queue.close());
+        self.rooms.close();
     }
 }

@@ -15,8 +15,10 @@ pub struct WorkQueue {
 
 #[derive(Default)]
 struct State {
-    waiting: BTreeMap<(u32, Ticket), Work>,
-    priorities: HashMap<Ticket, u32>,
+    /// By priority, and then in the order of their arrival.
+    waiting: BTreeMap<(u32, u64), Work>,
+    places: HashMap<Ticket, (u32, u64)>,
+    arrivals: u64,
     closed: bool,
 }
 
@@ -28,12 +30,14 @@ impl WorkQueue {
         }
         let (mut state, count) = (self.state.lock(), added.len());
         for work in added {
-            state.priorities.insert(work.ticket, work.priority);
-            state.waiting.insert((work.priority, work.ticket), work);
+            state.arrivals += 1;
+            let place = (work.priority, state.arrivals);
+            state.places.insert(work.ticket, place);
+            state.waiting.insert(place, work);
         }
         for ticket in cancelled {
-            if let Some(priority) = state.priorities.remove(ticket) {
-                state.waiting.remove(&(priority, *ticket));
+            if let Some(place) = state.places.remove(ticket) {
+                state.waiting.remove(&place);
             }
         }
         drop(state);
@@ -44,8 +48,8 @@ impl WorkQueue {
     pub fn take(&self) -> Option<Work> {
         let mut state = self.state.lock();
         self.filled.wait_while(&mut state, |state| state.waiting.is_empty() && !state.closed);
-        let ((_, ticket), work) = if state.closed { None } else { state.waiting.pop_first() }?;
-        state.priorities.remove(&ticket);
+        let (_, work) = if state.closed { None } else { state.waiting.pop_first() }?;
+        state.places.remove(&work.ticket);
         Some(work)
     }
 

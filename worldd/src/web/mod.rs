@@ -24,6 +24,7 @@ use worldd_protocol::reachable;
 pub use self::links::{LINK_LIFE, LoginLink, LoginLinks};
 pub use self::pages::Pages;
 pub use self::tcp::Places;
+use crate::games::Games;
 use crate::http::parts::{self, Failure, invalid};
 use crate::net::{Gateway, PLAY_PATH, Site, websocket};
 use crate::{Error, ErrorKind};
@@ -37,6 +38,7 @@ pub struct Web {
     pub policy: Policy,
     pub links: Arc<LoginLinks>,
     pub pages: Pages,
+    pub games: Option<Arc<Games>>,
 }
 
 /// Adds these routes to the API's, and puts all behind the check of `Host` and `Origin`.

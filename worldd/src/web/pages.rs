@@ -1,4 +1,4 @@
-//! The files that are served at `/`: the viewer that the build embedded, or the operator's own folder.
+//! The files that are served at `/`: the operator's own folder, or a game's client over the viewer that the build embedded.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -12,10 +12,12 @@ use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
 use flate2::Compression;
 use flate2::write::GzEncoder;
+use parking_lot::Mutex;
 use percent_encoding::percent_decode_str;
 use worldd_protocol::short_hash;
 
 use super::Web;
+use crate::games::Games;
 use crate::net::Site;
 use crate::{Error, ErrorKind};
 
@@ -23,6 +25,9 @@ use crate::{Error, ErrorKind};
 const VIEWER: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/viewer.rs"));
 const NO_VIEWER: &[(&str, &[u8])] = &[(INDEX, include_bytes!("no_viewer.html"))];
 const INDEX: &str = "/index.html";
+
+/// The viewer's page is here too, where a game's client does not hide it.
+const VIEWER_INDEX: &str = "/viewer.html";
 
 /// What the viewer may load. An operator's own pages are left to set their own.
 const VIEWER_POLICY: &str =
@@ -34,12 +39,14 @@ const MAX_FILES: usize = 10_000;
 const MAX_DEPTH: usize = 16;
 
 /// The paths of the API, which no file may hide.
-const RESERVED: [&str; 8] =
-    ["v1", "connect", "play", "login", "healthz", "readyz", "metrics", "openapi.json"];
+const RESERVED: [&str; 9] =
+    ["v1", "content", "connect", "play", "login", "healthz", "readyz", "metrics", "openapi.json"];
 
 pub struct Pages {
-    files: BTreeMap<String, Page>,
+    files: BTreeMap<String, Arc<Page>>,
     policy: &'static str,
+    /// The files of a game's client, with that game's hash.
+    client: Mutex<(String, BTreeMap<String, Arc<Page>>)>,
 }
 
 struct Page {
@@ -56,13 +63,33 @@ impl Pages {
             let files = files
                 .iter()
                 .map(|(path, content)| (path.to_string(), Page::new(Bytes::from_static(content))));
-            return Ok(Self { files: files.collect(), policy: VIEWER_POLICY });
+            let mut files: BTreeMap<_, _> = files.collect();
+            files.insert(VIEWER_INDEX.into(), files[INDEX].clone());
+            return Ok(Self { files, policy: VIEWER_POLICY, client: Mutex::default() });
         };
-        let mut pages = Self { files: BTreeMap::new(), policy: "" };
+        let mut pages = Self { files: BTreeMap::new(), policy: "", client: Mutex::default() };
         pages.read(root, "", &mut 0).map_err(|error| {
             Error::new(ErrorKind::Invalid, format!("web.root: can't serve {}: {error}", root.display()))
         })?;
         Ok(pages)
+    }
+
+    /// A file, and the policy that goes with it.
+    fn find(&self, path: &str, games: Option<&Games>) -> Option<(Arc<Page>, &'static str)> {
+        let own = || Some((self.files.get(path)?.clone(), self.policy));
+        let is_reserved = path.split('/').nth(1).is_some_and(|first| RESERVED.contains(&first));
+        let package = games.filter(|_| self.policy == VIEWER_POLICY && !is_reserved).and_then(Games::live);
+        let Some((game, root)) =
+            package.as_ref().and_then(|it| Some((&it.game, it.game.manifest.client.as_ref()?)))
+        else {
+            return own();
+        };
+        let Some(content) = game.files.get(&format!("{root}{path}")) else { return own() };
+        let mut client = self.client.lock();
+        if client.0 != game.hash {
+            *client = (game.hash.clone(), BTreeMap::new());
+        }
+        Some((client.1.entry(path.into()).or_insert_with(|| Page::new(content.clone())).clone(), ""))
     }
 
     fn read(&mut self, folder: &Path, prefix: &str, bytes: &mut u64) -> io::Result<()> {
@@ -98,9 +125,9 @@ impl Pages {
 }
 
 impl Page {
-    fn new(content: Bytes) -> Self {
+    fn new(content: Bytes) -> Arc<Self> {
         let tag = format!("W/\"{}\"", hex::encode(short_hash(&content)));
-        Self { tag, content, gzipped: OnceLock::new() }
+        Arc::new(Self { tag, content, gzipped: OnceLock::new() })
     }
 
     fn gzipped(&self) -> Option<Bytes> {
@@ -119,14 +146,12 @@ pub async fn serve(State(web): State<Arc<Web>>, request: Request, next: Next) ->
     if path.ends_with('/') {
         path.push_str(&INDEX[1..]);
     }
-    let Some(page) =
-        web.pages.files.get(&path).filter(|_| matches!(*request.method(), Method::GET | Method::HEAD))
-    else {
+    let is_read = matches!(*request.method(), Method::GET | Method::HEAD);
+    let Some((page, policy)) = is_read.then(|| web.pages.find(&path, web.games.as_deref())).flatten() else {
         return next.run(request).await;
     };
     // A page in another site's frame would join with its own origin.
-    let policy =
-        format!("{}frame-ancestors 'self' {}", web.pages.policy, web.gateway.sites.origins().join(" "));
+    let policy = format!("{policy}frame-ancestors 'self' {}", web.gateway.sites.origins().join(" "));
     let headers = [
         (header::CONTENT_TYPE, mime_guess::from_path(&path).first_or_octet_stream().to_string()),
         (header::CONTENT_SECURITY_POLICY, policy.trim_end().into()),
@@ -138,7 +163,7 @@ pub async fn serve(State(web): State<Arc<Web>>, request: Request, next: Next) ->
     }
     let (content, vary) = (page.content.clone(), [(header::VARY, "Accept-Encoding")]);
     let gzipped = match wants_gzip(&request) {
-        true => tokio::task::spawn_blocking(move || web.pages.files[&path].gzipped()).await.ok().flatten(),
+        true => tokio::task::spawn_blocking(move || page.gzipped()).await.ok().flatten(),
         false => None,
     };
     match gzipped {

@@ -135,6 +135,14 @@ impl Session {
         hold(&self.held).inspect(|hold| link.send(Channel::Control, hold));
     }
 
+    /// They were meant for a room that the player has left.
+    pub(super) fn abandon_requests(&mut self) {
+        for request in self.unanswered.keys().copied().collect::<Vec<_>>() {
+            let refusal = crate::Refusal::new(crate::RefusalCode::Cancelled, "the player has left that room");
+            self.answered(request, Answer { updates_before: 0, outcome: Err(refusal) });
+        }
+    }
+
     pub(super) fn answered(&mut self, request: u64, answer: Answer) {
         // A request that was repeated may be answered twice.
         let Some(Unanswered { guess, .. }) = self.unanswered.remove(&request) else { return };

@@ -24,6 +24,7 @@ fn connect(session: &mut Session) {
         schemas: Schemas::default(),
         rules,
         ambient: None,
+        room: String::new(),
     };
     session.receive(Channel::Control, ServerMessage::Welcome(Box::new(welcome)).encode(1)).unwrap();
     let view = ServerMessage::View { view: View::around(DVec3::ZERO, 1), unload: Bytes::new() };

@@ -84,6 +84,7 @@ impl Stage {
             schemas: Schemas::new(traits, vec![Cheer::schema(), Score::schema()]),
             rules,
             ambient: None,
+            room: String::new(),
         };
         stage.tell(Channel::Control, ServerMessage::Welcome(Box::new(welcome)));
         let keys = ["air", "stone"].map(|key| key.parse().unwrap()).into();

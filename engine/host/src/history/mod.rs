@@ -8,7 +8,7 @@ mod undo;
 
 pub use cell::{CellHistory, of_cell};
 pub use revert::{Revert, Reverting};
-pub use rollback::Rollback;
+pub use rollback::{Rollback, moment};
 pub use sweep::{SweepTask, Sweeper, Swept};
 pub use undo::{redo, undo};
 

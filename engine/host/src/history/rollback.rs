@@ -30,6 +30,20 @@ pub struct Rollback {
     pub(crate) dry_run: bool,
 }
 
+/// A while ago or a time in UTC, in milliseconds since 1970.
+pub fn moment(text: &str, now: u64) -> Result<u64, Refusal> {
+    let text = text.trim();
+    let millis = |span: Duration| u64::try_from(span.as_millis()).unwrap_or(u64::MAX);
+    let midnight = if text.len() == "2026-12-25".len() { "T00:00:00" } else { "" };
+    let time = humantime::parse_rfc3339_weak(&(text.to_ascii_uppercase() + midnight));
+    match humantime::parse_duration(&text.to_ascii_lowercase()) {
+        Ok(span) => Ok(now.saturating_sub(millis(span))),
+        Err(_) => time.ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok()).map(millis).ok_or_else(|| {
+            invalid(format!("{text:.80?} is neither a while, such as 2h or 1d 30m, nor a time in UTC, such as 2026-12-25T18:30:00Z"))
+        }),
+    }
+}
+
 impl Rollback {
     /// All edits since a while ago, such as `90s` or `1h 30m`, or since a time in UTC, such as `2026-12-25T18:30:00Z`.
     pub fn since(when: &str) -> Self {
@@ -61,21 +75,11 @@ impl Rollback {
 
     /// The time to go back to, in milliseconds since 1970.
     pub(crate) fn start(&self, now: u64) -> Result<u64, Refusal> {
-        let text = self.since.trim();
-        let millis = |span: Duration| u64::try_from(span.as_millis()).unwrap_or(u64::MAX);
-        let time = || {
-            humantime::parse_rfc3339_weak(&text.to_ascii_uppercase()).ok()?.duration_since(UNIX_EPOCH).ok()
-        };
-        let start = match humantime::parse_duration(&text.to_ascii_lowercase()) {
-            Ok(span) => now.saturating_sub(millis(span)),
-            Err(_) => time().map(millis).ok_or_else(|| {
-                invalid(format!("{text:.80?} is neither a while, such as 2h or 1d 30m, nor a time in UTC, such as 2026-12-25T18:30:00Z"))
-            })?,
-        };
-        if start > now {
-            Err(invalid(format!("{text} is in the future; times are in UTC")))
-        } else {
-            Ok(start)
+        match moment(&self.since, now)? {
+            start if start > now => {
+                Err(invalid(format!("{} is in the future; times are in UTC", self.since.trim())))
+            }
+            start => Ok(start),
         }
     }
 

@@ -15,6 +15,7 @@ use crate::access::Actor;
 use crate::apply::{intern, overwrite, with_neighbours};
 use crate::io::{BULK, Task, URGENT, WorldTask};
 use crate::ledger::Barrier;
+use crate::requests::RequestId;
 use crate::residency::Slab;
 use crate::world::World;
 use crate::{AdminError, AdminReply, Output, Ticket};
@@ -378,8 +379,8 @@ impl World {
 
     fn report_progress(&mut self, job: &mut Job, done: u64) {
         job.done = done;
-        if let Some((player, request)) = job.asker.player
-            && let Some(viewer) = self.players.get(&player).and_then(|player| player.viewer())
+        if let (RequestId::Named(_), Some((player, request))) = (job.asker.id, job.asker.player)
+            && let Some(viewer) = self.viewer(player)
         {
             self.room.progress(viewer, request, done, job.total());
         }

@@ -108,18 +108,9 @@ impl Kept {
 
 impl Keeper {
     pub fn new(scene: &mut Scene) -> Self {
-        let (mut saved, mut pressing_traits) = (TraitSet::default(), TraitSet::default());
-        for (index, schema) in (0..=u8::MAX).zip(&scene.registry().schemas().traits) {
-            if schema.saved {
-                saved.insert(index);
-            }
-            if schema.saved && schema.name != VELOCITY {
-                pressing_traits.insert(index);
-            }
-        }
-        let interest = Interest { traits: saved, ..Interest::default() };
+        let (tracker, pressing_traits) = track(scene);
         Self {
-            tracker: scene.track(interest),
+            tracker,
             pressing_traits,
             trees: HashMap::default(),
             roots: HashMap::default(),
@@ -183,7 +174,38 @@ impl Keeper {
     }
 }
 
+/// Also gives the traits whose changes can't wait.
+fn track(scene: &mut Scene) -> (Tracker, TraitSet) {
+    let (mut saved, mut pressing) = (TraitSet::default(), TraitSet::default());
+    for (index, schema) in (0..=u8::MAX).zip(&scene.registry().schemas().traits) {
+        if schema.saved {
+            saved.insert(index);
+        }
+        if schema.saved && schema.name != VELOCITY {
+            pressing.insert(index);
+        }
+    }
+    (scene.track(Interest { traits: saved, ..Interest::default() }), pressing)
+}
+
 impl World {
+    /// Follows a scene that has taken the place of the last one, all of whose changes were saved. A tree that it lacks
+    /// had not loaded yet when its image was taken.
+    pub fn follow_new_scene(&mut self) {
+        (self.keeper.tracker, self.keeper.pressing_traits) = track(self.room.scene_mut());
+        let roots = self.keeper.trees.keys().copied().filter(|root| !self.room.scene().contains(*root));
+        let absent: BTreeSet<_> = roots.collect();
+        let trees =
+            absent.into_iter().filter_map(|root| self.forget_tree(root)).map(|kept| (kept.key, kept.saved));
+        let trees = trees.collect();
+        self.load_trees(trees);
+    }
+
+    /// The slabs that have loaded, and those that trees in the room wait for, sorted.
+    pub fn slabs_in_use(&self) -> BTreeSet<Slab> {
+        self.residency.loaded().chain(self.keeper.trees.values().map(|kept| kept.slab)).collect()
+    }
+
     /// Takes in the scene's changes. With `moves_press`, mere moves among them are in the next commit too.
     pub fn note_nodes(&mut self, moves_press: bool) {
         let keeper = &mut self.keeper;
@@ -199,7 +221,7 @@ impl World {
         self.save_changed();
         self.settle_strays(out);
         let next_node = self.room.scene().next_id();
-        self.ledger.open.has_new_ids |= std::mem::replace(&mut self.meta.next_node, next_node) != next_node;
+        self.ledger.open.has_new_meta |= std::mem::replace(&mut self.meta.next_node, next_node) != next_node;
         if !self.room.is_running() {
             // There may be no other tick for a long time.
             return self.save_all_nodes();
@@ -252,7 +274,7 @@ impl World {
         }
     }
 
-    fn save_changed(&mut self) {
+    pub fn save_changed(&mut self) {
         self.note_nodes(false);
         self.write_changed(Vec::new());
     }

@@ -132,7 +132,7 @@ impl World {
         })
     }
 
-    fn forget_tree(&mut self, root: NodeId) -> Option<Kept> {
+    pub(super) fn forget_tree(&mut self, root: NodeId) -> Option<Kept> {
         let kept = self.keeper.trees.remove(&root)?;
         kept.saved.iter().for_each(|node| _ = self.keeper.roots.remove(&node.id));
         kept.reach.iter().for_each(|slab| _ = self.keeper.reached.remove(&(*slab, root)));

@@ -31,7 +31,7 @@ pub fn settings() -> HostSettings {
     let mut room = RoomSettings::default();
     room.rules.trusted_moves = true;
     // With no cache, a chunk goes as soon as nothing pins it.
-    HostSettings { room, policy, max_players: 1000, cache_bytes: 0 }
+    HostSettings { room, policy, max_players: 1000, cache_bytes: 0, games: GameSettings::default() }
 }
 
 pub fn options(player: u16) -> Options {
@@ -491,7 +491,7 @@ fn boot(
     game: Option<GameFactory>,
 ) -> (Host, Depot, Vec<Input>) {
     let depot = Depot::new(database.clone(), registry.clone(), Generators::default());
-    let opened = depot.open_all().unwrap();
+    let opened = depot.open_all(&settings.games).unwrap();
     database.sync();
     (Host::new(settings.clone(), game), depot, opened)
 }

@@ -1,5 +1,6 @@
 //! What a host does with a room's nodes and its game.
 
+use std::any::Any;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,7 +12,7 @@ use worldd_voxel::{BlockPos, ChunkPos, PlayerId, StateId};
 
 use super::Room;
 use crate::stage::Notice;
-use crate::{BlockEvent, BlockEventKind, ChunkWrites, Reservation, Stage, To, UseEvent};
+use crate::{BlockEvent, BlockEventKind, ChunkWrites, Game, Reservation, Stage};
 
 impl Room {
     /// The nodes.
@@ -98,16 +99,30 @@ impl Room {
         }
     }
 
-    /// Asks the game.
-    pub fn allows_use(&mut self, event: &UseEvent) -> bool {
-        // A game that has ended can't be asked, and might have refused.
-        let has_ended = self.had_game && !self.director.has_game();
-        !has_ended && self.director.allows(&mut self.stage, |game, stage| game.allow_use(stage, event))
+    /// Asks the game. With none, all is allowed.
+    pub fn allows(&mut self, hook: impl FnOnce(&mut dyn Game, &mut Stage) -> bool) -> bool {
+        self.director.allows(&mut self.stage, hook)
+    }
+
+    /// The game, if it is a `G`, and its stage. It may not have started, or may have ended.
+    pub fn game<G: Game>(&mut self) -> Option<(&mut G, &mut Stage)> {
+        let game: &mut dyn Any = self.director.game()?;
+        Some((game.downcast_mut()?, &mut self.stage))
+    }
+
+    /// The stage, without starting the game.
+    pub fn stage(&mut self) -> &mut Stage {
+        &mut self.stage
+    }
+
+    /// Whether there is a game to ask.
+    pub fn has_game(&self) -> bool {
+        self.director.has_game()
     }
 
     /// Whether a game would hear of [`Room::report_block`].
-    pub fn has_game(&self) -> bool {
-        self.director.has_game()
+    pub fn hears_blocks(&self) -> bool {
+        self.director.playing().is_some_and(Game::hears_blocks)
     }
 
     /// Has the game hear of a change to a cell of the world or of a structure, at the start of its next tick.
@@ -118,7 +133,7 @@ impl Room {
         states: [StateId; 2],
         by: Option<PlayerId>,
     ) {
-        if self.has_game() && states[0] != states[1] {
+        if states[0] != states[1] && self.hears_blocks() {
             let [before, after] = states.map(|state| self.stage.key(state).clone());
             let kind = BlockEventKind::of(&before, &after);
             self.stage.notices.push_back(Notice::Block(BlockEvent {
@@ -138,7 +153,7 @@ impl Room {
     }
 
     /// Takes those of the game's writes that can be made now. Those to a chunk that can't be read are among them.
-    pub fn take_writes(&mut self) -> Vec<(ChunkPos, ChunkWrites)> {
+    pub fn take_writes(&mut self) -> Vec<(ChunkPos, Box<ChunkWrites>)> {
         self.stage
             .take_writes(|stage, pos| stage.grid.snapshot(pos).is_some() || self.unreadable.contains(&pos))
     }
@@ -151,28 +166,5 @@ impl Room {
     /// A mark for the game's writes so far, and the highest mark all of whose writes have been taken.
     pub fn write_marks(&self) -> (u64, u64) {
         self.stage.write_marks()
-    }
-
-    /// Hands the game's commands to the feeds of those that they are for.
-    pub(super) fn post_commands(&mut self) {
-        let Self { stage, viewers, by_node, .. } = self;
-        for (to, letter) in stage.outgoing.drain(..) {
-            let post = |viewer: &mut crate::viewer::Viewer| viewer.post(&letter, &stage.scene);
-            let listed = match &to {
-                To::Player(node) => std::slice::from_ref(node),
-                To::Players(nodes) => &nodes[..],
-                To::All | To::Team(_) => {
-                    let is_meant = |node| {
-                        if let To::Team(team) = to { stage.scene.team(node) == Some(team) } else { true }
-                    };
-                    viewers.iter_mut().flatten().filter(|viewer| is_meant(viewer.node)).for_each(post);
-                    continue;
-                }
-            };
-            listed
-                .iter()
-                .filter_map(|node| by_node.get(node))
-                .for_each(|id| post(super::viewer(viewers, *id)));
-        }
     }
 }

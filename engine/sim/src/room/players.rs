@@ -4,40 +4,26 @@ use std::time::Duration;
 
 use worldd_blocks::TileHash;
 use worldd_motion::WalkSettings;
-use worldd_protocol::{Ack, Channel, LIGHT, Refusal, ServerMessage, Welcome};
+use worldd_protocol::{Ack, Refusal, ServerMessage};
 use worldd_scene::{SceneError, Spawn};
 use worldd_schema::{DVec3, NodeId, Transform};
-use worldd_voxel::StateId;
+use worldd_voxel::{PlayerId, StateId};
 
 use super::{PRESENT, Room, ViewerId, viewer};
 use crate::viewer::Viewer;
-use crate::walkers::{Driver, Pacer, Pilot};
 use crate::{Entrant, Held, Player};
 
 impl Room {
     /// Adds a player and welcomes them, unless the scene is full.
     pub fn enter(&mut self, entrant: &Entrant) -> Result<ViewerId, SceneError> {
-        let Entrant { version, player, transform, rules, .. } = *entrant;
         // The game starts before its first player is there.
         self.director.start(&mut self.stage);
         let node = self.spawn_player(entrant)?;
-        let ambient = self.ambient;
-        let capabilities = entrant.capabilities & if ambient.is_some() { !0 } else { !LIGHT };
-        let slot = self.scene().slot(node).expect(PINNED);
-        let mut viewer = Viewer::new(entrant, capabilities, (node, slot), &self.settings);
-        let schemas = self.scene().registry().schemas().clone();
-        let welcome = Welcome { version, capabilities, player, node, transform, schemas, rules, ambient };
-        viewer.outbox.push(Channel::Control, &ServerMessage::Welcome(Box::new(welcome)));
-        viewer.outbox.push(Channel::Control, &ServerMessage::Bounds(self.stage.bounds));
-        self.definitions.readers += usize::from(viewer.table.takes_definitions());
-
-        let index = self.viewers.iter().position(Option::is_none).unwrap_or(self.viewers.len());
-        self.viewers.resize_with(self.viewers.len().max(index + 1), || None);
-        self.viewers[index] = Some(viewer);
-        self.by_node.insert(node, ViewerId(index as u32));
-        self.stage.players.insert(player, node);
+        let id = ViewerId(self.viewers.iter().position(Option::is_none).unwrap_or(self.viewers.len()) as u32);
+        self.seat(id, entrant, node);
+        self.stage.players.insert(entrant.player, node);
         self.director.call(&mut self.stage, "player_joined", |game, stage| game.player_joined(stage, node));
-        Ok(ViewerId(index as u32))
+        Ok(id)
     }
 
     /// Tells the game that a player is about to go, so that what it makes of that can still be saved.
@@ -50,18 +36,18 @@ impl Room {
 
     /// Removes a player.
     pub fn leave(&mut self, id: ViewerId) {
-        let viewer = self.viewers[id.0 as usize].take().expect(PRESENT);
-        self.by_node.remove(&viewer.node);
-        self.stage.players.remove(&viewer.player);
-        self.stage.walkers.remove(viewer.slot);
-        self.stage.scene.pin(viewer.node, false);
-        self.stage.scene.destroy(viewer.node);
-        self.definitions.readers -= usize::from(viewer.table.takes_definitions());
-        let watched = viewer.chunks.watched();
-        self.watchers.remove(&watched, id);
-        if let (Some(lighting), Some(_)) = (&mut self.lighting, viewer.chunks.light) {
-            watched.into_iter().for_each(|pos| lighting.release(pos));
+        let Viewer { player, node, .. } = self.unseat(id);
+        self.remove_player(player, node);
+    }
+
+    pub(super) fn remove_player(&mut self, player: PlayerId, node: NodeId) {
+        self.stage.players.remove(&player);
+        self.stage.walkers.sync(&mut self.stage.scene);
+        if let Some(slot) = self.scene().slot(node).filter(|_| self.stage.walker(node).is_some()) {
+            self.stage.walkers.remove(slot);
         }
+        self.stage.scene.pin(node, false);
+        self.stage.scene.destroy(node);
     }
 
     /// A player's node.
@@ -104,6 +90,11 @@ impl Room {
         viewer.footprints.recent(now).chain([self.transform(id).position]).map(|feet| feet + rise).collect()
     }
 
+    /// The name that a player logged in under.
+    pub fn player_name(&self, id: ViewerId) -> &str {
+        &self.present(id).entrant.name
+    }
+
     /// Changes a player's view radius, up to the room's.
     pub fn set_view_radius(&mut self, id: ViewerId, radius: u8) {
         viewer(&mut self.viewers, id).radius = self.settings.view_radius(radius);
@@ -126,10 +117,7 @@ impl Room {
 
     /// Tells a player how far a long request has come, unless their client is behind with reading.
     pub fn progress(&mut self, id: ViewerId, request: u64, done: u64, total: u64) {
-        let viewer = viewer(&mut self.viewers, id);
-        if viewer.space() > 0 {
-            viewer.outbox.push(Channel::Control, &ServerMessage::Progress { request, done, total });
-        }
+        self.notify(id, &ServerMessage::Progress { request, done, total });
     }
 
     /// Owes a client these tiles, as far as [`worldd_protocol::MAX_PENDING_TILES`] allows.
@@ -157,9 +145,6 @@ impl Room {
         // Not what was saved: the configuration or the player's rights may have changed since.
         walking.may_fly |= entrant.rules.is_operator;
         scene.insert(node, walking).expect(PINNED);
-        let pacer = (!entrant.rules.trusted_moves).then(|| Pacer::new(self.now));
-        self.stage.walker_mut(node).expect(PINNED).driver =
-            Driver::Player(Pilot { pacer, teleports: 0, lag_ticks: 0.0 });
         Ok(node)
     }
 }

@@ -1,10 +1,11 @@
 //! A game's reads and writes of the world's blocks, and the places that it keeps loaded.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use worldd_voxel::{
-    BlockBox, BlockKey, BlockPos, ChangeSet, ChunkChange, ChunkPos, LocalPos, NotLoaded, Snapshot, StateId,
+    BlockBox, BlockKey, BlockPos, CellSet, ChangeSet, Chunk, ChunkChange, ChunkPos, LocalPos, NotLoaded,
+    Snapshot, StateId,
 };
 
 use super::{Stage, StageError};
@@ -25,15 +26,18 @@ pub trait Reservation: Send + Sync {
 /// What a game has written to one chunk.
 #[derive(Debug)]
 pub struct ChunkWrites {
-    /// By a cell's index: its new state, and whether the game is to hear of that.
-    cells: BTreeMap<u16, (StateId, bool)>,
+    /// Only the `written` cells of this count.
+    states: Chunk,
+    written: CellSet,
+    /// Those of which the game is to hear.
+    reported: CellSet,
     /// Counts up with each chunk that begins to wait.
     number: u64,
 }
 
 #[derive(Default)]
 pub(super) struct Writes {
-    chunks: BTreeMap<ChunkPos, ChunkWrites>,
+    chunks: HashMap<ChunkPos, Box<ChunkWrites>>,
     cells: u64,
     last_number: u64,
     reserved: Option<Arc<dyn Reservation>>,
@@ -65,18 +69,71 @@ impl Stage {
     ///
     /// Where the place has not loaded or a large edit has reserved it, the write waits for that.
     pub fn set_block(&mut self, at: impl Into<BlockPos>, block: &str) -> Result<(), StageError> {
-        let (at, state) = (at.into(), self.state_id(block)?);
-        self.check_writes(at.into())?;
-        self.write(at, state, true);
-        Ok(())
+        let state = self.state_id(block)?;
+        self.set_state(at.into(), state, true)
     }
 
     /// Sets a box of up to 128³ cells to one block, as [`Stage::set_block`] does, but with no events.
     pub fn fill(&mut self, area: BlockBox, block: &str) -> Result<(), StageError> {
         let state = self.state_id(block)?;
-        self.check_writes(area)?;
-        area.cells().for_each(|at| self.write(at, state, false));
+        self.fill_with(area, state)
+    }
+
+    /// As [`Stage::set_block`], for an id that the world has.
+    #[doc(hidden)]
+    #[inline]
+    pub fn set_state(&mut self, at: BlockPos, state: StateId, is_reported: bool) -> Result<(), StageError> {
+        if !at.in_world() || self.writes.cells >= MAX_WRITES || self.writes.chunks.len() as u64 >= MAX_CHUNKS
+        {
+            self.check_writes(at.into())?;
+        }
+        self.write(at, state, is_reported);
         Ok(())
+    }
+
+    /// As [`Stage::fill`], for an id that the world has.
+    #[doc(hidden)]
+    pub fn fill_with(&mut self, area: BlockBox, state: StateId) -> Result<(), StageError> {
+        self.check_writes(area)?;
+        for (pos, part) in area.chunks().filter_map(|pos| Some((pos, area.intersection(pos.bounds())?))) {
+            let (writes, count) = self.writes_to(pos);
+            part.cells().for_each(|at| *count += u64::from(writes.set(at.local(), state, false)));
+        }
+        Ok(())
+    }
+
+    /// A copy of a chunk, with the game's own writes so far.
+    #[doc(hidden)]
+    pub fn chunk(&self, pos: ChunkPos) -> Result<Chunk, StageError> {
+        let mut chunk = Chunk::clone(self.grid.snapshot(pos).ok_or(NotLoaded(pos))?.0);
+        let written = self.writes.chunks.get(&pos).into_iter().flat_map(|writes| writes.cells());
+        written.for_each(|(at, state, _)| _ = chunk.set(at, state));
+        Ok(chunk)
+    }
+
+    /// Writes every cell of a chunk, with no events. The world must have all of its ids.
+    #[doc(hidden)]
+    pub fn set_chunk(&mut self, pos: ChunkPos, chunk: Chunk) -> Result<(), StageError> {
+        if !pos.in_world() {
+            return Err(StageError::Invalid(format!("the chunk {pos} is outside the world")));
+        }
+        self.check_room(4096, 1)?;
+        let (writes, count) = self.writes_to(pos);
+        *count += 4096 - writes.written.len() as u64;
+        (writes.states, writes.written, writes.reported) = (chunk, CellSet::FULL, CellSet::EMPTY);
+        Ok(())
+    }
+
+    /// Whether [`Stage::state_id`] would find a block in the table.
+    #[doc(hidden)]
+    pub fn has_key(&self, block: &str) -> bool {
+        self.catalog.resolve(block).is_ok_and(|key| self.catalog.table().id(key.as_str()).is_some())
+    }
+
+    /// How many keys the world's table has.
+    #[doc(hidden)]
+    pub fn state_count(&self) -> usize {
+        self.catalog.optics().len()
     }
 
     /// Whether all of a box has loaded, with its persistent nodes.
@@ -131,8 +188,13 @@ impl Stage {
         self.writes.reserved = reserved;
     }
 
-    /// A mark for the writes so far.
-    pub(crate) fn last_write(&self) -> u64 {
+    pub(super) fn kept(&self) -> &[BlockBox] {
+        &self.writes.kept
+    }
+
+    /// A mark for the writes so far. It rises with each chunk that begins to wait.
+    #[doc(hidden)]
+    pub fn last_write(&self) -> u64 {
         self.writes.last_number
     }
 
@@ -146,14 +208,18 @@ impl Stage {
     pub(crate) fn take_writes(
         &mut self,
         is_there: impl Fn(&Self, ChunkPos) -> bool,
-    ) -> Vec<(ChunkPos, ChunkWrites)> {
+    ) -> Vec<(ChunkPos, Box<ChunkWrites>)> {
+        if self.writes.chunks.is_empty() {
+            return Vec::new();
+        }
         let mut chunks = std::mem::take(&mut self.writes.chunks);
         let is_ready =
             |pos: &ChunkPos, _: &mut _| is_there(self, *pos) && self.check_unreserved(*pos).is_ok();
-        let ready: Vec<_> = chunks.extract_if(.., is_ready).collect();
+        let mut ready: Vec<_> = chunks.extract_if(is_ready).collect();
+        ready.sort_unstable_by_key(|(pos, _)| *pos);
         self.writes.chunks = chunks;
         for (pos, writes) in &ready {
-            self.writes.cells -= writes.cells.len() as u64;
+            self.writes.cells -= writes.written.len() as u64;
             self.demands.push(Demand::Release(*pos));
         }
         ready
@@ -170,10 +236,12 @@ impl Stage {
         self.walkers.wake_near(area.min().corner(), area.max().corner() + 1.0);
     }
 
-    pub(super) fn state(&self, at: BlockPos) -> Result<StateId, NotLoaded> {
-        let writes = self.writes.chunks.get(&at.chunk());
-        match writes.and_then(|writes| writes.cells.get(&(at.local().index() as u16))) {
-            Some((state, _)) => Ok(*state),
+    /// The id in a cell, with the game's own writes so far.
+    #[doc(hidden)]
+    #[inline]
+    pub fn state(&self, at: BlockPos) -> Result<StateId, NotLoaded> {
+        match self.writes.chunks.get(&at.chunk()).filter(|writes| writes.written.contains(at.local())) {
+            Some(writes) => Ok(writes.states.get(at.local())),
             None if at.in_world() => self.grid.block(at),
             None => Ok(StateId::AIR),
         }
@@ -199,23 +267,44 @@ impl Stage {
         Ok(())
     }
 
+    #[inline]
     pub(super) fn write(&mut self, at: BlockPos, state: StateId, is_reported: bool) {
+        let (writes, count) = self.writes_to(at.chunk());
+        *count += u64::from(writes.set(at.local(), state, is_reported));
+    }
+
+    /// Also gives the count of all cells that wait.
+    #[inline]
+    fn writes_to(&mut self, pos: ChunkPos) -> (&mut ChunkWrites, &mut u64) {
         let Writes { chunks, cells, last_number, .. } = &mut self.writes;
-        let writes = chunks.entry(at.chunk()).or_insert_with(|| {
-            self.demands.push(Demand::Want(at.chunk(), 0));
+        let writes = chunks.entry(pos).or_insert_with(|| {
+            self.demands.push(Demand::Want(pos, 0));
             *last_number += 1;
-            ChunkWrites { cells: BTreeMap::new(), number: *last_number }
+            let (states, written, reported) = (Chunk::default(), CellSet::EMPTY, CellSet::EMPTY);
+            Box::new(ChunkWrites { states, written, reported, number: *last_number })
         });
-        *cells += u64::from(writes.cells.insert(at.local().index() as u16, (state, is_reported)).is_none());
+        (writes, cells)
     }
 }
 
 impl ChunkWrites {
     /// Each cell with its new state, and whether the game is to hear of that.
-    pub fn cells(&self) -> impl ExactSizeIterator<Item = (LocalPos, StateId, bool)> {
-        self.cells
-            .iter()
-            .map(|(index, (state, reported))| (LocalPos::from_index((*index).into()), *state, *reported))
+    pub fn cells(&self) -> impl Iterator<Item = (LocalPos, StateId, bool)> {
+        self.written.iter().map(|at| (at, self.states.get(at), self.reported.contains(at)))
+    }
+
+    /// Returns whether the cell had no write yet.
+    #[inline]
+    fn set(&mut self, at: LocalPos, state: StateId, is_reported: bool) -> bool {
+        let is_new = !self.written.contains(at);
+        self.states.set(at, state);
+        self.written.insert(at);
+        if is_reported {
+            self.reported.insert(at)
+        } else {
+            self.reported.remove(at)
+        }
+        is_new
     }
 }
 

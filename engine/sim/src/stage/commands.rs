@@ -35,16 +35,22 @@ pub struct Letter {
 impl Stage {
     /// Sends a command. Each client gets its commands in order, and after the nodes that were spawned before them.
     pub fn send<C: Command>(&mut self, to: To, command: &C) -> Result<(), StageError> {
-        let invalid = |cause: String| StageError::Invalid(format!("{}: {cause}", std::any::type_name::<C>()));
-        let registry = self.scene.registry();
-        let index = registry.command_index::<C>();
-        let index =
-            index.ok_or_else(|| invalid("add this command with ServerBuilder::with_command".into()))?;
-        let (schema, mut data) = (&registry.schemas().commands[index], Vec::new());
+        let index = self.scene.registry().command_index::<C>().ok_or_else(|| {
+            let name = std::any::type_name::<C>();
+            StageError::Invalid(format!("{name}: add this command with ServerBuilder::with_command"))
+        })?;
+        self.send_value(to, index, command.to_value())
+    }
+
+    /// The same, for the command with an index.
+    #[doc(hidden)]
+    pub fn send_value(&mut self, to: To, index: usize, mut value: Value) -> Result<(), StageError> {
+        let (schema, mut data) = (&self.scene.registry().schemas().commands[index], Vec::new());
+        let invalid = |cause: String| StageError::Invalid(format!("the command {}: {cause}", schema.name));
         if schema.from == Sender::Client {
             return Err(invalid("only clients may send this command".into()));
         }
-        let (mut value, mut names_nodes) = (command.to_value(), false);
+        let mut names_nodes = false;
         schema.kind.encode(&value, &mut data).map_err(|misfit| invalid(misfit.to_string()))?;
         if data.len() > schema.max_bytes as usize {
             return Err(invalid(format!(

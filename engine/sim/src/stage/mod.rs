@@ -1,9 +1,11 @@
 //! All that a game can see and change in a room.
 
+mod ambience;
 mod blocks;
 mod bodies;
 mod commands;
 mod error;
+mod image;
 mod simulate;
 mod structures;
 mod walking;
@@ -19,15 +21,18 @@ use worldd_blocks::Catalog;
 use worldd_motion::{Bounds, Shapes, WalkSettings};
 use worldd_navigation::Navigator;
 use worldd_physics::{Contact, Physics};
+use worldd_protocol::ChatLine;
 use worldd_scene::{Registry, Scene};
 use worldd_schema::NodeId;
 use worldd_voxel::{BlockPos, Grid, PlayerId, StateId};
 
+use self::ambience::Weather;
 use self::blocks::Writes;
 pub use self::blocks::{ChunkWrites, Reservation};
 pub(crate) use self::commands::Letter;
 pub use self::commands::To;
 pub use self::error::StageError;
+pub use self::image::StageImage;
 pub(crate) use self::simulate::{Director, Notice};
 use crate::walkers::Walkers;
 use crate::{Demand, Held, Player, RoomSettings, RoomWorld};
@@ -53,6 +58,8 @@ pub struct Stage {
     pub(crate) is_unloading_nodes: bool,
     pub(crate) demands: Vec<Demand>,
     pub(crate) outgoing: Vec<(To, Letter)>,
+    pub(crate) lines: Vec<(To, ChatLine)>,
+    pub(crate) weather: Weather,
     /// What the game has yet to hear.
     pub(crate) notices: VecDeque<Notice>,
     contacts: Vec<Contact>,
@@ -91,6 +98,8 @@ impl Stage {
             is_unloading_nodes: false,
             demands: Vec::new(),
             outgoing: Vec::new(),
+            lines: Vec::new(),
+            weather: Weather { environment: world.environment, since: 0.0, is_news: false },
             notices: VecDeque::new(),
             contacts: Vec::new(),
         }

@@ -28,6 +28,7 @@ pub enum Notice {
 pub struct Director {
     game: Option<Box<dyn Game>>,
     has_started: bool,
+    has_ended: bool,
     /// The time before which no more errors are logged, and how many were not.
     quiet_until: f64,
     unlogged: u64,
@@ -35,11 +36,21 @@ pub struct Director {
 
 impl Director {
     pub fn new(game: Option<Box<dyn Game>>) -> Self {
-        Self { game, has_started: false, quiet_until: 0.0, unlogged: 0 }
+        Self { game, has_started: false, has_ended: false, quiet_until: 0.0, unlogged: 0 }
     }
 
     pub fn has_game(&self) -> bool {
-        self.game.is_some()
+        self.playing().is_some()
+    }
+
+    /// The game, until it has ended.
+    pub fn playing(&self) -> Option<&dyn Game> {
+        self.game.as_deref().filter(|_| !self.has_ended)
+    }
+
+    /// The game, also before its start and after its end.
+    pub fn game(&mut self) -> Option<&mut dyn Game> {
+        self.game.as_deref_mut()
     }
 
     pub fn call(
@@ -49,7 +60,7 @@ impl Director {
         hook: impl FnOnce(&mut dyn Game, &mut Stage) -> HookResult,
     ) {
         self.start(stage);
-        let outcome = self.game.as_mut().map(|game| hook(&mut **game, stage));
+        let outcome = self.game.as_mut().filter(|_| !self.has_ended).map(|game| hook(&mut **game, stage));
         self.log(name, outcome, stage.time());
     }
 
@@ -61,21 +72,21 @@ impl Director {
         }
     }
 
-    /// With no game, all is allowed.
+    /// With no game, all is allowed. One that has ended can't be asked, and might have refused.
     pub fn allows(
         &mut self,
         stage: &mut Stage,
         hook: impl FnOnce(&mut dyn Game, &mut Stage) -> bool,
     ) -> bool {
         self.start(stage);
-        self.game.as_mut().is_none_or(|game| hook(&mut **game, stage))
+        self.game.as_mut().is_none_or(|game| !self.has_ended && hook(&mut **game, stage))
     }
 
     /// What has happened since the last tick, then the game's own tick.
     pub fn begin_tick(&mut self, stage: &mut Stage) {
         self.report_notices(stage);
         // With nobody to hear it, a timer stays due, and is saved so.
-        while self.has_game()
+        while self.playing().is_some_and(Game::takes_timers)
             && let Some(timer) = stage.scene.next_timer()
         {
             self.call(stage, "timer", |game, stage| game.timer(stage, &timer));
@@ -121,7 +132,7 @@ impl Director {
         }
     }
 
-    /// Tells the game that all is over, and drops it.
+    /// Tells the game that all is over.
     pub fn stop(&mut self, stage: &mut Stage) {
         self.report_notices(stage);
         for player in stage.players().collect::<Vec<_>>() {
@@ -130,7 +141,7 @@ impl Director {
         stage.scene.end_queries();
         self.report_transitions(stage);
         self.call(stage, "stop", |game, stage| game.stop(stage));
-        self.game = None;
+        self.has_ended = true;
     }
 
     pub fn report_notices(&mut self, stage: &mut Stage) {

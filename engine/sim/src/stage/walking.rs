@@ -7,7 +7,7 @@ use worldd_schema::NodeId;
 use worldd_voxel::StateId;
 
 use super::{Stage, StageError, terrain};
-use crate::walkers::{Driver, Walker};
+use crate::walkers::{Driver, Pilot, Walker};
 
 const MOB: &str = "a mob, which has WalkSettings and is no player";
 
@@ -37,11 +37,25 @@ impl Stage {
 
     /// How a mob is getting on, if it has a goal.
     pub fn progress(&self, mob: NodeId) -> Option<Progress> {
-        if let Driver::Following(follower) = &self.walker(mob)?.driver {
-            Some(follower.progress())
-        } else {
-            None
+        match &self.walker(mob)?.driver {
+            Driver::Following(follower) | Driver::Player(Pilot { guide: Some(follower), .. }) => {
+                Some(follower.progress())
+            }
+            _ => None,
         }
+    }
+
+    /// Has a test's player walk to a goal, in place of their own commands, or ends that.
+    #[doc(hidden)]
+    pub fn guide(&mut self, player: NodeId, request: Option<PathRequest>) -> Result<(), StageError> {
+        request
+            .iter()
+            .try_for_each(PathRequest::check)
+            .map_err(|error| StageError::Invalid(error.to_string()))?;
+        let pilot = self.walker_mut(player).and_then(Walker::pilot_mut);
+        pilot.ok_or(StageError::Unsuited(player, "a player"))?.guide =
+            request.map(Follower::new).map(Box::new);
+        Ok(())
     }
 
     /// A walker's speed and what it stands on, as of its last step. A new one has none until things next move.

@@ -78,6 +78,8 @@ pub struct Pilot {
     pub teleports: u32,
     /// How many ticks behind the room their client showed others, when it last said.
     pub lag_ticks: f64,
+    /// What walks in their place, if they are a game's test.
+    pub guide: Option<Box<Follower>>,
 }
 
 #[derive(Clone, Copy, Debug)]

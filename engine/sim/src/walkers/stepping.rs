@@ -108,6 +108,10 @@ impl Walkers {
         for count in 0.. {
             let is_due = count < commands;
             let command = match &mut walker.driver {
+                Driver::Player(Pilot { guide: Some(_), .. }) if !is_due => return true,
+                Driver::Player(Pilot { guide: Some(guide), .. }) => {
+                    guide.command(&walker.state, &walker.settings, around.terrain, around.navigator)
+                }
                 Driver::Player(Pilot { pacer: None, .. }) => return false,
                 Driver::Player(Pilot { pacer: Some(pacer), .. }) => {
                     match pacer.next(is_due, walker.is_seated || walker.state.is_at_rest(), now) {
@@ -132,6 +136,7 @@ impl Walkers {
             let ran = self.run(walker, command, around);
             is_moving = ran.unwrap_or(true);
             match (&mut walker.driver, ran) {
+                (Driver::Player(Pilot { guide: Some(_), .. }), _) => {}
                 (Driver::Player(Pilot { pacer: Some(pacer), .. }), Ok(_)) => {
                     let was_idle = pacer.is_empty();
                     pacer.ran(is_due, now);

@@ -86,6 +86,7 @@ impl Harness {
             view_radius: hello.view_radius,
             rules,
             saved: None,
+            backlog: 0,
         });
         let viewer = viewer.unwrap();
         let (stalled, messages, events, streams) = Default::default();

@@ -240,8 +240,17 @@ fn welcome(is_on: bool) -> (Json, ServerMessage) {
     });
     let (player, transform, schemas) =
         (PlayerId([3; 16]), Transform::at([1.0, 2.0, -3.0]), Schemas::default());
-    let welcome =
-        Welcome { version: 1, capabilities: 5, player, node: NodeId(4), transform, schemas, rules, ambient };
+    let welcome = Welcome {
+        version: 1,
+        capabilities: 5,
+        player,
+        node: NodeId(4),
+        transform,
+        schemas,
+        rules,
+        ambient,
+        room: String::new(),
+    };
     (fields, ServerMessage::Welcome(Box::new(welcome)))
 }
 

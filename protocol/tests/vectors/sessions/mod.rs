@@ -100,6 +100,7 @@ fn welcome(change: impl FnOnce(&mut Welcome)) -> ServerMessage {
         schemas: Schemas::default(),
         rules: Rules::default(),
         ambient: None,
+        room: String::new(),
     };
     change(&mut welcome);
     ServerMessage::Welcome(Box::new(welcome))

@@ -1,0 +1,90 @@
+//! Work on what belongs to no world: a game's values, its players' values and its events.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use worldd_chunk_store::Overlay;
+use worldd_data::{Bounds, Event, Exporter, Report, StorageOp};
+use worldd_script::Package;
+use worldd_voxel::PlayerId;
+
+use super::Depot;
+use crate::host::Caller;
+use crate::io::Done;
+use crate::{AdminError, AdminReply, AnalyticsQuery, CallId, ErrorKind};
+
+/// An export is held in memory.
+const MAX_EXPORT_BYTES: usize = 250 << 20;
+
+#[derive(Debug)]
+pub enum Chore {
+    Game(Caller, StorageOp, Bounds, Option<Arc<Trial>>),
+    Player(CallId, PlayerId, StorageOp, Bounds),
+    /// For the persistent world of this name, or for a room that does not last.
+    Take(PlayerId, Option<String>),
+    /// With the time before which events go.
+    Events(Vec<Event>, Option<u64>),
+    Report(CallId, AnalyticsQuery),
+}
+
+/// A game that is being tried. It reads the live game's values, and its writes go nowhere else.
+#[derive(Debug)]
+pub struct Trial {
+    pub package: Arc<Package>,
+    pub writes: Mutex<Overlay>,
+}
+
+impl Depot {
+    pub(super) fn do_chore(&self, chore: Chore) -> Done {
+        match chore {
+            Chore::Game(caller, op, bounds, trial) => {
+                let answer = match trial {
+                    Some(trial) => self.meta.game_with(&mut trial.writes.lock(), &op, bounds),
+                    None => self.meta.game(&op, bounds),
+                };
+                Done::Stored(caller, None, answer.map_err(Into::into))
+            }
+            Chore::Player(call, id, op, bounds) => Done::Stored(
+                Caller::Call(call),
+                Some(id),
+                self.meta.player(id, &op, bounds).map_err(Into::into),
+            ),
+            Chore::Take(id, world) => Done::Taken(id, self.meta.take_player(id, world.as_deref())),
+            Chore::Events(events, keep_from) => {
+                let stored = self.meta.add_events(&events, keep_from);
+                stored.unwrap_or_else(|error| {
+                    tracing::error!("{} analytics events are lost: {error}", events.len())
+                });
+                Done::Flushed
+            }
+            Chore::Report(call, query) => Done::Answered(call, self.report(query)),
+        }
+    }
+
+    fn report(
+        &self,
+        AnalyticsQuery { times, name, by, export }: AnalyticsQuery,
+    ) -> Result<AdminReply, AdminError> {
+        let (mut report, mut exporter) = (Report::new(by), export.map(Exporter::new));
+        let is_too_large = |exporter: &Option<Exporter>| {
+            exporter.as_ref().is_some_and(|it| it.bytes.len() > MAX_EXPORT_BYTES)
+        };
+        self.meta.events(times, &mut |event| {
+            if name.as_ref().is_none_or(|name| *name == event.name) && !is_too_large(&exporter) {
+                match &mut exporter {
+                    Some(exporter) => exporter.add(&event),
+                    None => report.add(event),
+                }
+            }
+            self.proceed()
+        })?;
+        if is_too_large(&exporter) {
+            return Err(AdminError::new(
+                ErrorKind::TooLarge,
+                "an export may have 250 MiB; narrow it with since, until or name",
+            ));
+        }
+        Ok(exporter
+            .map_or_else(|| AdminReply::Json(report.finish()), |exporter| AdminReply::Bytes(exporter.bytes)))
+    }
+}

@@ -1,0 +1,206 @@
+//! The stores and generators behind a host: all the slow work that a tick asks for.
+
+mod chores;
+mod opening;
+mod templates;
+
+use std::io::{self, Write};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use foldhash::HashMap;
+use parking_lot::RwLock;
+use worldd_blocks::{Catalog, Registry};
+use worldd_chunk_store::{Commit, Database, MetaStore, StoreError, WorldReader};
+use worldd_protocol::verify_proof;
+use worldd_voxel::StateId;
+
+pub use self::chores::{Chore, Trial};
+pub use self::opening::{Opened, Opening, Origin};
+use self::templates::Templates;
+use crate::images::Frozen;
+use crate::io::{Done, Found, FoundSlab, Loaded, Read, Stamp, StoredPlayer, Task, WorldTask};
+use crate::source::{Keeping, Source};
+use crate::{
+    AdminError, AdminReply, ErrorKind, Generators, Input, Outcome, Ticket, Work, WorldId, census, clipboard,
+    extract, history, light,
+};
+
+/// Makes the file for the recording of the room of a name.
+pub type Recorder = Box<dyn Fn(&str) -> io::Result<Box<dyn Write + Send>> + Send + Sync>;
+
+/// Runs a host's [`Work`] and commits, on any number of threads.
+pub struct Depot {
+    database: Arc<dyn Database>,
+    meta: MetaStore,
+    /// The blocks of a world that has no game.
+    registry: Arc<Registry>,
+    generators: Generators,
+    recorder: Option<Recorder>,
+    templates: Templates,
+    sources: RwLock<HashMap<WorldId, Arc<Source>>>,
+    abandoned: AtomicBool,
+}
+
+impl Depot {
+    /// A depot with no world open.
+    pub fn new(database: Arc<dyn Database>, registry: Arc<Registry>, generators: Generators) -> Self {
+        Self {
+            meta: MetaStore::new(database.clone()),
+            database,
+            registry,
+            generators,
+            recorder: None,
+            templates: Templates::default(),
+            sources: RwLock::default(),
+            abandoned: AtomicBool::new(false),
+        }
+    }
+
+    /// Has every room recorded, from its opening on.
+    pub fn recording(self, recorder: Option<Recorder>) -> Self {
+        Self { recorder, ..self }
+    }
+
+    /// Does one piece of work.
+    pub fn run(&self, work: Work) -> Input {
+        Input::Done(Outcome(match work.task {
+            Task::CheckProof(connection, p) => {
+                Done::ProofChecked(connection, verify_proof(&p.public_key, p.server, &p.nonce, &p.signature))
+            }
+            Task::Open(opening) => Done::Opened(opening.id, opening.name.clone(), self.open(*opening)),
+            Task::Close(world, deleted) => Done::Closed(world, self.close(world, deleted)),
+            Task::Chore(chore) => self.do_chore(chore),
+            Task::Dump(call, store, image) => {
+                Done::Answered(call, self.dump(&store.0, image).map(AdminReply::Bytes))
+            }
+            Task::Tidy => {
+                let tidied = self.database.tidy(&|| self.proceed().is_ok());
+                tidied.unwrap_or_else(|error| tracing::warn!("closed rooms can't be cleared away: {error}"));
+                Done::Tidied
+            }
+            Task::InWorld(world, task) => self.source(world).map_or(Done::Nothing, |source| {
+                let reader = source.store.read();
+                Done::InWorld(
+                    world,
+                    stamp(&source, &reader, work.ticket),
+                    run(&source, &reader, task, work.ticket),
+                )
+            }),
+            Task::Read(world, call, read) => match self.source(world) {
+                Some(source) => {
+                    let reader = source.store.read();
+                    match self.read(&source, &reader, &read).transpose() {
+                        Some(reply) => Done::Answered(call, reply),
+                        None => Done::InWorld(
+                            world,
+                            stamp(&source, &reader, work.ticket),
+                            Found::Postponed(call, read),
+                        ),
+                    }
+                }
+                None => {
+                    Done::Answered(call, Err(AdminError::new(ErrorKind::Unavailable, "the room has stopped")))
+                }
+            },
+        }))
+    }
+
+    /// Stores a commit, and returns once it is durable.
+    pub fn commit(&self, world: WorldId, commit: &Commit) -> Input {
+        Input::Committed(world, self.store(world, commit))
+    }
+
+    pub(crate) fn store(&self, world: WorldId, commit: &Commit) -> Result<(), StoreError> {
+        let source = self.source(world).expect("a world closes only once its commits are durable");
+        source.states.store(commit.meta.block_states, Ordering::Release);
+        if source.keeping == Keeping::Home {
+            commit.values.iter().try_for_each(|(id, changes)| self.meta.put_player(*id, changes))?;
+        }
+        source.store.commit(commit)
+    }
+
+    /// Makes long work fail soon, so that the threads which run it can be joined.
+    pub fn abandon(&self) {
+        self.abandoned.store(true, Ordering::Relaxed);
+    }
+
+    fn proceed(&self) -> Result<(), StoreError> {
+        match self.abandoned.load(Ordering::Relaxed) {
+            true => Err(StoreError::Engine(AdminError::stopping().message)),
+            false => Ok(()),
+        }
+    }
+
+    fn source(&self, world: WorldId) -> Option<Arc<Source>> {
+        self.sources.read().get(&world).cloned()
+    }
+
+    /// `None` if the store has only a part of a job in place.
+    fn read(
+        &self,
+        source: &Source,
+        reader: &WorldReader<'_>,
+        read: &Read,
+    ) -> Result<Option<AdminReply>, AdminError> {
+        let (proceed, registry) = (|| self.proceed(), source.registry.read().clone());
+        let catalog = || Ok::<_, AdminError>(Catalog::new(registry.clone(), reader.table()?)?);
+        Ok(Some(match *read {
+            Read::Verify => AdminReply::Verified(reader.verify(&mut |_, _| proceed())?),
+            Read::Clipboard(author) => clipboard::read(reader, author, &registry)?,
+            _ if reader.meta()?.published.is_some() => return Ok(None),
+            Read::Census(area) => AdminReply::Census(census::count(source, reader, area, &proceed)?),
+            Read::Hashes(ref chunks) => AdminReply::Hashes(census::hashes(source, reader, chunks)?),
+            Read::History(at, limit) => AdminReply::History(history::of_cell(source, reader, at, limit)?),
+            Read::Export(area, format) => {
+                extract::file(&extract::volume(source, reader, area, &proceed)?, format, &registry)?
+            }
+            Read::Map(area, scale) => {
+                AdminReply::Png(extract::map(source, reader, &catalog()?, area, scale, &proceed)?)
+            }
+            Read::Table => {
+                let catalog = catalog()?;
+                let states = (0..).map(StateId).zip(catalog.table().keys());
+                AdminReply::Table(states.map(|(state, key)| (key.clone(), catalog.describe(state))).collect())
+            }
+        }))
+    }
+}
+
+fn stamp(source: &Source, reader: &WorldReader<'_>, ticket: Ticket) -> Stamp {
+    let meta = source.is_recorded.then(|| reader.meta().ok()).flatten();
+    Stamp { number: ticket.number, revision: meta.map_or(0, |meta| meta.revision) }
+}
+
+fn run(source: &Source, reader: &WorldReader<'_>, task: WorldTask, ticket: Ticket) -> Found {
+    let states = source.states.load(Ordering::Acquire) as usize;
+    match task {
+        WorldTask::Load(slab) => {
+            let chunks = source.chunks(reader, slab.column, slab.heights());
+            // Encoded here, so that the tick only copies bytes.
+            chunks.iter().flatten().for_each(|(chunk, _)| _ = chunk.encoded());
+            let loaded =
+                |(chunk, stored)| Loaded { chunk: Arc::new(chunk), unsaved: !(stored || source.builtin) };
+            let chunks = chunks.into_iter().map(|chunk| chunk.map(loaded)).collect();
+            let nodes = reader.slab_nodes(slab.lowest(), states);
+            Found::Slab(FoundSlab { slab, ticket, chunks, nodes, lost: Vec::new() })
+        }
+        WorldTask::FindTree(root) => Found::Tree(root, reader.tree(root, states)),
+        WorldTask::FindPlayer(id) => {
+            let stored = |record| Ok(StoredPlayer { record, node: reader.player_node(id)?.map(Arc::new) });
+            Found::Player(id, reader.player(id).and_then(stored))
+        }
+        WorldTask::FindReceipt(key) => Found::Receipt(key, reader.receipt(key)),
+        WorldTask::Pregen(call, area, lit) => {
+            Found::Pregenerated(call, light::pregen(source, reader, area, lit))
+        }
+        WorldTask::Light(task) => Found::Light(task.run(source, reader)),
+        WorldTask::Job(job, task) => Found::Job(job, task.run(source, reader)),
+        WorldTask::Sweep(task) => Found::Swept(task.run(reader)),
+        WorldTask::Freeze => Found::Frozen(source.store.fork(None).map(Frozen)),
+        WorldTask::Refit(refit) => {
+            source.refit(refit);
+            Found::Refitted
+        }
+    }
+}

@@ -1,0 +1,209 @@
+//! Opening, forking, restoring and closing the stores of rooms.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
+
+use bytes::Bytes;
+use parking_lot::RwLock;
+use worldd_blocks::Catalog;
+use worldd_chunk_store::{Commit, StoreError, WorldMeta, WorldStore};
+use worldd_game::Terrain;
+use worldd_script::{Package, ScriptLimits};
+
+use super::Depot;
+use crate::archive::{Entry, MAX_SNAPSHOT_BYTES, Reader, Sort, Tape, Writer};
+use crate::images::Image;
+use crate::io::Done;
+use crate::source::{Keeping, Maker, Source};
+use crate::{AdminError, ErrorKind, GameSettings, Input, Outcome, WorldId};
+
+/// A game, if there is one, and what its generators may use.
+pub type Rules<'a> = (Option<&'a Package>, ScriptLimits);
+
+#[derive(Debug)]
+pub struct Opening {
+    pub id: WorldId,
+    pub name: String,
+    pub origin: Origin,
+    /// It is `Own` for a persistent world.
+    pub keeping: Keeping,
+    pub package: Option<Arc<Package>>,
+    pub limits: ScriptLimits,
+}
+
+#[derive(Debug)]
+pub enum Origin {
+    Stored,
+    New(Terrain),
+    /// One of the package's.
+    Kind(String),
+    /// A persistent world.
+    Fork(String),
+    Snapshot(Bytes),
+}
+
+#[derive(Debug)]
+pub struct Opened {
+    /// An error if the world can only be verified.
+    pub state: Result<(WorldMeta, Catalog), AdminError>,
+    pub image: Option<Box<Image>>,
+    pub tape: Option<Tape>,
+}
+
+impl Depot {
+    /// Opens every world, and returns the inputs that hand them to a new host with these settings.
+    pub fn open_all(&self, games: &GameSettings) -> Result<Vec<Input>, AdminError> {
+        let open = |(index, name): (usize, String)| {
+            let (id, package, limits) = (WorldId(index), games.package.clone(), games.limits);
+            let opening = Opening {
+                id,
+                name: name.clone(),
+                origin: Origin::Stored,
+                keeping: Keeping::Own,
+                package,
+                limits,
+            };
+            Ok(Input::Done(Outcome(Done::Opened(id, name, Ok(self.open(opening)?)))))
+        };
+        self.database.worlds()?.into_iter().enumerate().map(open).collect()
+    }
+
+    pub(super) fn open(&self, opening: Opening) -> Result<Box<Opened>, AdminError> {
+        let Opening { id, name, origin, mut keeping, package, limits } = opening;
+        let (rules, lasting_name, mut image) =
+            ((package.as_deref(), limits), (keeping == Keeping::Own).then_some(&*name), None);
+        let store = match origin {
+            Origin::Stored => self.stored(&name)?,
+            Origin::New(terrain) if terrain.template.is_none() => {
+                WorldStore::create(&*self.database, &name, self.new_meta(&terrain, rules)?)?
+            }
+            Origin::New(terrain) => self.build(id, &terrain, rules)?.fork(lasting_name)?,
+            Origin::Kind(kind) => self.fork_kind(id, &kind, rules)?,
+            Origin::Fork(world) => self.stored(&world)?.fork(lasting_name)?,
+            Origin::Snapshot(file) => {
+                let (store, read) = self.read_snapshot(&file)?;
+                if image.insert(read).is_persistent {
+                    store.fork(lasting_name)?
+                } else {
+                    keeping = Keeping::Home;
+                    store
+                }
+            }
+        };
+        let state = self.adopt(id, store, rules, (keeping, self.recorder.is_some()));
+        let tape = self.recorder.as_ref().zip(self.source(id)).filter(|_| state.is_ok()).and_then(
+            |(recorder, source)| {
+                let file = recorder(&name).map_err(|error| StoreError::Engine(error.to_string()));
+                let tape = file.and_then(|file| Tape::new(file, &source.store));
+                tape.inspect_err(|error| tracing::error!(world = name, "it can't be recorded: {error}")).ok()
+            },
+        );
+        Ok(Box::new(Opened { state, image, tape }))
+    }
+
+    pub(super) fn close(&self, id: WorldId, deleted: Option<String>) -> Result<(), AdminError> {
+        self.sources.write().remove(&id);
+        if let Some(name) = deleted {
+            self.meta.recall_players(&name)?;
+            self.database.delete(&name)?;
+        }
+        Ok(())
+    }
+
+    /// Makes a store a world's. If that fails, it can still be verified.
+    pub(crate) fn adopt(
+        &self,
+        id: WorldId,
+        store: WorldStore,
+        rules: Rules<'_>,
+        (keeping, is_recorded): (Keeping, bool),
+    ) -> Result<(WorldMeta, Catalog), AdminError> {
+        let registry = RwLock::new(rules.0.map_or(&self.registry, |package| &package.blocks).clone());
+        let generator = RwLock::new(Err(AdminError::new(ErrorKind::Failed, "the world is not open")));
+        let mut source = Source {
+            store,
+            registry,
+            generator,
+            builtin: false,
+            states: AtomicU32::new(0),
+            keeping,
+            is_recorded,
+        };
+        let state = self.prepare(&mut source, rules);
+        self.sources.write().insert(id, Arc::new(source));
+        state
+    }
+
+    pub(super) fn dump(&self, store: &WorldStore, image: Box<Image>) -> Result<Vec<u8>, AdminError> {
+        let failed = |error| AdminError::new(ErrorKind::Failed, error);
+        let too_large = "a snapshot may have 250 MiB; `worldd fork` copies a world of any size";
+        let mut writer = Writer::new(Sort::Snapshot, Vec::new()).map_err(failed)?;
+        let check = |file: &Vec<u8>| {
+            if file.len() > MAX_SNAPSHOT_BYTES {
+                Err(StoreError::Engine(too_large.into()))
+            } else {
+                self.proceed()
+            }
+        };
+        writer.add_store(store, check).map_err(|error| match error {
+            StoreError::Engine(cause) if cause == too_large => AdminError::new(ErrorKind::TooLarge, cause),
+            other => other.into(),
+        })?;
+        writer.add(&Entry::Image(image)).and_then(|()| writer.finish()).map_err(failed)
+    }
+
+    pub(super) fn stored(&self, name: &str) -> Result<WorldStore, AdminError> {
+        let missing = || AdminError::new(ErrorKind::NotFound, format!("there is no world named {name:?}"));
+        WorldStore::open(&*self.database, name)?.ok_or_else(missing)
+    }
+
+    pub(super) fn maker(&self, meta: &WorldMeta, (package, limits): Rules<'_>) -> Result<Maker, AdminError> {
+        let failed = |cause: String| AdminError::new(ErrorKind::Failed, cause);
+        match package.and_then(|package| Maker::of_script(package, meta, limits)) {
+            Some(made) => made.map_err(|fault| failed(format!("the generator has failed: {fault}"))),
+            None if meta.generator.ends_with(".luau") => Err(failed(format!(
+                "this world's generator is the script {}; name its game with --game",
+                meta.generator
+            ))),
+            None => {
+                self.generators.make(&meta.generator, meta.generator_version, meta.seed).map(Maker::Native)
+            }
+        }
+    }
+
+    /// No world is made of a file that is not sound all through.
+    fn read_snapshot(&self, file: &[u8]) -> Result<(WorldStore, Box<Image>), AdminError> {
+        let (mut reader, store) = (Reader::new(Sort::Snapshot, file)?, WorldStore::scratch(&*self.database)?);
+        let Entry::Image(image) = reader.load_store(&store)? else {
+            return Err(Sort::Snapshot.damaged("it has no image"));
+        };
+        reader.finish()?;
+        let verified = store.read().verify(&mut |_, _| self.proceed())?;
+        match verified.places.first() {
+            Some(damage) => Err(Sort::Snapshot.damaged(damage)),
+            None => Ok((store, image)),
+        }
+    }
+
+    /// Finishes what a crash cut short, reads a world's settings and table, and adds the declared blocks and the
+    /// generator's to it.
+    fn prepare(&self, source: &mut Source, rules: Rules<'_>) -> Result<(WorldMeta, Catalog), AdminError> {
+        source.store.recover()?;
+        let reader = source.store.read();
+        let (mut meta, mut catalog) =
+            (reader.meta()?, Catalog::new(source.registry.get_mut().clone(), reader.table()?)?);
+        source.builtin = worldd_worldgen::BUILTIN.contains(&meta.generator.as_str());
+        *source.generator.get_mut() = self.maker(&meta, rules).and_then(|maker| {
+            let states = maker.intern_blocks(&mut catalog)?;
+            Ok(Arc::new((maker, states)))
+        });
+
+        let new_keys = catalog.table().keys()[meta.block_states as usize..].to_vec();
+        meta.block_states = catalog.table().keys().len() as u32;
+        *source.states.get_mut() = meta.block_states;
+        if !new_keys.is_empty() {
+            source.store.commit(&Commit { new_keys, ..Commit::new(meta.clone()) })?;
+        }
+        Ok((meta, catalog))
+    }
+}

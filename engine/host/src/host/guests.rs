@@ -1,0 +1,246 @@
+//! Connected players, and their ways from a login to a room and from one room to the next.
+//!
+//! A player has a seat in a room from the moment that they are sent there, so no room is ever overfilled. They leave
+//! the old one once the new one is open, and enter that once their values have been handed over.
+
+use serde_json::Value;
+use worldd_data::PlayerValues;
+use worldd_protocol::{ChatKind, ChatLine, ClientMessage, CloseCode, Frame};
+use worldd_sim::{ConnectionId, Parting};
+use worldd_voxel::PlayerId;
+
+use super::rooms::Pass;
+use super::{Host, State, stopping};
+use crate::access::Actor;
+use crate::chat::find_player;
+use crate::inbox::{Arrival, Word, WorldInput};
+use crate::login::{FIRST_EPOCH, Rejection};
+use crate::{AdminError, ErrorKind, WorldId};
+
+pub struct Guest {
+    /// What their next room is told.
+    pub arrival: Arrival,
+    /// The room that has them.
+    pub at: Option<WorldId>,
+    /// Whether that has been told to let them go.
+    pub is_leaving: bool,
+    pub bound_for: Option<WorldId>,
+}
+
+impl Guest {
+    pub fn connection(&self) -> ConnectionId {
+        self.arrival.connection
+    }
+
+    pub fn is_between_rooms(&self) -> bool {
+        self.at.is_none() || self.is_leaving
+    }
+}
+
+impl Host {
+    pub(super) fn route(&mut self, connection: ConnectionId, frame: Frame<ClientMessage>) {
+        let handled = match (self.playing.get(&connection), self.logins.get_mut(&connection)) {
+            (Some(&(player, Some(room))), _) => {
+                Ok(self.slot(room).inbox.push(WorldInput::Frame(player, frame)))
+            }
+            (Some((player, None)), _) if frame.epoch >= self.guests[player].arrival.epoch => {
+                Err((CloseCode::Protocol, "wait for the Welcome".into()))
+            }
+            (None, Some(login)) => login.receive(connection, frame.message, &self.settings, &mut self.out),
+            _ => Ok(()),
+        };
+        handled.unwrap_or_else(|rejection| self.close(connection, rejection));
+    }
+
+    pub(super) fn drained(&mut self, connection: ConnectionId, bytes: u64) {
+        match self.playing.get(&connection) {
+            Some(&(player, Some(room))) => self.post(room, Word::Drained(player, connection, bytes)),
+            Some(&(player, None)) => {
+                let backlog = &mut self.guest(player).arrival.backlog;
+                *backlog = backlog.saturating_sub(bytes);
+            }
+            None => {}
+        }
+    }
+
+    pub(super) fn log_in(&mut self, connection: ConnectionId, proof_holds: bool) -> Result<(), Rejection> {
+        let Some((world, arrival)) = self.logins.get(&connection).and_then(|login| login.arrival(connection))
+        else {
+            return Ok(());
+        };
+        if !proof_holds {
+            return Err((CloseCode::Denied, "the signature does not prove the key for this server".into()));
+        }
+        let (player, pass) =
+            (arrival.player, if arrival.actor == Actor::Operator { Pass::Any } else { Pass::Guest });
+        let earlier = self.guests.get(&player).map(Guest::connection);
+        if earlier.is_none() && self.playing.len() >= self.settings.max_players {
+            return Err((
+                CloseCode::Full,
+                format!("the server is full, with {} players", self.playing.len()),
+            ));
+        }
+        let room = self.choose(&world, &[player], pass, None).map_err(|error| match error.kind {
+            ErrorKind::Invalid | ErrorKind::NotFound => {
+                (CloseCode::NoWorld, "there is no world of that name".into())
+            }
+            ErrorKind::Full => (CloseCode::Full, error.message),
+            ErrorKind::Forbidden => (CloseCode::Denied, error.message),
+            ErrorKind::Unavailable => (CloseCode::Stopping, error.message),
+            _ => (CloseCode::Failed, "that world can't be opened".into()),
+        })?;
+        earlier.into_iter().for_each(|it| {
+            self.close(it, (CloseCode::Replaced, "the same player has logged in again".into()))
+        });
+        tracing::debug!(%player, name = ?arrival.name, "logged in");
+        self.logins.remove(&connection);
+        self.playing.insert(connection, (player, None));
+        self.guests.insert(player, Guest { arrival, at: None, is_leaving: false, bound_for: None });
+        self.send(player, room, Value::Null);
+        Ok(())
+    }
+
+    pub(super) fn close(&mut self, connection: ConnectionId, (code, reason): Rejection) {
+        self.forget(connection);
+        self.out.closes.push((connection, code, reason));
+    }
+
+    pub(super) fn forget(&mut self, connection: ConnectionId) {
+        self.logins.remove(&connection);
+        let Some((player, _)) = self.playing.remove(&connection) else { return };
+        let guest = self.guests.remove(&player).expect(PLAYING);
+        self.travellers.remove(&player);
+        guest.at.into_iter().for_each(|room| self.post(room, Word::Depart(player)));
+        guest.at.into_iter().chain(guest.bound_for).for_each(|room| self.unseat(player, room));
+    }
+
+    /// Gives a player a seat in a room that has one, and sets them on their way.
+    pub(super) fn send(&mut self, player: PlayerId, room: WorldId, data: Value) {
+        let guest = self.guest(player);
+        if guest.at != Some(room) || guest.is_leaving {
+            (guest.bound_for, guest.arrival.data) = (Some(room), data);
+            let name = guest.arrival.name.clone();
+            self.slot(room).members.insert(player, name);
+            self.travellers.insert(player);
+        }
+    }
+
+    /// Takes each traveller as far as they can go now.
+    pub(super) fn usher(&mut self) {
+        for player in self.travellers.iter().copied().filter(|_| !self.stopping).collect::<Vec<_>>() {
+            let Guest { at, is_leaving, bound_for, .. } = self.guests[&player];
+            let Some(room) = bound_for.filter(|room| self.slots[room].state == State::Running) else {
+                continue;
+            };
+            match at {
+                Some(_) if is_leaving => {}
+                Some(old) => {
+                    self.guest(player).is_leaving = true;
+                    self.post(old, Word::Leave(player));
+                }
+                None if self.slots[&room].runs_scripts => self.fetch_values(player, room),
+                None => self.let_in(player, room, None),
+            }
+        }
+    }
+
+    pub(super) fn let_in(&mut self, player: PlayerId, room: WorldId, values: Option<PlayerValues>) {
+        let guest = self.guest(player);
+        (guest.at, guest.bound_for) = (Some(room), None);
+        let arrival = Arrival { values, data: guest.arrival.data.take(), ..guest.arrival.clone() };
+        self.playing.insert(arrival.connection, (player, Some(room)));
+        self.travellers.remove(&player);
+        let slot = self.slot(room);
+        slot.known.extend((!slot.is_persistent).then_some(player));
+        self.post(room, Word::Arrive(Box::new(arrival)));
+    }
+
+    pub(super) fn parted(&mut self, room: WorldId, connection: ConnectionId, parting: Parting) {
+        let Some((player, at)) = self.playing.get_mut(&connection) else { return };
+        *at = None;
+        let player = *player;
+        let guest = self.guest(player);
+        (guest.at, guest.is_leaving) = (None, false);
+        (guest.arrival.epoch, guest.arrival.backlog) = (parting.epoch + 1, parting.backlog);
+        guest.arrival.view_radius = parting.view_radius;
+        if guest.bound_for != Some(room) {
+            self.unseat(player, room);
+        }
+    }
+
+    /// Sends all who are in a room, or on their way to it, back to the start, or closes their connections.
+    pub(super) fn evacuate(&mut self, room: WorldId) {
+        for player in self.slot(room).members.keys().copied().collect::<Vec<_>>() {
+            let guest = self.guest(player);
+            let (connection, is_new) =
+                (guest.connection(), guest.at.is_none() && guest.arrival.epoch == FIRST_EPOCH);
+            if guest.bound_for.take_if(|bound_for| *bound_for == room).is_some() {
+                let (at, stays) = (guest.at, !guest.is_between_rooms());
+                self.travellers.remove(&player);
+                if at != Some(room) {
+                    self.slot(room).members.remove(&player);
+                }
+                if stays {
+                    continue;
+                }
+            } else if guest.bound_for.is_some() {
+                continue;
+            }
+            let trial = self.slot(room).trial.clone();
+            match (!is_new && !self.stopping).then(|| self.choose("", &[player], Pass::Any, trial)) {
+                Some(Ok(start)) => self.send(player, start, Value::Null),
+                _ if self.stopping => self.close(connection, stopping()),
+                None => self.close(connection, (CloseCode::Failed, "that world can't be opened".into())),
+                Some(Err(_)) => self.close(connection, (CloseCode::Stopping, "the room has stopped".into())),
+            }
+        }
+    }
+
+    /// A connected player, by their id or their name. Of several with that name, one in the room `near` is meant.
+    pub(super) fn find_guest(&self, text: &str, near: Option<WorldId>) -> Result<PlayerId, AdminError> {
+        if let Some(id) = PlayerId::from_hex(text.trim()).filter(|id| self.guests.contains_key(id)) {
+            return Ok(id);
+        }
+        let all = || self.guests.iter().map(|(id, guest)| (*id, &*guest.arrival.name));
+        let nearby = |error| {
+            find_player(text, all().filter(|(id, _)| near.is_some() && self.guests[id].at == near))
+                .map_err(|_| error)
+        };
+        find_player(text, all()).or_else(nearby).map_err(|cause| AdminError::new(ErrorKind::NotFound, cause))
+    }
+
+    pub(super) fn whisper(&mut self, from: PlayerId, to: &str, text: String) {
+        let Some(sender) = self.guests.get(&from) else { return };
+        match self.find_guest(to, sender.at) {
+            Ok(to) => {
+                let mut line = ChatLine::plain(ChatKind::Private, text);
+                (line.player, line.name, line.to) =
+                    (Some(from), sender.arrival.name.clone(), self.guests[&to].arrival.name.clone());
+                [from, to]
+                    .into_iter()
+                    .skip(usize::from(from == to))
+                    .for_each(|player| self.tell(player, line.clone()));
+            }
+            Err(error) => self.tell(from, ChatLine::plain(ChatKind::Error, error.message)),
+        }
+    }
+
+    pub(super) fn tell(&mut self, player: PlayerId, line: ChatLine) {
+        if let Some(room) = self.guests.get(&player).and_then(|guest| guest.at) {
+            self.post(room, Word::Tell(player, Box::new(line)));
+        }
+    }
+
+    fn guest(&mut self, player: PlayerId) -> &mut Guest {
+        self.guests.get_mut(&player).expect(PLAYING)
+    }
+
+    fn unseat(&mut self, player: PlayerId, room: WorldId) {
+        let (now, slot) = (self.now, self.slot(room));
+        slot.members.remove(&player);
+        slot.empty_since = now;
+        self.stop_if_emptied(room);
+    }
+}
+
+const PLAYING: &str = "a player is a guest for as long as their connection plays";

@@ -1,0 +1,130 @@
+//! One room's share of a tick, which can be taken to any thread.
+
+use std::fmt;
+
+use worldd_script::{Watchdog, watched};
+
+use crate::archive::Tape;
+use crate::inbox::{Beat, WorldInput};
+use crate::world::World;
+use crate::{HostStats, Output};
+
+/// Freeing a chunk takes time too, so a large excess is evicted over several ticks.
+const MAX_EVICTIONS_PER_TICK: usize = 1024;
+
+/// A room with its inputs. [`Turn::run`] it, and hand it back to [`Host::finish`](crate::Host::finish).
+pub struct Turn {
+    pub(crate) world: World,
+    pub(crate) beat: Beat,
+    pub(crate) inputs: Vec<WorldInput>,
+    /// The memory that its chunks may take, if it can spare any.
+    pub(crate) budget: usize,
+    pub(crate) out: Output,
+    /// What it has counted since the host last looked.
+    pub(crate) stats: HostStats,
+    pub(crate) gauge: Gauge,
+    tape: Option<Tape>,
+}
+
+/// What a host knows of a room, as of its last turn.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Gauge {
+    pub ticks: u64,
+    pub bytes: usize,
+    pub chunks: usize,
+    pub script_bytes: usize,
+    pub idle_slabs: usize,
+    pub is_running: bool,
+    pub has_backlog: bool,
+    pub is_runaway: bool,
+    /// Whether somebody is about to enter.
+    pub has_arrivals: bool,
+}
+
+impl Turn {
+    pub(crate) fn new(mut world: World, tape: Option<Tape>) -> Box<Self> {
+        let (out, gauge, stats) = (Output::of(world.id), world.gauge(), HostStats::default());
+        Box::new(Self {
+            world,
+            beat: Beat::default(),
+            inputs: Vec::new(),
+            budget: 0,
+            out,
+            stats,
+            gauge,
+            tape,
+        })
+    }
+
+    /// Takes the inputs, and runs the tick if it is one.
+    pub fn run(&mut self, watchdog: Watchdog) {
+        let Self { world, beat, inputs, budget, out, stats, tape, .. } = self;
+        let taped = tape.as_mut().map(|tape| tape.copy(inputs));
+        let (evicted, stopped_at) = watched(watchdog, || {
+            world.step(*beat, inputs.drain(..), stats, out);
+            let most = if beat.moves { MAX_EVICTIONS_PER_TICK } else { 0 };
+            (0..most).take_while(|_| world.is_over(*budget) && world.evict_one()).count()
+        });
+        if let Some((tape, inputs)) = tape.as_mut().zip(taped) {
+            tape.add_turn(*beat, inputs, (evicted, stopped_at), world, out);
+        }
+        self.gauge = world.gauge();
+    }
+
+    /// Takes what need not pass through the host, so that it can be handed out at once.
+    pub fn take_output(&mut self) -> Output {
+        let mut taken = Output::default();
+        taken.append(&mut self.out);
+        taken
+    }
+
+    /// Whether it has left something that the host should hear soon.
+    pub fn has_news(&self) -> bool {
+        !self.out.closes.is_empty()
+            || self.out.notes.iter().any(|note| !matches!(note, crate::inbox::Note::Events(_)))
+    }
+
+    /// Whether it is a tick, and does not only let somebody in between two.
+    pub fn is_tick(&self) -> bool {
+        self.beat.moves
+    }
+
+    /// Whether its scripts have lately run out of steps, so that it should yield to all other rooms.
+    pub fn is_runaway(&self) -> bool {
+        self.gauge.is_runaway
+    }
+
+    /// How many players it has.
+    pub fn players(&self) -> usize {
+        self.world.players.len()
+    }
+}
+
+impl fmt::Debug for Turn {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Turn").field(&self.world.name).finish()
+    }
+}
+
+impl World {
+    fn is_over(&self, budget: usize) -> bool {
+        self.residency.has_failed_idle() || self.bytes() > budget
+    }
+
+    fn gauge(&mut self) -> Gauge {
+        let scripts =
+            self.scripts().map(|(scripts, stage)| (scripts.memory_bytes(), scripts.is_runaway(stage)));
+        let (script_bytes, is_runaway) = scripts.unwrap_or_default();
+        Gauge {
+            ticks: self.room.scene().tick(),
+            bytes: self.bytes(),
+            chunks: self.room.grid().chunk_count(),
+            idle_slabs: self.residency.idle_count(),
+            is_running: self.room.is_running(),
+            has_backlog: self.has_backlog() || self.residency.has_failed_idle(),
+            has_arrivals: self.arrivals > 0,
+            script_bytes,
+            is_runaway,
+        }
+    }
+}

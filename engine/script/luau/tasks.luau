@@ -1,0 +1,147 @@
+-- Every call into a script runs on a coroutine of ours, so that it can wait without holding up any other.
+
+local DONE, WAITS = newproxy(), newproxy()
+
+local idle: thread? = nil
+local current: thread? = nil
+local may_wait = true
+-- Whether the tick's budget is spent.
+local halted = false
+-- Whether the call at hand has spawned nodes, which go again if it fails.
+local has_spawned = false
+
+local now = 0
+local sleepers: { [number]: { thread } } = {}
+local errands: { [number]: thread } = {}
+local ready: { [number]: { any } }, first_ready, last_ready = {}, 1, 0
+
+local function work(call: any, a: any, b: any, c: any)
+	while true do
+		call, a, b, c = yield(DONE, (call(a, b, c)))
+	end
+end
+
+local function settle(thread: thread, ok: boolean, signal: any, result: any): (boolean, any)
+	current = nil
+	ok = ok and (signal == DONE or signal == WAITS)
+	if not ok then
+		halted = report(thread, if coroutine.status(thread) == "dead" then signal else "use task.wait to wait in a hook")
+	elseif signal == DONE then
+		idle = thread
+	end
+	if has_spawned then
+		has_spawned = false
+		native.end_call(ok)
+	end
+	return ok, result
+end
+
+-- Returns whether the call got to its end or to a wait, and its result.
+local function run(call: any, a: any, b: any, c: any): (boolean, any)
+	if halted then
+		return false, nil
+	end
+	local thread = idle or create(work)
+	idle, current = nil, thread
+	return settle(thread, resume(thread, call, a, b, c))
+end
+
+local function enqueue(task: { any })
+	last_ready += 1
+	ready[last_ready] = task
+end
+
+local function run_ready()
+	while first_ready <= last_ready and not halted do
+		local task = ready[first_ready]
+		ready[first_ready] = nil
+		first_ready += 1
+		local what = task[1]
+		if type(what) == "function" then
+			run(what)
+		elseif coroutine.status(what) == "suspended" then
+			current = what
+			settle(what, resume(what, task[2], task[3]))
+		end
+	end
+end
+
+local function waiter(): thread
+	if not may_wait then
+		refuse("this can't wait here, since an answer is needed at once; do it in task.spawn")
+	elseif running() ~= current or not coroutine.isyieldable() then
+		refuse("this can't wait within a coroutine of your own, a metamethod or a sort; do it in task.spawn")
+	end
+	return current
+end
+
+local function sleep(ticks: number)
+	local thread, due = waiter(), now + ticks
+	sleepers[due] = sleepers[due] or {}
+	table.insert(sleepers[due], thread)
+	yield(WAITS)
+end
+
+local Failure = table.freeze({
+	__tostring = function(failure)
+		return `{failure.code}: {failure.message}`
+	end,
+})
+
+local function answer(result: any, failure: any): any
+	if failure then
+		error(setmetatable(failure, Failure))
+	end
+	return result
+end
+
+-- Asks the server for something that takes time.
+local function await(ask: (...any) -> number, ...: any): any
+	local thread = waiter()
+	errands[ask(...)] = thread
+	return answer(yield(WAITS))
+end
+
+function G.coroutine.running(): thread?
+	return if running() == current then nil else running()
+end
+
+--# Waiting
+
+--- What a call raises that the server has refused. `pcall` gives it as its second result.
+type Failure = { code: string, message: string }
+
+local task = {}
+G.task = task
+
+--- Suspends the caller alone, for at least one tick. A reload ends it; a wait that must last is a timer.
+function task.wait(seconds: number?)
+	seconds = seconds or 0
+	if type(seconds) ~= "number" or not (seconds >= 0 and seconds <= 1e8) then
+		refuse("task.wait takes a number of seconds")
+	end
+	sleep(math.max(1, math.ceil(seconds * setup.tick_rate - 1e-6)))
+end
+
+--- Waits until a function gives something true, and returns that, or `nil` once the seconds are over.
+function task.wait_for<T>(check: () -> T, seconds: number?): T?
+	local deadline = now + (seconds or math.huge) * setup.tick_rate
+	local found = check()
+	while not found and now < deadline do
+		sleep(1)
+		found = check()
+	end
+	return found or nil
+end
+
+--- Calls a function once the caller has ended or begun to wait.
+function task.spawn<A...>(call: (A...) -> ...any, ...: A...)
+	expect(call, "function", "a task")
+	native.check_stage()
+	local arguments = table.pack(...)
+	enqueue({
+		function()
+			call(table.unpack(arguments, 1, arguments.n))
+		end,
+	})
+end

@@ -1,0 +1,7 @@
+test("a placed block is counted", function()
+	local ann = bots.join("ann")
+	assert(ann:hear("ann has joined"))
+	assert(ann:place(ann:node():position() + vec3(2, 0, 0), "stone"))
+	ann:say("/score")
+	assert(ann:hear("You have placed 1 blocks"))
+end)

@@ -1,0 +1,68 @@
+//! Where the output of a host and of its rooms goes, from any thread.
+
+use std::sync::Arc;
+use std::sync::mpsc::Sender;
+use std::time::{Duration, Instant};
+
+use foldhash::HashMap;
+use parking_lot::Mutex;
+use tokio::sync::mpsc::UnboundedSender;
+use worldd_chunk_store::Commit;
+use worldd_host::{CallId, Output, Report, WorldId};
+
+use super::workers::WorkQueue;
+use super::{Caller, Dispatch};
+
+const LANES: usize = 6;
+
+pub struct Outlets {
+    /// By lane.
+    pub queues: [Arc<WorkQueue>; LANES],
+    pub callers: Mutex<HashMap<CallId, Caller>>,
+    commits: Sender<(WorldId, Commit)>,
+    network: UnboundedSender<Dispatch>,
+    /// For how long movement is worth sending.
+    freshness: Duration,
+}
+
+impl Outlets {
+    pub fn new(
+        commits: Sender<(WorldId, Commit)>,
+        network: UnboundedSender<Dispatch>,
+        period: Duration,
+    ) -> Self {
+        Self {
+            queues: Default::default(),
+            callers: Mutex::default(),
+            commits,
+            network,
+            freshness: 2 * period,
+        }
+    }
+
+    /// A send fails only if its receiver has gone, and the host hears of that in its own way.
+    pub fn hand_out(&self, output: Output) {
+        let Output { commits, sends, closes, replies, work, cancelled, reports, .. } = output;
+        commits.into_iter().for_each(|commit| _ = self.commits.send(commit));
+        if !sends.is_empty() || !closes.is_empty() {
+            _ = self.network.send(Dispatch {
+                sends,
+                closes,
+                stale_at: Some(Instant::now() + self.freshness),
+            });
+        }
+        for (call, reply) in replies {
+            let caller = self.callers.lock().remove(&call);
+            caller.map(|caller| caller.reply.send(reply));
+        }
+        let mut lanes = [const { Vec::new() }; LANES];
+        work.into_iter().for_each(|work| lanes[work.lane() as usize].push(work));
+        self.queues.iter().zip(lanes).for_each(|(queue, added)| queue.update(added, &cancelled));
+        for (room, report) in reports {
+            match report {
+                Report::Fault(fault) => tracing::error!(target: "script", "{room}: {fault}"),
+                Report::Printed(line) => tracing::info!(target: "script", "{room}: {line}"),
+            }
+        }
+    }
+}
