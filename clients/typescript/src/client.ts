@@ -21,6 +21,7 @@ import { invalid, WorlddError } from "./errors.js";
 import { worldOf } from "./mirror/world.js";
 import { DEFAULT_SETTINGS, heightOf } from "./motion/index.js";
 import { Connection, seconds } from "./net/connection.js";
+import { fetchContent, fetchIndex } from "./net/content.js";
 import type { Action, Guess } from "./session/requests.js";
 import { Session } from "./session/session.js";
 import { add, yawOf } from "./transform.js";
@@ -72,6 +73,22 @@ class Client implements api.Client {
   get stats() {
     const { stats } = this.#session;
     return { ...stats, bytesByMessage: { ...stats.bytesByMessage } };
+  }
+
+  get room() {
+    return this.#session.room.name;
+  }
+
+  get environment() {
+    return this.#session.room.environmentAt(seconds());
+  }
+
+  get game() {
+    return this.#session.room.game;
+  }
+
+  get fault() {
+    return this.#session.room.fault;
   }
 
   get hasView() {
@@ -246,6 +263,30 @@ class Client implements api.Client {
       moves.confirm();
       game.send(command, value);
     });
+  }
+
+  say(text: string) {
+    this.#checkConnected();
+    this.#act(({ moves, chat }) => {
+      // A command may start from where the player stands.
+      moves.confirm();
+      chat.say(text);
+    });
+  }
+
+  async complete(text: string) {
+    this.#checkConnected();
+    return this.#act(({ chat }) => chat.complete(text));
+  }
+
+  async fetchIndex(hash: string, { signal }: { signal?: AbortSignal } = {}) {
+    checkSignal(signal);
+    return fetchIndex(this.#connection.route.url, hash, signal);
+  }
+
+  async fetchAsset(hash: string, { signal }: { signal?: AbortSignal } = {}) {
+    checkSignal(signal);
+    return fetchContent(this.#connection.route.url, hash, signal);
   }
 
   #request(action: Action, options: api.RequestOptions = {}, guess?: Guess): Promise<api.Ack> {

@@ -10,6 +10,7 @@ export const CLOSE_CODES = [
   "stopping",
   "timeout",
   "failed",
+  "kicked",
 ] as const;
 const REFUSAL_CODES = [
   "none",
@@ -33,10 +34,18 @@ export type RefusalCode = Exclude<(typeof REFUSAL_CODES)[number], "none"> | "unk
 
 /**
  * The server's close codes, and the client's own: `network` for no connection, `forbidden` for a host or an origin that
- * the daemon does not allow, `closed` after `close()`, `invalid` for a bad argument, and `stuck`. Later versions add codes.
+ * the daemon does not allow, `closed` after `close()`, `invalid` for a bad argument, `not_found` for content that the
+ * daemon lacks, and `stuck`. Later versions add codes.
  */
 export type ErrorCode =
-  (typeof CLOSE_CODES)[number] | "network" | "forbidden" | "closed" | "invalid" | "stuck" | RefusalCode;
+  | (typeof CLOSE_CODES)[number]
+  | "network"
+  | "forbidden"
+  | "closed"
+  | "invalid"
+  | "not_found"
+  | "stuck"
+  | RefusalCode;
 
 /** Any failure that this library reports. */
 export class WorlddError extends Error {

@@ -38,13 +38,12 @@ async function start(): Promise<void> {
   const [profile, { token, problem }] = await Promise.all([claimProfile(), logIn(server)]);
   if (problem) notices.pin(problem);
   const name = cleanName(params.get("name")) || profile.name;
-  const worldName = params.get("world") || "main";
   const transport = (["websocket", "webtransport"] as const).find((it) => it === params.get("transport"));
   const { identity } = profile;
   const client = await join(
     {
       url: server,
-      world: worldName,
+      world: params.get("world") || undefined,
       name,
       identity,
       token,
@@ -57,7 +56,7 @@ async function start(): Promise<void> {
   if (!client) return;
 
   try {
-    const player = { name, token, server, worldName, rename: profile.rename };
+    const player = { name, token, server, rename: profile.rename };
     window.worldd = new Game({ canvas, root, curtain, notices, client, settings, player });
   } catch (error) {
     void client.close();

@@ -1,6 +1,8 @@
 import type { Identity } from "../identity.js";
+import type { Completions } from "./chat.js";
 import type { Events, Progress, Status } from "./events.js";
 import type { Box, Face, Transform, Vec3 } from "./geometry.js";
+import type { Environment, GameIndex, GameInfo, ScriptFault } from "./room.js";
 import type { Value } from "./schemas.js";
 import type { World, WorldNode } from "./world.js";
 
@@ -9,7 +11,7 @@ export interface ConnectOptions {
   url: string | URL;
   /** What others see, of up to 64 bytes. */
   name?: string;
-  /** By default `main`. */
+  /** A room's name, or a kind of room to be matched into. By default it is where the game starts. */
   world?: string;
   /** The admin token, for an operator. */
   token?: string;
@@ -45,6 +47,14 @@ export interface Client {
   /** Seconds to the server and back, smoothed. It includes the wait for the server's tick. */
   readonly roundTrip: number;
   readonly stats: Stats;
+  /** The name of the room that the player is in. */
+  readonly room: string;
+  /** The room's environment, with the time of day as of now. */
+  readonly environment: Environment;
+  /** The room's game, if it has one. It arrives just after the login. */
+  readonly game: GameInfo | undefined;
+  /** The latest error of the game's scripts. Operators are told, and everyone under `worldd dev`. */
+  readonly fault: ScriptFault | undefined;
 
   /** Listens to an event, until the returned function is called. */
   on<Name extends keyof Events>(name: Name, listener: (event: Events[Name]) => void): () => void;
@@ -101,6 +111,16 @@ export interface Client {
   write(node: WorldNode | number, trait: string, field: string, value: Value): void;
   /** Sends a command to the game. It throws if the value does not fit. See `refused`. */
   send(command: string, value?: Value): void;
+
+  /** Says up to 1,024 bytes to the room, or runs a command that starts with `/`. Answers come as `chat` events. */
+  say(text: string): void;
+  /** Asks how a slash command could go on. It rejects if the epoch ends first. */
+  complete(text: string): Promise<Completions>;
+
+  /** Fetches and checks the index with a hash, which is `game.content`. */
+  fetchIndex(hash: string, options?: { signal?: AbortSignal }): Promise<GameIndex>;
+  /** Fetches and checks the asset with a hash, which the index gives. */
+  fetchAsset(hash: string, options?: { signal?: AbortSignal }): Promise<Uint8Array>;
 }
 
 /** What the player does for 1/60 s. Angles that are left out stay as they were, and the rest is 0 or false. */

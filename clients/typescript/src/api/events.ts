@@ -1,5 +1,7 @@
 import type { Refusal, WorlddError } from "../errors.js";
+import type { ChatLine } from "./chat.js";
 import type { Transform, Vec3 } from "./geometry.js";
+import type { Environment, GameInfo, ScriptFault } from "./room.js";
 import type { Value } from "./schemas.js";
 import type { WorldNode } from "./world.js";
 
@@ -14,8 +16,20 @@ export interface Status {
 /** What each event carries. The world already shows the change, and perhaps later ones. Later versions add events. */
 export interface Events {
   status: Status;
-  /** A new epoch has begun, as after a reconnect. All keys, chunks and nodes are gone, with no other event. */
+  /**
+   * A new epoch has begun: after a reconnect, in another room, or in one that was rebuilt. All keys, chunks and nodes
+   * are gone, the schemas may differ, and the environment and the game are unset, with no other event.
+   */
   reset: Record<string, never>;
+  /** The player is in another room. It follows the `reset`. */
+  room: { readonly name: string; readonly previous: string };
+  chat: ChatLine;
+  /** The server has set the environment. Time that passes makes no event. */
+  environment: Environment;
+  /** The server has named its game, as it does in each epoch and after each reload. */
+  game: GameInfo;
+  /** The game's scripts have met an error, or the last one is past. */
+  fault: { readonly fault: ScriptFault | undefined };
   /** The block table has grown by `count` ids from `first` on. */
   blocks: { readonly first: number; readonly count: number };
   /** A chunk has arrived or changed. `cells` are the indices that did, unless any may have. */

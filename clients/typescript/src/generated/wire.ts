@@ -30,9 +30,11 @@ export const TABLES: Record<string, Field[]> = {
   TeleportRequest: [["transform","[ubyte]","required"]],
   SetViewRadius: [["radius","ubyte"]],
   Ping: [["id","uint"]],
+  Say: [["text","string","required"]],
+  Complete: [["id","uint"],["text","string","required"]],
   ClientFrame: [["epoch","uint"],["message","ClientMessage"]],
   Challenge: [["nonce","[ubyte]","required"]],
-  Welcome: [["version","ushort"],["capabilities","uint"],["player","[ubyte]","required"],["node","ulong"],["transform","[ubyte]","required"],["schemas","[ubyte]","required"],["tick_rate","ushort"],["send_rate","ushort"],["max_view_radius","ubyte"],["max_speed","double"],["reach","double"],["cells_per_second","uint"],["max_edit_cells","uint"],["max_pending_edits","uint"],["bulk_edits","bool"],["undo","bool"],["ambient","ubyte","optional"],["trusted_moves","bool"],["is_operator","bool"]],
+  Welcome: [["version","ushort"],["capabilities","uint"],["player","[ubyte]","required"],["node","ulong"],["transform","[ubyte]","required"],["schemas","[ubyte]","required"],["tick_rate","ushort"],["send_rate","ushort"],["max_view_radius","ubyte"],["max_speed","double"],["reach","double"],["cells_per_second","uint"],["max_edit_cells","uint"],["max_pending_edits","uint"],["bulk_edits","bool"],["undo","bool"],["ambient","ubyte","optional"],["trusted_moves","bool"],["is_operator","bool"],["room","string"]],
   Teleport: [["id","uint"],["cause","ubyte"],["transform","[ubyte]","required"]],
   TeleportRefused: [["refusal","ubyte"],["reason","string"]],
   EditResult: [["request","ulong"],["edit","ulong"],["changed","ulong"],["updates_before","ulong"],["refusal","ubyte"],["reason","string"],["skipped","ulong"]],
@@ -51,11 +53,17 @@ export const TABLES: Record<string, Field[]> = {
   CommandRefused: [["index","ubyte"],["refusal","ubyte"],["reason","string"]],
   Bounds: [["border","double"],["lowest","double"]],
   Pong: [["id","uint"]],
+  Span: [["text","string","required"],["color","Color"],["bold","bool"],["italic","bool"]],
+  ChatLine: [["kind","ubyte"],["player","[ubyte]"],["name","string"],["to","string"],["spans","[Span]","required"]],
+  Completions: [["id","uint"],["options","[string]","required"],["usage","string"]],
+  Environment: [["time","double"],["day_seconds","double"],["sky","Color"],["fog","Color"],["fog_distance","double"],["sun","Color"],["sun_bearing","double"]],
+  GameInfo: [["name","string","required"],["content","string","required"]],
+  ScriptFault: [["file","string"],["line","uint"],["message","string"],["stack","string"]],
   ServerFrame: [["epoch","uint"],["message","ServerMessage"]],
 };
 export const UNIONS: Record<string, string[]> = {
-  ClientMessage: ["Hello","Proof","Move","Edit","TeleportRequest","SetViewRadius","Place","UseBlock","UseNode","Bulk","CopyBox","Undo","Redo","Cancel","Hold","FetchTiles","Steps","Write","Command","Ping"],
-  ServerMessage: ["Challenge","Welcome","Teleport","TeleportRefused","EditResult","Blocks","View","Chunks","Deltas","Nodes","Movement","Progress","Tiles","Command","WriteRefused","CommandRefused","Bounds","Pong"],
+  ClientMessage: ["Hello","Proof","Move","Edit","TeleportRequest","SetViewRadius","Place","UseBlock","UseNode","Bulk","CopyBox","Undo","Redo","Cancel","Hold","FetchTiles","Steps","Write","Command","Ping","Say","Complete"],
+  ServerMessage: ["Challenge","Welcome","Teleport","TeleportRefused","EditResult","Blocks","View","Chunks","Deltas","Nodes","Movement","Progress","Tiles","Command","WriteRefused","CommandRefused","Bounds","Pong","ChatLine","Completions","Environment","GameInfo","ScriptFault"],
 };
 export interface Cell {
   x: number;
@@ -160,6 +168,13 @@ export interface SetViewRadius {
 export interface Ping {
   id: number;
 }
+export interface Say {
+  text: string;
+}
+export interface Complete {
+  id: number;
+  text: string;
+}
 export interface ClientMessage {
   Hello: Hello;
   Proof: Proof;
@@ -181,6 +196,8 @@ export interface ClientMessage {
   Write: Write;
   Command: Command;
   Ping: Ping;
+  Say: Say;
+  Complete: Complete;
 }
 export interface Challenge {
   nonce: Uint8Array;
@@ -205,6 +222,7 @@ export interface Welcome {
   ambient?: number;
   trusted_moves: boolean;
   is_operator: boolean;
+  room?: string;
 }
 export interface Teleport {
   id: number;
@@ -334,6 +352,43 @@ export interface Bounds {
 export interface Pong {
   id: number;
 }
+export interface Span {
+  text: string;
+  color?: Color;
+  bold: boolean;
+  italic: boolean;
+}
+export interface ChatLine {
+  kind: number;
+  player?: Uint8Array;
+  name?: string;
+  to?: string;
+  spans: Span[];
+}
+export interface Completions {
+  id: number;
+  options: string[];
+  usage?: string;
+}
+export interface Environment {
+  time: number;
+  day_seconds: number;
+  sky?: Color;
+  fog?: Color;
+  fog_distance: number;
+  sun?: Color;
+  sun_bearing: number;
+}
+export interface GameInfo {
+  name: string;
+  content: string;
+}
+export interface ScriptFault {
+  file?: string;
+  line: number;
+  message?: string;
+  stack?: string;
+}
 export interface ServerMessage {
   Challenge: Challenge;
   Welcome: Welcome;
@@ -353,4 +408,9 @@ export interface ServerMessage {
   CommandRefused: CommandRefused;
   Bounds: Bounds;
   Pong: Pong;
+  ChatLine: ChatLine;
+  Completions: Completions;
+  Environment: Environment;
+  GameInfo: GameInfo;
+  ScriptFault: ScriptFault;
 }

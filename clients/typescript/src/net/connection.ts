@@ -11,8 +11,8 @@ const MAX_PAUSE_MS = 3000;
 /** A connection that has lasted this long starts the pauses anew. */
 const STEADY_SECONDS = 10;
 
-/** Connecting again would end the same way, or throw out the player's other client. */
-const FINAL = ["protocol", "version", "denied", "no_world", "replaced", "forbidden", "closed"];
+/** Connecting again would end the same way, throw out the player's other client, or defy a kick. */
+const FINAL = ["protocol", "version", "denied", "no_world", "replaced", "kicked", "forbidden", "closed"];
 
 export interface Route extends Required<Pick<ConnectOptions, "transport" | "reconnect" | "timeoutSeconds">> {
   url: URL;
@@ -40,7 +40,7 @@ export class Connection {
 
   constructor(
     private readonly session: Session,
-    private readonly route: Route,
+    readonly route: Route,
   ) {}
 
   get unsentBytes(): number {

@@ -98,6 +98,12 @@ export class Requests {
     this.#sendQueued();
   }
 
+  /** A new epoch has begun in another room, which the requests were not meant for. */
+  abandon(error: WorlddError): void {
+    this.fail(error);
+    this.repeat();
+  }
+
   answered({ request: id, edit, changed, skipped, updates_before, refusal, reason }: EditResult): void {
     // One that was repeated may be answered twice.
     const request = this.#sent.get(id);
@@ -129,7 +135,7 @@ export class Requests {
     for (const { request, ack } of this.#confirmed.splice(0)) request.resolve(ack);
   }
 
-  /** No connection will follow. */
+  /** No answer will follow. */
   fail(error: WorlddError): void {
     for (const requests of [this.#sent, this.#queued]) {
       for (const request of requests.values()) this.#refuse(request, error);

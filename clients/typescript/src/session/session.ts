@@ -1,11 +1,12 @@
 import type { Rules } from "../api/client.js";
 import { Emitter } from "../emitter.js";
-import { broken, WorlddError } from "../errors.js";
+import { broken, Refusal, WorlddError } from "../errors.js";
 import type { Welcome } from "../generated/wire.js";
 import { prove, publicKey, type Identity } from "../identity.js";
 import { Mirror } from "../mirror/mirror.js";
 import { Clock } from "../motion/index.js";
 import { DATAGRAM, decodeFrame, encodeFrame, type Outgoing, type ServerFrame } from "../wire/frames.js";
+import { Chat } from "./chat.js";
 import type { Context } from "./context.js";
 import { Game } from "./game.js";
 import { Heartbeat } from "./heartbeat.js";
@@ -13,6 +14,7 @@ import { Inbox } from "./inbox.js";
 import { Moves } from "./moves.js";
 import { Pilot } from "./pilot.js";
 import { Requests } from "./requests.js";
+import { Room } from "./room.js";
 import { Tiles } from "./tiles.js";
 import { readWelcome, VERSION } from "./welcome.js";
 
@@ -45,6 +47,7 @@ export class Session implements Context {
   readonly requests = new Requests(this);
   readonly tiles = new Tiles(this);
   readonly pilot = new Pilot(this);
+  readonly chat = new Chat(this);
   readonly stats = {
     bytesReceived: 0,
     bytesSent: 0,
@@ -55,6 +58,7 @@ export class Session implements Context {
   };
   // Each `Welcome` makes these anew, and nothing reads them before the first.
   rules!: Rules;
+  room!: Room;
   mirror!: Mirror;
   moves!: Moves;
   game!: Game;
@@ -83,6 +87,7 @@ export class Session implements Context {
   /** The connection has ended. The mirror stays as it is. */
   stop(error: WorlddError): void {
     if (this.isPlaying) this.moves.end(error);
+    this.chat.end(error);
     [this.#outlet, this.isPlaying] = [undefined, false];
     this.requests.lost();
   }
@@ -105,14 +110,15 @@ export class Session implements Context {
       this.heartbeat.heard();
     }
     if (channel === DATAGRAM) {
-      if (this.isPlaying && frame.epoch === inbox.epoch && frame.type === "Movement") this.#handle(frame);
+      if (this.isPlaying && frame.epoch === inbox.epoch && frame.type === "Movement")
+        this.#handle(frame, now);
       return;
     }
     inbox.push(channel, frame, bytes.length);
     for (let next; (next = inbox.next());) {
       if (next.type === "Welcome") this.#enter(next.fields, now);
       else if (next.type === "Challenge") this.#prove(next.fields.nonce);
-      else if (this.isPlaying) this.#handle(next);
+      else if (this.isPlaying) this.#handle(next, now);
     }
     this.requests.settle(inbox.updatesRead);
   }
@@ -154,8 +160,17 @@ export class Session implements Context {
 
   #enter(welcome: Welcome, now: number): void {
     const { rules, setting, start } = readWelcome(welcome);
-    if (this.isPlaying) this.moves.end(new WorlddError("cancelled", "the player has entered the world anew"));
+    const [name, previous] = [welcome.room ?? "", this.room?.name];
+    const hasMoved = previous !== undefined && previous !== name;
+    if (this.isPlaying) {
+      const error = new WorlddError("cancelled", "the player has entered the world anew");
+      this.moves.end(error);
+      this.chat.end(error);
+    }
     if (this.mirror) this.events.push("reset", {});
+    if (hasMoved) this.events.push("room", { name, previous });
+    this.room?.clearFault();
+    this.room = new Room(name, this.events);
     this.mirror = new Mirror(setting, new Clock(rules.tickRate, rules.sendRate, now), this.events);
     this.moves = new Moves(this, () => this.stats.corrections++);
     [this.rules, this.game, this.heartbeat] = [rules, new Game(this), new Heartbeat(this)];
@@ -165,11 +180,17 @@ export class Session implements Context {
     ];
     this.moves.put(start);
     this.setViewRadius(this.login.viewRadius);
-    this.requests.repeat();
+    if (hasMoved) {
+      const refusal = new Refusal("cancelled", "the player has left that room");
+      this.requests.abandon(refusal);
+      this.pilot.abandon(refusal);
+    } else {
+      this.requests.repeat();
+    }
     this.tiles.askAgain();
   }
 
-  #handle({ type, fields }: ServerFrame): void {
+  #handle({ type, fields }: ServerFrame, now: number): void {
     const { mirror, game, moves } = this;
     const structure = (grid: number) => mirror.nodes.byId.get(grid)?.structure;
     switch (type) {
@@ -214,6 +235,16 @@ export class Session implements Context {
         return game.commandRefused(fields);
       case "WriteRefused":
         return game.writeRefused(fields);
+      case "ChatLine":
+        return this.chat.heard(fields);
+      case "Completions":
+        return this.chat.completed(fields);
+      case "Environment":
+        return this.room.setEnvironment(fields, now);
+      case "GameInfo":
+        return this.room.setGame(fields);
+      case "ScriptFault":
+        return this.room.setFault(fields);
       case "Pong":
         return this.heartbeat.answered(fields.id);
     }

@@ -61,7 +61,7 @@ function point({ x, y, z }: wire.Point): Vec3 {
   return [finite(x), finite(y), finite(z)];
 }
 
-function rgb({ r, g, b }: wire.Color): Rgb {
+export function rgb({ r, g, b }: wire.Color): Rgb {
   return [r, g, b];
 }
 

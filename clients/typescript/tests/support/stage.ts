@@ -37,6 +37,10 @@ export class Stage {
   now = 0;
 
   constructor() {
+    this.connect();
+  }
+
+  connect(): void {
     const send = (frame: Uint8Array) => this.sent.push(readRoot("ClientFrame", frame).message as Variant);
     this.session.start({ binding: new Uint8Array(32), hasDatagrams: true, send });
   }

@@ -97,6 +97,11 @@ export class Clipboard {
     );
   }
 
+  /** The player is in another room, which has a clipboard of its own. */
+  forget(): void {
+    [this.clip, this.hasAsked] = [undefined, false];
+  }
+
   private async change(request: Promise<unknown>): Promise<void> {
     this.changes++;
     await request;
@@ -124,8 +129,8 @@ export class Clipboard {
   }
 
   private async call(request: RequestInit): Promise<Answer> {
-    const { server, worldName, client, token } = this.bench.context;
-    const path = `v1/worlds/${encodeURIComponent(worldName)}/clipboard?player=${client.playerId}`;
+    const { server, client, token } = this.bench.context;
+    const path = `v1/worlds/${encodeURIComponent(client.room)}/clipboard?player=${client.playerId}`;
     const response = await fetch(new URL(path, server), {
       ...request,
       headers: { authorization: `Bearer ${token}` },

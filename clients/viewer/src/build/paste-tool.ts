@@ -21,6 +21,8 @@ export class PasteTool implements Tool {
   private isPinned = false;
   /** The op of the last paste, until it has ended. */
   private pending?: string;
+  /** Whether the preview waits for the blocks of a new epoch, to be made anew from them. */
+  private isStale = false;
 
   private readonly name = el("p", { className: "ed-summary" });
   private readonly size = el("p");
@@ -44,6 +46,10 @@ export class PasteTool implements Tool {
     private readonly clipboard: Clipboard,
   ) {
     this.preview = new Preview(bench.context.stage);
+    bench.context.client.on("reset", () => {
+      this.isStale = true;
+      this.preview.strip();
+    });
     this.pasteButton.className = "primary";
     this.picker.onchange = () => {
       const file = this.picker.files?.[0];
@@ -86,6 +92,10 @@ export class PasteTool implements Tool {
     this.preview.hide();
   }
 
+  forget(): void {
+    [this.foot, this.isPinned] = [undefined, false];
+  }
+
   press(): void {
     const cell = this.bench.target()?.front;
     if (!cell || !this.clip) return;
@@ -112,6 +122,7 @@ export class PasteTool implements Tool {
   update(): void {
     const { clip, isChanging, hasApi } = this.clipboard;
     if (clip !== this.clip) this.adopt(clip);
+    else if (this.isStale && this.bench.context.client.hasView) this.loadPreview();
     if (!this.isPinned) this.foot = this.bench.target()?.front ?? this.foot;
     const { at } = this;
     if (at) this.preview.show(this.turn, at);
@@ -147,8 +158,13 @@ export class PasteTool implements Tool {
       ...(isBare ? ["It is so large that only its outline is shown."] : []),
     ];
     setText(this.notes, notes.join(" "));
+    this.loadPreview();
+  }
+
+  private loadPreview(): void {
+    if (this.bench.context.client.hasView) this.isStale = false;
     this.preview
-      .load(clip)
+      .load(this.clip)
       .catch((error: Error) => this.bench.work.report(`Preview: ${error.message}`, true));
   }
 

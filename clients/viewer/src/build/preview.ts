@@ -14,6 +14,8 @@ export class Preview {
   private readonly outline: Outline;
   private clip?: Clip;
   private ghost?: THREE.Object3D;
+  /** Counts the ghosts that were given up, so that one which is finished late is known for one. */
+  private strips = 0;
 
   constructor(private readonly stage: Stage) {
     this.holder.name = "preview";
@@ -27,14 +29,21 @@ export class Preview {
   /** Meshes a clip, in the place of the one before. */
   async load(clip: Clip | undefined): Promise<void> {
     this.clip = clip;
-    if (this.ghost) this.stage.release(this.ghost);
-    this.ghost = undefined;
+    this.strip();
+    const { strips } = this;
     if (!clip?.blocks || !Preview.hasBlocks(clip)) return;
     const { chunks, corner } = nearOrigin(clip.blocks.chunks, clip.box);
     const ghost = await this.stage.ghost(chunks, clip.blocks.keys, clip.blocks.colors);
-    if (this.clip !== clip) return this.stage.release(ghost);
+    if (this.strips !== strips) return this.stage.release(ghost);
     ghost.position.set(...corner).negate();
     this.holder.add((this.ghost = ghost));
+  }
+
+  /** Takes its blocks away, and leaves the outline. */
+  strip(): void {
+    this.strips++;
+    if (this.ghost) this.stage.release(this.ghost);
+    this.ghost = undefined;
   }
 
   /** Shows it turned, with its low corner at `at`. */

@@ -73,6 +73,10 @@ export class SelectTool implements Tool {
     this.selection.hide();
   }
 
+  forget(): void {
+    this.selection.box = undefined;
+  }
+
   press(): void {
     this.selection.press();
   }

@@ -19,6 +19,8 @@ export interface Tool {
   take?(): void;
   /** Takes its marks out of the world, and drops what was half done. */
   putAway(): void;
+  /** Drops what it knew of the room that the player has left. It is called on every tool. */
+  forget?(): void;
   press(): void;
   release?(): void;
   key?(event: KeyboardEvent): boolean;

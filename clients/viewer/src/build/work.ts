@@ -91,7 +91,7 @@ export class Work {
     this.cancelButton.disabled = [...this.tasks].every((task) => task.controller.signal.aborted);
   }
 
-  private cancel(): void {
+  cancel(): void {
     for (const task of this.tasks) task.controller.abort();
   }
 

@@ -82,6 +82,7 @@ export class Workbench implements Editor, Bench {
       void this.clipboard.load(file);
     });
     context.root.append(element, zone);
+    context.client.on("room", () => this.leaveRoom());
   }
 
   toggle(): void {
@@ -131,6 +132,16 @@ export class Workbench implements Editor, Bench {
   private get allowedTool(): Tool | undefined {
     const isAllowed = this.tab === "nodes" || this.context.client.rules.bulkEdits;
     return this.isOpen && isAllowed ? this.tools[this.tab] : undefined;
+  }
+
+  /** Nothing that was meant for one room may happen in the next. */
+  private leaveRoom(): void {
+    this.work.cancel();
+    this.clipboard.forget();
+    this.inHand?.putAway();
+    this.inHand = undefined;
+    for (const tool of Object.values(this.tools)) tool.forget?.();
+    this.refresh();
   }
 
   private open(tab: Tab): void {

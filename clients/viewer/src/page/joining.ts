@@ -43,6 +43,8 @@ function ending(title: string, error: WorlddError | undefined, hasToken: boolean
     return { title, details: ["You have joined from another window."], retry: "Play here" };
   }
   const cause = error && sentence(error.reason);
+  if (error?.code === "kicked")
+    return { title: "You have been removed", details: [cause], retry: "Join again" };
   if (error?.code !== "denied") return { title, details: [cause], retry: "Try again" };
   const advice = 'The operator gets in by the link that "worldd link" prints.';
   return hasToken

@@ -8,9 +8,6 @@ export interface Settings {
   camera: CameraKind;
   /** The view distance, in chunks. */
   radius: number;
-  /** The time of day, in hours. */
-  time: number;
-  timePasses: boolean;
   /** How fast the view turns, where 1 is the usual. */
   sensitivity: number;
   /** Whether the overlay of figures shows. */
@@ -32,8 +29,6 @@ export function loadSettings(
   return {
     camera: camera ?? "first",
     radius: Math.round(within(1, 32, given("radius"), kept.radius) ?? 8),
-    time: (within(0, 24, given("time"), kept.time) ?? 10) % 24,
-    timePasses: !params.has("time") && kept.timePasses === true,
     sensitivity: within(0.2, 3, kept.sensitivity) ?? 1,
     debug: params.has("debug") ? params.get("debug") !== "0" : kept.debug === true,
     hud: params.get("hud") !== "0",

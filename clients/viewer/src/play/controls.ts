@@ -8,7 +8,18 @@ export type Hold = "jump" | "crouch" | "sprint" | "break" | "place";
 
 /** What is done once for each press. */
 export type Action =
-  "fly" | "camera" | "blocks" | "pick" | "editor" | "menu" | "debug" | "hud" | "nearer" | "farther";
+  | "fly"
+  | "camera"
+  | "blocks"
+  | "pick"
+  | "editor"
+  | "menu"
+  | "chat"
+  | "command"
+  | "debug"
+  | "hud"
+  | "nearer"
+  | "farther";
 
 /** Where the devices send what is not movement. */
 export interface Handlers {

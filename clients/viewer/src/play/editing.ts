@@ -21,7 +21,6 @@ export interface EditorContext {
   server: URL;
   /** The admin token, if the player is the operator. */
   token?: string;
-  worldName: string;
   /** From the camera through the crosshair, or through the cursor while that is free. */
   aim(): Aim;
   /** The key of the block in the hotbar's chosen slot. */

@@ -1,9 +1,12 @@
-// Joins the client, the stage, the devices and the editor, and runs the frames.
+// Joins the client, the stage, the devices, the chat, the editor and the game's module, and runs the frames.
 
 import { Euler, Vector3 } from "three";
 import { type Client, yawOf } from "worldd-client";
+import { Chat } from "../chat/chat";
 import { el } from "../dom";
+import { ModuleHost } from "../module/host";
 import type { Curtain } from "../page/curtain";
+import { FaultPanel } from "../page/faults";
 import { causeOf, type Notices } from "../page/notices";
 import { CAMERAS, choose, type Settings } from "../page/settings";
 import { Stage } from "../render/index";
@@ -20,8 +23,6 @@ import { captureMouse, listenToMouse } from "./mouse";
 import { Picker } from "./picker";
 import { touchControls } from "./touch";
 
-/** A day that passes takes twenty minutes. */
-const HOURS_PER_SECOND = 24 / (20 * 60);
 /** A camera that is nearer to the eyes would see the inside of the head. */
 const OWN_BODY_DISTANCE = 0.8;
 
@@ -52,6 +53,8 @@ export class Game implements Handlers {
   private readonly menu: Menu;
   private readonly debug: DebugOverlay;
   private readonly hud: Hud;
+  private readonly chat: Chat;
+  private readonly module: ModuleHost;
   private readonly context: EditorContext;
   private editorLoad: Promise<void> | undefined;
   private lastMillis: number | undefined;
@@ -72,7 +75,6 @@ export class Game implements Handlers {
       root: el("div", { className: "layer" }),
       server: player.server,
       token: player.token,
-      worldName: player.worldName,
       aim: () => this.aim(),
       heldBlock: () => this.hotbar.held,
       notify: (text, kind) => notices.show(text, kind),
@@ -82,15 +84,23 @@ export class Game implements Handlers {
     this.picker = new Picker(client, stage, (key) => this.hotbar.take(key));
     this.menu = new Menu(client, settings, player);
     this.debug = new DebugOverlay(client, stage);
+    this.chat = new Chat(client);
+    const scriptFault = new FaultPanel("Error in the game's scripts");
+    const moduleFault = new FaultPanel("Error in the game's viewer module");
+    client.on("fault", ({ fault }) => scriptFault.show(fault));
+    this.module = new ModuleHost(client, stage.props, player.server, (fault) => moduleFault.show(fault));
 
     const pointing = { canvas, controls, settings, game: this, editor: () => this.editor };
     listenToKeyboard(controls, this, pointing.editor);
     listenToMouse(pointing);
     this.hud = new Hud((action) => this.act(action), this.hotbar.element, touchControls(pointing));
     root.append(
+      this.module.element,
       this.hud.element,
       this.context.root,
       this.debug.element,
+      el("div", { className: "faults" }, scriptFault.element, moduleFault.element),
+      this.chat.element,
       this.picker.element,
       this.menu.element,
     );
@@ -118,6 +128,11 @@ export class Game implements Handlers {
     });
     // A new connection forgets how carriers had turned the player.
     client.on("reset", () => this.face(this.pose.yaw, controls.pitch));
+    client.on("room", ({ name }) => {
+      this.face(client.body.yaw, client.body.pitch);
+      controls.isFlying = false;
+      notices.show(`You are now in ${name}.`, "info", "room");
+    });
     requestAnimationFrame(this.frame);
   }
 
@@ -173,6 +188,10 @@ export class Game implements Handlers {
       case "menu":
         this.menu.open();
         return this.lendMouse(this.menu.element);
+      case "chat":
+      case "command":
+        this.chat.open(action === "command" ? "/" : undefined);
+        return this.lendMouse(this.chat.dialog);
       case "editor":
         if (this.mayEdit) void this.loadEditor().then(() => this.editor?.toggle());
         else
@@ -224,17 +243,22 @@ export class Game implements Handlers {
     this.pose = this.rig.follow(settings.camera, look, seconds);
     stage.look(this.pose.eye, this.pose.yaw, this.pose.pitch);
     stage.showsOwnBody = this.rig.distance > OWN_BODY_DISTANCE;
-    if (settings.timePasses) settings.time = (settings.time + seconds * HOURS_PER_SECOND) % 24;
-    stage.timeOfDay = settings.time;
 
     hands.update(this.aim(), seconds);
     if (!editor?.isOpen) stage.outline(settings.hud ? hands.target : undefined);
     editor?.update(seconds);
-    stage.draw(seconds);
+    this.module.update(seconds);
+    try {
+      stage.draw(seconds);
+    } catch (error) {
+      // If the fault is the viewer's own after all, the next frame meets it again.
+      if (!this.module.blame(error)) throw error;
+    }
     controls.endFrame(seconds);
 
     this.hud.show({
       isShown: settings.hud,
+      room: client.room,
       isCursorFree: this.isCursorFree(),
       isCaptured: document.pointerLockElement === canvas,
       mayFly: body.mayFly,
@@ -243,6 +267,8 @@ export class Game implements Handlers {
       isEditing: editor?.isOpen === true,
       hasWalked: this.hasWalked,
     });
+    this.chat.show(settings.hud, this.hud.isTouch);
+    this.module.element.hidden = !settings.hud;
     this.debug.element.hidden = !settings.debug;
     this.debug.element.classList.toggle("aside", editor?.isOpen === true);
     this.debug.count(seconds, performance.now() - began, hands.target);
@@ -267,7 +293,7 @@ export class Game implements Handlers {
     return (this.editorLoad ??= import("../build/index").then(
       ({ createEditor }) => void (this.editor = createEditor(this.context)),
       (error: unknown) =>
-        this.parts.notices.pin(`The editor did not load, so reload the page. ${causeOf(error)}`),
+        void this.parts.notices.pin(`The editor did not load, so reload the page. ${causeOf(error)}`),
     ));
   }
 

@@ -10,6 +10,8 @@ const PATHS = {
   crouch: "M6 9l6 7 6-7",
   break: "M4 20 16 8M8 4c7-1 13 5 12 12-3-5-7-9-12-12z",
   place: "M12 3l8 4.5v9L12 21l-8-4.5v-9zM4 7.5l8 4.5 8-4.5M12 12v9",
+  chat: "M4 5h16v11H10l-4 4v-4H4z",
+  send: "M5 12h14M13 6l6 6-6 6",
   close: "M6 6l12 12M18 6 6 18",
 };
 const SVG = "http://www.w3.org/2000/svg";

@@ -6,12 +6,14 @@ const BUTTONS: [action: Action & GlyphName, label: string, key: string][] = [
   ["editor", "Editor", "B"],
   ["fly", "Fly", "F"],
   ["blocks", "Blocks", "E"],
+  ["chat", "Chat", "T"],
   ["camera", "Camera", "V"],
   ["menu", "Menu", "M"],
 ];
 
 export interface HudState {
   isShown: boolean;
+  room: string;
   isCursorFree: boolean;
   isCaptured: boolean;
   mayFly: boolean;
@@ -22,13 +24,14 @@ export interface HudState {
   hasWalked: boolean;
 }
 
-/** What lies over the view during play: the crosshair, the buttons and a hint. */
+/** What lies over the view during play: the crosshair, the room's name, the buttons and a hint. */
 export class Hud {
   readonly element: HTMLElement;
   /** Whether the screen was last touched, and not clicked. */
   isTouch = matchMedia("(pointer: coarse)").matches;
   private readonly crosshair = el("div", { className: "crosshair" });
   private readonly hint = el("div", { className: "panel hint" });
+  private readonly room = el("div", { className: "room", title: "The room that you are in" });
   private readonly buttons = new Map<Action, HTMLElement>();
   private shown = "";
 
@@ -41,7 +44,7 @@ export class Hud {
       const props = { className: "square", title: `${label} (${key})`, "aria-label": label };
       this.buttons.set(action, el("button", { ...props, onclick: () => act(action) }, glyph(action)));
     }
-    const bar = el("div", { className: "bar" }, ...this.buttons.values());
+    const bar = el("div", { className: "bar" }, this.room, ...this.buttons.values());
     this.element = el("div", { className: "layer hud" }, this.crosshair, this.hint, touch, hotbar, bar);
     addEventListener("pointerdown", ({ pointerType }) => (this.isTouch = pointerType !== "mouse"), true);
   }
@@ -53,6 +56,7 @@ export class Hud {
     this.shown = summary;
     this.element.hidden = !state.isShown;
     this.element.classList.toggle("touched", this.isTouch);
+    this.room.textContent = state.room;
     this.touch.hidden = !this.isTouch;
     this.crosshair.hidden = state.isCursorFree;
     Object.assign(this.buttons.get("fly")!, { hidden: !state.mayFly, ariaPressed: String(state.isFlying) });
@@ -70,6 +74,7 @@ export class Hud {
         : part(mustClick ? "Click" : "Right drag", "look around"),
       part("WASD", "walk"),
       part("Space", "jump"),
+      part("T", "chat"),
       part("M", "menu"),
     );
   }

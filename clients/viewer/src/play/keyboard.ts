@@ -27,6 +27,9 @@ const ACTIONS: Record<string, Action> = {
   KeyQ: "pick",
   KeyB: "editor",
   KeyM: "menu",
+  KeyT: "chat",
+  Enter: "chat",
+  NumpadEnter: "chat",
   F1: "hud",
   F3: "debug",
   Equal: "nearer",
@@ -45,8 +48,13 @@ export function listenToKeyboard(controls: Controls, game: Handlers, editor: () 
   });
   addEventListener("blur", () => controls.releaseAll());
 
-  function press({ code, repeat, ctrlKey, metaKey, altKey }: KeyboardEvent): boolean {
+  function press({ code, key, repeat, ctrlKey, metaKey, altKey }: KeyboardEvent): boolean {
     if (ctrlKey || metaKey || altKey) return false;
+    // The slash goes by its sign, which many layouts have on a digit's key.
+    if (key === "/") {
+      if (!repeat) game.act("command");
+      return true;
+    }
     const [push, hold, action, digit] = [
       PUSHES[code],
       HOLDS[code],

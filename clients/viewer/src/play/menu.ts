@@ -3,6 +3,7 @@ import { type Child, el } from "../dom";
 import { logOut } from "../page/login";
 import { cleanName } from "../page/profile";
 import { CAMERAS, type CameraKind, choose, dropParameter, type Settings } from "../page/settings";
+import { clockControls } from "./clock";
 import { sheet } from "./sheet";
 
 export const CAMERA_NAMES: Record<CameraKind, string> = {
@@ -25,6 +26,7 @@ const KEYS: [keys: string[], does: string][] = [
   [["E"], "all blocks"],
   [["V"], "camera"],
   [["−", "="], "camera's distance"],
+  [["T", "/"], "chat; a command"],
   [["B"], "editor"],
   [["F1", "F3"], "hide all; figures"],
 ];
@@ -34,7 +36,6 @@ export interface Player {
   name: string;
   token: string | undefined;
   server: URL;
-  worldName: string;
   /** Saves a name for the next login. */
   rename(name: string): void;
 }
@@ -50,7 +51,7 @@ export class Menu {
     private readonly player: Player,
   ) {}
 
-  /** It is made anew, because keys and the clock change the settings too. */
+  /** It is made anew, because keys change the settings too, and the time of day moves on. */
   open(): void {
     const keys = KEYS.map(([keys, does]) =>
       el("div", {}, el("dt", {}, ...keys.map((key) => el("kbd", {}, key))), el("dd", {}, does)),
@@ -60,7 +61,7 @@ export class Menu {
   }
 
   private who(): HTMLElement {
-    const { name, rename, worldName } = this.player;
+    const { name, rename } = this.player;
     const field = el("input", { value: name, maxLength: 64, required: true, spellcheck: false });
     const { isOperator } = this.client.rules;
     // A name and a token are given at the login, so a change of either joins again.
@@ -83,7 +84,7 @@ export class Menu {
       el(
         "p",
         { className: "muted standing" },
-        `You are ${isOperator ? "the operator" : "a guest"} in the world ${worldName}.`,
+        `You are ${isOperator ? "the operator" : "a guest"} in the room ${this.client.room}.`,
         isOperator && el("button", { type: "button", onclick: leave }, "Log out"),
       ),
     );
@@ -97,7 +98,7 @@ export class Menu {
       ...CAMERAS.map((value) => el("option", { value }, CAMERA_NAMES[value])),
     );
     const slider = (
-      key: "radius" | "time" | "sensitivity",
+      key: "radius" | "sensitivity",
       range: number[],
       show: (value: number) => string,
     ): [Child, Child] => {
@@ -111,29 +112,22 @@ export class Menu {
       };
       return [input, output];
     };
-    const tick = (key: "timePasses" | "debug") => {
-      const box = el("input", { type: "checkbox", checked: settings[key] });
-      box.onchange = () => choose(settings, { [key]: box.checked });
-      return box;
-    };
+    const debug = el("input", { type: "checkbox", checked: settings.debug });
+    debug.onchange = () => choose(settings, { debug: debug.checked });
+    const clock = client.rules.isOperator && clockControls(client);
     return [
       row("Camera", camera),
       row(
         "View distance",
         ...slider("radius", [1, client.rules.maxViewRadius, 1], (chunks) => `${16 * chunks} m`),
       ),
-      row("Time of day", ...slider("time", [0, 23.75, 0.25], clock)),
-      row("Time passes", tick("timePasses")),
+      ...(clock ? [row("Time of day", clock.slider, clock.figure), row("Time passes", clock.passes)] : []),
       row("Look speed", ...slider("sensitivity", [0.2, 3, 0.1], (speed) => `×${speed.toFixed(1)}`)),
-      row("Debug figures", tick("debug")),
+      row("Debug figures", debug),
     ];
   }
 }
 
 function row(label: string, control: Child, ...after: Child[]): HTMLElement {
   return el("div", { className: "row" }, el("label", {}, el("span", {}, label), control), ...after);
-}
-
-function clock(hours: number): string {
-  return [hours, (hours % 1) * 60].map((part) => String(Math.floor(part)).padStart(2, "0")).join(":");
 }

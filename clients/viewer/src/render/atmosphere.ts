@@ -2,24 +2,9 @@
 // Colours are as the screen shows them, not linear, which spares every pixel a conversion.
 
 import * as THREE from "three";
-import type { Vec3, World } from "worldd-client";
+import type { Environment, Vec3, World } from "worldd-client";
 import { CLOUD_BLOCKS, CLOUDS_GLSL, cloudTexture } from "./clouds";
-
-/** Colours by the height of the sun, from -1 to 1: overhead, at the horizon, around the sun, of its light, and of the shade. */
-const PALETTES: [
-  height: number,
-  zenith: number,
-  horizon: number,
-  glow: number,
-  sun: number,
-  shade: number,
-][] = [
-  [-0.3, 0x050919, 0x111b35, 0x000000, 0x1c2234, 0x353f62],
-  [-0.1, 0x131d48, 0x45406a, 0x6e2c18, 0x000000, 0x4a4a6c],
-  [0.02, 0x32488a, 0xb08a9c, 0xff8410, 0xb05c1c, 0x827a94],
-  [0.16, 0x426cb8, 0xc8b8bc, 0xf09420, 0xac7634, 0x9896ac],
-  [0.42, 0x3f7fdc, 0xbcd8f2, 0x605030, 0x6c5a38, 0xadb6ca],
-];
+import { daylightOf } from "./daylight";
 
 /** The shade is never quite black, so that a player can find their way out of a cave. */
 const LEAST_LIGHT = 0.09;
@@ -39,10 +24,14 @@ export class Atmosphere {
     /** Towards the sun, and towards whichever of the sun and the moon is up. */
     toSun: vector(),
     toLight: vector(),
+    sunTint: vector(),
+    clarity: { value: 1 },
     leastLight: { value: 0 },
     /** The middle of what is loaded, and how far that reaches. */
     fogCenter: vector(),
     fogEnd: { value: 1 },
+    /** One over the distance at which the room's own fog is complete, or 0. */
+    mist: { value: 0 },
     /** A colour that takes the sky's place, and how far it has. */
     murk: { value: new THREE.Vector4() },
     /** How fast the air or the water dims what is seen through it. */
@@ -61,12 +50,15 @@ export class Atmosphere {
   private radius?: number;
 
   /** `center` is the player's place in the scene, and `eye` the camera's in the world. */
-  update(world: World, eye: Vec3, center: THREE.Vector3, hours: number, seconds: number): void {
+  update(world: World, eye: Vec3, center: THREE.Vector3, environment: Environment, seconds: number): void {
     const { uniforms } = this;
     uniforms.seconds.value = (uniforms.seconds.value + seconds) % PERIOD_SECONDS;
     const wind = uniforms.seconds.value / PERIOD_SECONDS;
     uniforms.drift.value.set((eye[0] / CLOUD_BLOCKS + wind) % 1, (eye[2] / CLOUD_BLOCKS) % 1);
-    this.setTime(hours);
+    const { clarity, ...vectors } = daylightOf(environment);
+    for (const [name, value] of Object.entries(vectors)) uniforms[name as keyof typeof vectors].value = value;
+    uniforms.clarity.value = clarity;
+    uniforms.mist.value = environment.fogDistance && 1 / Math.max(environment.fogDistance, 1);
     uniforms.leastLight.value = THREE.MathUtils.lerp(LEAST_LIGHT, 1, brightness(world.ambient ?? 0));
 
     const ease = (from: number, to: number) => THREE.MathUtils.damp(from, to, 4, seconds);
@@ -93,27 +85,6 @@ export class Atmosphere {
       uniforms.haze.value = 0.0016;
     }
   }
-
-  private setTime(hours: number): void {
-    const { toSun, toLight, zenith, horizon, glow, sunLight, shadeLight } = this.uniforms;
-    // The sun rises in the east at 6, and passes to the south of the zenith.
-    const angle = ((hours - 6) / 12) * Math.PI;
-    toSun.value.set(Math.cos(angle), 0.88 * Math.sin(angle), 0.47 * Math.sin(angle)).normalize();
-    const height = toSun.value.y;
-    toLight.value.copy(toSun.value).multiplyScalar(height < PALETTES[1]![0] ? -1 : 1);
-
-    const above = PALETTES.findIndex(([from]) => from > height);
-    const [low, high] =
-      above < 0 ? [PALETTES.at(-1)!, PALETTES.at(-1)!] : [PALETTES[above - 1], PALETTES[above]!];
-    const share = low && low !== high ? (height - low[0]) / (high[0] - low[0]) : 1;
-    [zenith, horizon, glow, sunLight, shadeLight].forEach(({ value }, at) => {
-      value.lerpVectors(rgb((low ?? high)[at + 1]!), rgb(high[at + 1]!), share);
-    });
-  }
-}
-
-export function rgb(hex: number): THREE.Vector3 {
-  return new THREE.Vector3(hex >> 16, (hex >> 8) & 255, hex & 255).divideScalar(255);
 }
 
 /** How bright a level of light is. The shaders' `brightness` is the same curve. */
@@ -136,9 +107,9 @@ function isFarFromSky(world: World, [x, y, z]: Vec3): boolean {
 
 /** The shaders' side of the uniforms. */
 export const ATMOSPHERE_GLSL = /* glsl */ `
-uniform vec3 zenith, horizon, glow, sunLight, shadeLight, toSun, toLight, fogCenter;
+uniform vec3 zenith, horizon, glow, sunLight, shadeLight, toSun, toLight, sunTint, fogCenter;
 uniform vec4 murk;
-uniform float leastLight, fogEnd, haze, exposure, seconds, pixelSize;
+uniform float leastLight, fogEnd, mist, clarity, haze, exposure, seconds, pixelSize;
 ${CLOUDS_GLSL}
 vec3 skyColor(vec3 way) {
   float low = 1.0 - max(way.y, 0.0);
@@ -174,16 +145,21 @@ float edgeShare(vec3 point) {
   return smoothstep(0.74, 1.0, distance(point, fogCenter) / fogEnd);
 }
 
+// How far a point has faded, at the edge of the view or in the room's own fog.
+float fadedShare(vec3 point) {
+  return max(edgeShare(point), smoothstep(0.0, 1.0, distance(point, fogCenter) * mist));
+}
+
 // The colour that a point fades to. From inside a cave, only what the sky lights fades to the sky.
 vec3 fogColor(vec3 point, float sky) {
   vec3 way = normalize(point - cameraPosition), open = skyColor(way);
   // A mountain that faded to the bare sky would leave its outline in the clouds.
-  float edge = edgeShare(point);
+  float edge = fadedShare(point);
   if (way.y > 0.0 && edge > 0.0) open = mix(open, clouded(open, way), edge * edge);
   return mix(murk.rgb, open, max(exposure, min(sky * 4.0, 1.0)));
 }
 
 float fogShare(vec3 point) {
-  return 1.0 - (1.0 - edgeShare(point)) * exp(-haze * distance(point, cameraPosition));
+  return 1.0 - (1.0 - fadedShare(point)) * exp(-haze * distance(point, cameraPosition));
 }
 `;

@@ -20,7 +20,7 @@ vec3 clouded(vec3 sky, vec3 way) {
   vec3 lit = min(shadeLight * 0.88 + sunLight * 0.8 + glow * 0.16 * sunward * sunward, 1.0);
   vec3 cloud = mix(lit, mix(shadeLight, horizon, 0.5) * 1.08, smoothstep(0.56, 0.74, thickness));
   float cover = smoothstep(0.51, 0.6, thickness) * smoothstep(0.02, 0.22, way.y);
-  return mix(sky, cloud, 0.92 * cover * (1.0 - murk.a));
+  return mix(sky, cloud, 0.92 * clarity * cover * (1.0 - murk.a));
 }
 `;
 

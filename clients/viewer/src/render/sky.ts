@@ -20,14 +20,14 @@ void main() {
   vec3 way = normalize(vWay);
   vec3 color = skyColor(way);
   // Terrain fades into the plain sky, so nothing else is drawn down at the horizon.
-  float clear = smoothstep(0.0, 0.07, way.y) * (1.0 - murk.a);
+  float clear = smoothstep(0.0, 0.07, way.y) * clarity * (1.0 - murk.a);
   if (clear > 0.0) {
     float sunward = dot(way, toSun);
     // GLSL leaves smoothstep undefined for edges that fall.
     float night = 1.0 - smoothstep(-0.25, -0.04, toSun.y);
     float halo = max(sunward, 0.0);
-    vec3 sky = mix(color, vec3(1.0, 0.96, 0.8), 0.8 * pow(halo, 140.0));
-    sky = mix(sky, vec3(1.0, 1.0, 0.96), smoothstep(0.9989, 0.9993, sunward));
+    vec3 sky = mix(color, vec3(1.0, 0.96, 0.8) * sunTint, 0.8 * pow(halo, 140.0));
+    sky = mix(sky, vec3(1.0, 1.0, 0.96) * mix(sunTint, vec3(1.0), 0.25), smoothstep(0.9989, 0.9993, sunward));
     if (night > 0.0) {
       vec3 cell = floor(way * 170.0);
       vec3 mixed = fract(cell * vec3(0.1371, 0.2713, 0.3917));

@@ -9,6 +9,7 @@ import { paintIcon } from "./icons";
 import { Materials } from "./materials";
 import { Cast, type NodePick } from "./nodes/cast";
 import { Outline } from "./outline";
+import { Props } from "./props";
 import { createSky } from "./sky";
 import { Terrain } from "./terrain";
 import { Tiles } from "./tiles";
@@ -37,15 +38,16 @@ export interface StageStats {
 
 /** The origin moves in such steps, and stays this near the eye, where single precision is good to 1/30,000 block. */
 const ORIGIN_STEP = 256;
+/** How long the last picture stays while a room that was rebuilt arrives anew. */
+const MAX_HOLD_MILLIS = 1000;
 
 export class Stage {
   readonly scene = new THREE.Scene();
   readonly camera = new THREE.PerspectiveCamera(70, 1, 0.06, 1500);
   /** The point of the world that is the scene's 0, 0, 0. It follows the eye. */
   origin: Vec3 = [0, 0, 0];
-  /** In hours. */
-  timeOfDay = 10;
   showsOwnBody = false;
+  readonly props: Props;
 
   private readonly display: Display;
   private readonly workers: Workers;
@@ -61,6 +63,9 @@ export class Stage {
   private outlined?: Outlined;
   private firstTerrainMillis?: number;
   private wasSettled = false;
+  /** Until when nothing is drawn, which leaves the last picture on the canvas. */
+  private heldUntil = 0;
+  private readonly stops: (() => void)[];
 
   /** Throws an Error with a plain message if there is no WebGL 2. Follows the canvas's CSS size by itself. */
   constructor(
@@ -75,8 +80,23 @@ export class Stage {
     this.terrain = new Terrain(client, workers, this.tiles, materials);
     this.cast = new Cast(client, { world, workers, materials, terrain: this.terrain });
     this.ghosts = new Ghosts(world, workers, this.tiles, materials);
+    this.props = new Props(client, this.atmosphere);
+    this.stops = [
+      client.on("reset", () => {
+        // A hold that is under way is not made longer, so that reloads in a row can't freeze the view.
+        if (this.firstTerrainMillis !== undefined) this.heldUntil ||= performance.now() + MAX_HOLD_MILLIS;
+      }),
+      // Another room's picture would mislead.
+      client.on("room", () => (this.heldUntil = 0)),
+    ];
     this.camera.rotation.order = "YXZ";
-    this.scene.add(this.sky, this.terrain.grid.object, this.cast.object, this.frame.object);
+    this.scene.add(
+      this.sky,
+      this.terrain.grid.object,
+      this.cast.object,
+      this.props.object,
+      this.frame.object,
+    );
     this.look(client.eyes, 0, 0);
   }
 
@@ -137,9 +157,11 @@ export class Stage {
     this.tiles.update(performance.now());
     this.cast.update(this.origin, camera.position, this.showsOwnBody, seconds);
     this.placeOutline();
+    if (this.isHeld()) return;
 
     display.fit(camera);
-    atmosphere.update(client.world, eye, this.toScene(client.eyes), this.timeOfDay, seconds);
+    atmosphere.update(client.world, eye, this.toScene(client.eyes), client.environment, seconds);
+    this.props.update(this.origin, this.showsOwnBody);
     const spread = 2 * Math.tan(THREE.MathUtils.degToRad(camera.fov / 2));
     atmosphere.uniforms.pixelSize.value = spread / display.renderer.domElement.height;
     // From under the water, it is the back of its surface that shows.
@@ -182,11 +204,21 @@ export class Stage {
   }
 
   dispose(): void {
+    for (const stop of this.stops) stop();
+    this.props.clear();
     const { cast, ghosts, terrain, frame, workers, sky } = this;
     const textures = [this.tiles.texture.value, this.atmosphere.uniforms.clouds.value];
     for (const part of [cast, ghosts, terrain, frame, workers, sky.geometry, sky.material, ...textures])
       part.dispose();
     this.display.renderer.dispose();
+  }
+
+  private isHeld(): boolean {
+    if (this.heldUntil === 0) return false;
+    const isBack = this.terrain.isComplete && this.tiles.isSettled;
+    if (isBack || performance.now() > this.heldUntil) this.heldUntil = 0;
+    this.wasSettled = false;
+    return this.heldUntil > 0;
   }
 
   private isSettled(): boolean {

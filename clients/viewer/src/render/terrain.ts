@@ -67,7 +67,9 @@ export class Terrain {
     this.grid.clear();
     this.workers.forget(this.table);
     this.table = this.workers.newTable();
-    this.known = 0;
+    // Or the pictures of each room and of each reload would pile up, until the texture had no layer left.
+    this.tiles.clear();
+    [this.known, this.hasChunks] = [0, false];
     this.load();
   }
 

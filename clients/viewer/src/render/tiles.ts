@@ -66,6 +66,13 @@ export class Tiles {
     return drawn;
   }
 
+  /** Frees every layer, for a new table of blocks. Meshes that were made before show the wrong pictures. */
+  clear(): void {
+    this.tiles.clear();
+    this.animations.length = 0;
+    [this.layers, this.isStale] = [1, true];
+  }
+
   /** Moves the animations on, and uploads what has changed. */
   update(millis: number): void {
     this.animations.forEach(({ tile: { layers }, frameMillis }, index) => {
@@ -107,7 +114,10 @@ export class Tiles {
     const fetching = this.client
       .tiles(hashes)
       .then((found) => {
-        for (const [hash, pixels] of found) this.paint(Object.assign(this.tiles.get(hash)!, { pixels }));
+        for (const [hash, pixels] of found) {
+          const tile = this.tiles.get(hash);
+          if (tile) this.paint(Object.assign(tile, { pixels }));
+        }
       })
       // The connection has ended. A new one names its blocks again, and that asks for their tiles again.
       .catch(() => undefined)

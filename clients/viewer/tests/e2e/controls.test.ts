@@ -83,7 +83,7 @@ test("the operator flies, and the menu's settings work and last", async () => {
   await page.getByLabel("Time of day").fill("0");
   await page.getByLabel("Debug figures").check();
   const shown = () =>
-    page.evaluate(() => [window.worldd!.client.world.view?.radius, window.worldd!.stage.timeOfDay]);
+    page.evaluate(() => [window.worldd!.client.world.view?.radius, window.worldd!.client.environment.time]);
   await expect.poll(shown).toEqual([2, 0]);
   await page.reload();
   await settled(page);

@@ -5,16 +5,15 @@ import { loadSettings } from "../../src/page/settings";
 const load = (query: string, saved: unknown) => loadSettings(new URLSearchParams(query), saved);
 
 test("the address comes before what was saved", () => {
-  const saved = { radius: 4, time: 3, timePasses: true, camera: "top" };
-  expect(load("radius=2&time=20", saved)).toMatchObject({
+  const saved = { radius: 4, debug: true, camera: "top" };
+  expect(load("radius=2&debug=0", saved)).toMatchObject({
     radius: 2,
-    time: 20,
-    timePasses: false,
+    debug: false,
     camera: "top",
   });
 });
 
-test.each([null, "text", [1], { radius: "far", camera: 3, time: null }])(
+test.each([null, "text", [1], { radius: "far", camera: 3, sensitivity: null }])(
   "%j in storage gives the defaults",
   (saved) => {
     expect(load("radius=many&camera=drone", saved)).toEqual(load("", {}));
@@ -22,9 +21,8 @@ test.each([null, "text", [1], { radius: "far", camera: 3, time: null }])(
 );
 
 test("a number is moved into its range", () => {
-  expect(load("radius=1e9&time=-4", { sensitivity: 0 })).toMatchObject({
+  expect(load("radius=1e9", { sensitivity: 0 })).toMatchObject({
     radius: 32,
-    time: 0,
     sensitivity: 0.2,
   });
 });

@@ -18,6 +18,8 @@ beforeAll(async () => {
   [daemon, browser] = await Promise.all([Daemon.start({ example: "playground" }), launch()]);
   const context = { viewport: { width: 320, height: 200 } };
   page = await play(browser, daemon, { operator: true, params: { hud: 0 }, context, before: countObjects });
+  await page.evaluate(() => window.worldd!.client.say("/time 12"));
+  await page.waitForFunction(() => window.worldd!.client.environment.time === 12);
 });
 
 afterEach(async () => {

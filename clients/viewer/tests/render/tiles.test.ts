@@ -27,7 +27,7 @@ async function placed(count: number, frames: number, maxLayers: number) {
     const { data } = tiles.texture.value.image;
     return quads.map(({ layer, animation }) => data![(layer + tiles.shifts.value[animation]!) * TILE_BYTES]);
   };
-  return { quads, shownAt, layers: tiles.texture.value.image.depth };
+  return { tiles, blocks, quads, shownAt, layers: tiles.texture.value.image.depth };
 }
 
 test("blocks past the last layer have their flat colours", async () => {
@@ -46,4 +46,16 @@ test("animations past the limit stand still", async () => {
   const moved = shownAt(0).map((level, at) => (at + 1 < MAX_ANIMATIONS ? level! + 100 : level));
   expect(shownAt(0)).toEqual(Array.from({ length: MAX_ANIMATIONS + 1 }, (_, at) => at + 1));
   expect(shownAt(50)).toEqual(moved);
+});
+
+test("a cleared texture has room again, and takes no tile that was on its way", async () => {
+  const { tiles, blocks } = await placed(4, 2, 3);
+  tiles.clear();
+  tiles.place([blocks[2]!]);
+  tiles.clear();
+  const { layer, animation } = tiles.place([blocks[3]!])[0]!.quads[0]!;
+  await vi.waitUntil(() => (tiles.update(0), tiles.isSettled));
+  const { data, depth } = tiles.texture.value.image;
+  expect([layer, animation, depth]).toEqual([1, 1, 3]);
+  expect([0, 1, 2].map((at) => data![at * TILE_BYTES])).toEqual([255, 4, 104]);
 });

@@ -11,7 +11,7 @@ import { PNG } from "pngjs";
 import { type Daemon, PATIENCE_MS } from "./daemon";
 
 export interface PageOptions {
-  /** The page's URL parameters. By default `radius` is 2 and `time` is 12. */
+  /** The page's URL parameters. By default `radius` is 2. */
   params?: Record<string, string | number>;
   /** Whether to come by a login link. */
   operator?: boolean;
@@ -66,7 +66,7 @@ export async function visit(browser: Browser, address: string, options: PageOpti
   });
   if (before) await page.addInitScript(before);
   const url = new URL(address);
-  for (const [name, value] of Object.entries({ radius: 2, time: 12, ...params })) {
+  for (const [name, value] of Object.entries({ radius: 2, ...params })) {
     url.searchParams.set(name, String(value));
   }
   await page.goto(url.href);

@@ -50,6 +50,11 @@ export class NodeTool implements Tool {
     this.inspector.show(undefined);
   }
 
+  forget(): void {
+    this.folded.clear();
+    this.chosen = undefined;
+  }
+
   press(): void {
     const { client, stage } = this.bench.context;
     const { origin, direction } = this.bench.context.aim();

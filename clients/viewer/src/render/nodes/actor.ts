@@ -2,7 +2,7 @@
 
 import * as THREE from "three";
 import type { Transform, Vec3, World, WorldNode } from "worldd-client";
-import { rgb } from "../atmosphere";
+import { rgb } from "../daylight";
 import { Grid } from "../grid";
 import { type Materials, openSky } from "../materials";
 import type { Content } from "../mesh/cells";

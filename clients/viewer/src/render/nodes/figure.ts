@@ -3,7 +3,7 @@
 import * as THREE from "three";
 import { mergeGeometries } from "three/addons/utils/BufferGeometryUtils.js";
 import type { Transform, Vec3 } from "worldd-client";
-import { rgb } from "../atmosphere";
+import { rgb } from "../daylight";
 import { painted } from "./shapes";
 
 /** The size that the boxes below are given for. */
