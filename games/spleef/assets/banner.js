@@ -1,11 +1,10 @@
 // Shows the text that the scripts have put on the player.
-export default function ({ client, hud, onFrame }) {
+export default function ({ client, hud, onFrame, showHotbar }) {
   const banner = hud.appendChild(document.createElement("div"));
-  banner.className = "panel";
-  banner.style.cssText = "position: absolute; top: 16px; left: 50%; translate: -50%; padding: 8px 16px; font-size: 20px";
+  banner.className = "panel banner";
+  showHotbar(false);
   onFrame(() => {
     const text = client.world.player?.traits.banner?.text ?? "";
     if (banner.textContent !== text) banner.textContent = text;
-    banner.hidden = !text;
   });
 }

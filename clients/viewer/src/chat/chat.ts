@@ -74,10 +74,11 @@ export class Chat {
   }
 
   /** It is called in each frame. A hidden HUD hides the lines, until the chat is opened. */
-  show(hasHud: boolean, isTouch: boolean): void {
+  show(hasHud: boolean, isTouch: boolean, isEditing: boolean): void {
     const isHidden = !hasHud && !this.dialog.open;
     if (this.element.hidden !== isHidden) this.element.hidden = isHidden;
     this.element.classList.toggle("touched", isTouch);
+    this.element.classList.toggle("aside", isEditing);
   }
 
   private key(event: KeyboardEvent): void {

@@ -21,6 +21,8 @@ export interface ViewerApi {
   readonly signal: AbortSignal;
   /** Calls back before each frame with the time since the last, until it throws or the returned function is called. */
   onFrame(callback: (seconds: number) => void): () => void;
+  /** Hides or shows the hotbar, for a game in which players do not build. The editor always has it. */
+  showHotbar(isShown: boolean): void;
   /** The address of an asset, by its path in the game. It throws if there is none. */
   asset(path: string): string;
   /**

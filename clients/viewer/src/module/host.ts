@@ -39,6 +39,10 @@ export class ModuleHost {
     addEventListener("unhandledrejection", (event) => this.claim(event, event.reason, ""));
   }
 
+  get showsHotbar(): boolean {
+    return this.turn?.run?.showsHotbar ?? true;
+  }
+
   update(seconds: number): void {
     this.turn?.run?.update(seconds);
   }

@@ -18,6 +18,7 @@ export interface RunParts {
 }
 
 export class Run {
+  showsHotbar = true;
   private readonly life = new AbortController();
   private readonly hud = el("div", { className: "layer" });
   private readonly frames = new Set<(seconds: number) => void>();
@@ -47,6 +48,7 @@ export class Run {
     for (const stop of this.listeners) stop();
     this.frames.clear();
     this.hud.remove();
+    this.showsHotbar = true;
     this.call(() => this.parts.props.clear());
   }
 
@@ -68,6 +70,7 @@ export class Run {
         if (!this.isStopped) this.frames.add(frame);
         return stop;
       },
+      showHotbar: (isShown) => void (this.showsHotbar = isShown || this.isStopped),
       asset: (path) => {
         if (!index.assets.has(path)) throw new Error(`the game has no asset ${JSON.stringify(path)}`);
         return assetUrl(base, path).href;

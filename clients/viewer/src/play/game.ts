@@ -256,21 +256,26 @@ export class Game implements Handlers {
     }
     controls.endFrame(seconds);
 
+    const isEditing = editor?.isOpen === true;
+    const hasHotbar = this.module.showsHotbar || isEditing;
+    this.hotbar.show(hasHotbar);
     this.hud.show({
       isShown: settings.hud,
+      hasHotbar,
       room: client.room,
+      isCovered,
       isCursorFree: this.isCursorFree(),
       isCaptured: document.pointerLockElement === canvas,
       mayFly: body.mayFly,
       isFlying: controls.isFlying,
       mayEdit: this.mayEdit,
-      isEditing: editor?.isOpen === true,
+      isEditing,
       hasWalked: this.hasWalked,
     });
-    this.chat.show(settings.hud, this.hud.isTouch);
+    this.chat.show(settings.hud, this.hud.isTouch, isEditing);
     this.module.element.hidden = !settings.hud;
     this.debug.element.hidden = !settings.debug;
-    this.debug.element.classList.toggle("aside", editor?.isOpen === true);
+    this.debug.element.classList.toggle("aside", isEditing);
     this.debug.count(seconds, performance.now() - began, hands.target);
     // Dropped files and the keys for undoing work while it is shut, so it can't wait to be opened.
     if (this.mayEdit && !this.editorLoad) void this.loadEditor();

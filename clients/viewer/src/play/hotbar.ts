@@ -42,7 +42,15 @@ export class Hotbar {
 
   /** The held block's key as the table spells it, or `air`. */
   get held(): string {
+    if (this.element.hidden) return "air";
     return this.client.world.keys[this.ids[this.chosen] ?? 0] ?? "air";
+  }
+
+  /** While it is hidden, the player's hand is empty. */
+  show(isShown: boolean): void {
+    if (this.element.hidden === !isShown) return;
+    this.element.hidden = !isShown;
+    this.choose(this.chosen);
   }
 
   choose(slot: number): void {

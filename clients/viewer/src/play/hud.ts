@@ -13,7 +13,10 @@ const BUTTONS: [action: Action & GlyphName, label: string, key: string][] = [
 
 export interface HudState {
   isShown: boolean;
+  hasHotbar: boolean;
   room: string;
+  /** Whether a dialog has the input. */
+  isCovered: boolean;
   isCursorFree: boolean;
   isCaptured: boolean;
   mayFly: boolean;
@@ -57,6 +60,7 @@ export class Hud {
     this.element.hidden = !state.isShown;
     this.element.classList.toggle("touched", this.isTouch);
     this.room.textContent = state.room;
+    this.buttons.get("blocks")!.hidden = !state.hasHotbar;
     this.touch.hidden = !this.isTouch;
     this.crosshair.hidden = state.isCursorFree;
     Object.assign(this.buttons.get("fly")!, { hidden: !state.mayFly, ariaPressed: String(state.isFlying) });
@@ -67,7 +71,7 @@ export class Hud {
 
     const part = (key: string, text: string) => el("span", {}, el("kbd", {}, key), ` ${text}`);
     const mustClick = !state.isCursorFree && !state.isCaptured;
-    this.hint.hidden = this.isTouch || state.isEditing || (state.hasWalked && !mustClick);
+    this.hint.hidden = this.isTouch || state.isCovered || state.isEditing || (state.hasWalked && !mustClick);
     this.hint.replaceChildren(
       state.isCaptured
         ? part("Esc", "free the mouse")

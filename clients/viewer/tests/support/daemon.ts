@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -15,8 +15,12 @@ export const PATIENCE_MS = 60_000;
 const BINARY = resolve(ROOT, process.env.WORLDD_BIN ?? "target/debug/worldd");
 
 export interface DaemonOptions {
-  /** By default `flat`. */
+  /** By default `flat`, or the game's. */
   generator?: string;
+  /** The name of a folder in `games`. A copy of it is run, which `save` changes. */
+  game?: string;
+  /** Whether the game is run by `worldd dev`. */
+  dev?: boolean;
   /** More arguments for `worldd serve`. */
   args?: string[];
   /** The text of a configuration file. A `[web]` table in it must leave `root` out. */
@@ -54,6 +58,7 @@ export class Daemon {
   output = "";
   readonly dataDir: string;
   private readonly folder = mkdtempSync(join(tmpdir(), "worldd-viewer-"));
+  private readonly gameDir = join(this.folder, "game");
   private child?: ChildProcess;
 
   private constructor(private readonly options: DaemonOptions) {
@@ -63,6 +68,7 @@ export class Daemon {
   static async start(options: DaemonOptions = {}): Promise<Daemon> {
     const daemon = new Daemon(options);
     try {
+      if (options.game) cpSync(join(ROOT, "games", options.game), daemon.gameDir, { recursive: true });
       await options.prepare?.(daemon.dataDir);
       await daemon.resume();
     } catch (error) {
@@ -92,6 +98,13 @@ export class Daemon {
     await this.api("edits", { ops: [{ op: "fill", min, max, pattern }] });
   }
 
+  /** Writes a file of the game. */
+  save(path: string, content: string | Uint8Array): void {
+    const file = join(this.gameDir, path);
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, content);
+  }
+
   /** A fresh link that logs the operator in. */
   async loginLink(): Promise<string> {
     return (await this.api<{ url: string }>("/v1/login-links", {})).url;
@@ -108,14 +121,16 @@ export class Daemon {
 
   /** Starts the process, on the ports that it had before. */
   async resume(): Promise<void> {
-    const { generator = "flat", args = [], example } = this.options;
+    const { game, dev, generator = game ? undefined : "flat", args = [], example } = this.options;
     const config = join(this.folder, "worldd.toml");
     const endpoint = join(this.dataDir, "endpoint.json");
     writeFileSync(config, configuration(this.options));
     rmSync(endpoint, { force: true });
     const free = "127.0.0.1:0";
     const ports = ["--listen", this.udp || free, "--http", this.url ? new URL(this.url).host : free];
-    const serve = ["serve", "--data", this.dataDir, "--config", config, "--generator", generator];
+    const command = dev ? ["dev", this.gameDir] : game ? ["serve", "--game", this.gameDir] : ["serve"];
+    const serve = [...command, "--data", this.dataDir, "--config", config];
+    if (generator) serve.push("--generator", generator);
     const child = spawn(binary(example), example ? [this.dataDir, config] : [...serve, ...ports, ...args]);
     this.child = child;
     for (const stream of [child.stdout, child.stderr]) stream.on("data", (text) => (this.output += text));
