@@ -6,6 +6,7 @@
 Names in [brackets] are sections of docs/protocol.md. Slots are the order of fields in wire.fbs [Frames].
 """
 
+import contextlib
 import hashlib
 import itertools
 import struct
@@ -59,12 +60,17 @@ def decode_chunk(packed: bytes) -> list[int]:
     return [palette[(slots >> i * bits) % (1 << bits)] for i in range(4096)]
 
 
+class Welcomed(Exception):
+    """The player is in another room, or theirs was rebuilt, so all that was read is void [Epochs]."""
+
+
 class Client:
     """Skips View and Deltas, as it reads the world only once. A client that stays must apply both."""
 
     def __init__(self, socket: ClientConnection) -> None:
         self.socket = socket
-        self.epoch = 0
+        self.epoch, self.room, self.underfoot = 0, b"", (0, 0, 0)
+        self.unanswered: tuple[int, Cell] | None = None
         self.keys: list[str] = []
         self.chunks: dict[Cell, bytes] = {}
 
@@ -84,11 +90,13 @@ class Client:
                 continue
             root = Table(data[1:], 4 + int.from_bytes(data[5:9], "little"))
             kind, message = number(root, 1, "<B"), Table(root.Bytes, 0)
-            if kind not in (wanted, BLOCKS, CHUNKS):
+            if kind not in (wanted, WELCOME, BLOCKS, CHUNKS):
                 continue
             root.Union(message, root.Offset(8))
             if kind == WELCOME:
-                self.epoch = number(root, 0, "<I")  # [Epochs]
+                self.enter(number(root, 0, "<I"), message)
+                if wanted != WELCOME:
+                    raise Welcomed
             elif kind == BLOCKS:
                 start, count = message.Vector(message.Offset(6)), message.VectorLen(message.Offset(6))
                 self.keys += [message.String(start + 4 * i).decode() for i in range(count)]
@@ -96,6 +104,14 @@ class Client:
                 self.keep_chunks(blob(message, 0))
             if kind == wanted:
                 return message
+
+    def enter(self, epoch: int, welcome: Table) -> None:
+        if blob(welcome, 19) != self.room:  # an edit is repeated only in its own room [Changing rooms]
+            self.unanswered = None
+        self.epoch, self.room, self.keys, self.chunks = epoch, blob(welcome, 19), [], {}
+        data = BytesIO(blob(welcome, 4))
+        x, y, z = unzigzag(uint(data)), unzigzag(uint(data) >> 2), unzigzag(uint(data))  # [Transforms]
+        self.underfoot = x // 256, (y - 1) // 256, z // 256  # just below the feet, so that a slab counts too
 
     def keep_chunks(self, records: bytes) -> None:
         data, x, y, z = BytesIO(records), 0, 0, 0
@@ -111,8 +127,7 @@ class Client:
             sys.exit(f"the server can't read the chunk of {x},{y},{z}")
         return self.keys[decode_chunk(chunk)[256 * (y % 16) + 16 * (z % 16) + x % 16]]
 
-    def log_in(self, host: str) -> Cell:
-        """Returns the cell under the player's feet."""
+    def log_in(self, host: str) -> None:
         key = Ed25519PrivateKey.generate()  # keep the key to come back as the same player [Login]
         builder = Builder()
         public_key = builder.CreateByteVector(key.public_key().public_bytes_raw())
@@ -130,12 +145,20 @@ class Client:
         builder.StartObject(1)
         builder.PrependUOffsetTRelativeSlot(0, signature, 0)
         self.send(builder, PROOF, builder.EndObject())
+        self.receive(WELCOME)
 
-        data = BytesIO(blob(self.receive(WELCOME), 4))
-        x, y, z = unzigzag(uint(data)), unzigzag(uint(data) >> 2), unzigzag(uint(data))  # [Transforms]
-        return x // 256, (y - 1) // 256, z // 256  # just below the feet, so that a slab counts too
+    def empty_cell(self) -> Cell:
+        x, y, z = self.underfoot
+        print(f"standing on {self.block(x, y, z)} at {x},{y},{z}")
+        # An Edit overwrites whatever is there [Edit], so look first, and keep out of the player's column.
+        for dy, dx, dz in itertools.product((1, 2, 3), (2, -2, 0), (0, 2, -2)):
+            if (dx or dz) and self.block(x + dx, y + dy, z + dz) == "air":
+                return x + dx, y + dy, z + dz
+        sys.exit("no cell near the player is empty")
 
-    def place(self, cell: Cell, key: str) -> None:
+    def place(self, key: str) -> Cell:
+        # An id is never used for two requests [Requests].
+        request, cell = self.unanswered = self.unanswered or (time.time_ns() // 1000, self.empty_cell())
         builder = Builder()
         block = builder.CreateString(key)
         builder.StartObject(4)
@@ -147,13 +170,14 @@ class Client:
         builder.PrependUOffsetTRelative(write)
         cells = builder.EndVector()
         builder.StartObject(3)
-        builder.PrependUint64Slot(0, time.time_ns() // 1000, 0)  # an id is never used twice [Requests]
+        builder.PrependUint64Slot(0, request, 0)
         builder.PrependUOffsetTRelativeSlot(1, cells, 0)
         self.send(builder, EDIT, builder.EndObject())
 
         result = self.receive(EDIT_RESULT)  # with one request under way, this is its answer
         if refusal := number(result, 4, "<B"):
             sys.exit(f"refused with code {refusal}: {blob(result, 5).decode()}")  # [Refusals]
+        return cell
 
 
 def main(address: str, key: str = "lamp") -> None:
@@ -161,15 +185,10 @@ def main(address: str, key: str = "lamp") -> None:
     scheme = "wss" if url.scheme == "https" else "ws"
     with connect(f"{scheme}://{url.netloc}/play", max_size=(4 << 20) + 1) as socket:  # [WebSocket]
         client = Client(socket)
-        x, y, z = client.log_in(url.netloc)
-        print(f"standing on {client.block(x, y, z)} at {x},{y},{z}")
-        # An Edit overwrites whatever is there [Edit], so look first, and keep out of the player's column.
-        for dy, dx, dz in itertools.product((1, 2, 3), (2, -2, 0), (0, 2, -2)):
-            if (dx or dz) and client.block(x + dx, y + dy, z + dz) == "air":
-                client.place((x + dx, y + dy, z + dz), key)
-                print(f"placed {key} at {x + dx},{y + dy},{z + dz}")
-                return
-        sys.exit("no cell near the player is empty")
+        client.log_in(url.netloc)
+        while True:
+            with contextlib.suppress(Welcomed):
+                return print("placed {} at {},{},{}".format(key, *client.place(key)))
 
 
 if __name__ == "__main__":

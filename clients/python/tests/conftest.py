@@ -2,9 +2,12 @@ import itertools
 from collections.abc import AsyncIterator, Iterator
 
 import pytest
+from aioquic.asyncio import serve
+from aioquic.quic.configuration import QuicConfiguration
 from daemon import PATIENCE_SECONDS, Daemon
+from impostor import Server
 
-from worldd_client import Api, Client
+from worldd_client import Api, Client, Endpoint
 
 _worlds = itertools.count()
 
@@ -45,6 +48,36 @@ async def guest(daemon, world, api) -> AsyncIterator[Client]:
     async with player(daemon.data, world=world, name="guest") as client:
         await client.wait_for_view()
         yield client
+
+
+@pytest.fixture
+async def impostor(daemon):
+    """Its endpoint, and its connections so far. It borrows the test daemon's certificate."""
+    configuration = QuicConfiguration(
+        is_client=False, alpn_protocols=["worldd/1"], max_datagram_frame_size=9999
+    )
+    configuration.load_cert_chain(daemon.data / "certificate.pem")
+    peers = []
+
+    def accept(*args, **options):
+        peers.append(Server(*args, **options))
+        return peers[-1]
+
+    server = await serve("127.0.0.1", 0, configuration=configuration, create_protocol=accept)
+    port = server._transport.get_extra_info("sockname")[1]
+    yield (
+        Endpoint(f"127.0.0.1:{port}", daemon.endpoint.cert_sha256, admin_token="secret"),
+        peers,
+        configuration,
+    )
+    server.close()
+
+
+@pytest.fixture
+async def pair(impostor):
+    endpoint, peers, _ = impostor
+    async with player(endpoint) as client:
+        yield client, peers[0]
 
 
 def fill(low, high, pattern) -> dict:

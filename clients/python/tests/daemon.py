@@ -16,20 +16,32 @@ PATIENCE_SECONDS = 90
 
 
 class Daemon:
-    """It serves a data folder of its own, on free loopback ports. `example` names a game to run instead."""
+    """It serves a data folder of its own, on free loopback ports.
 
-    def __init__(self, folder: Path, config: str = "", generator: str = "flat", example: str = "") -> None:
+    `game` is a game's folder, and `example` names a Rust program to run instead.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        config: str = "",
+        generator: str = "flat",
+        example: str = "",
+        game: Path | None = None,
+    ) -> None:
         self.data = folder / "data"
         self._log = folder / "log"
         self._config = folder / "worldd.toml"
         self._config.write_text(f'world.generator = "{generator}"\n{config}')
-        self._example = example
+        self._example, self._game = example, game
         self.start()
 
     def start(self) -> None:
         (self.data / "endpoint.json").unlink(missing_ok=True)
         command: list[str | Path] = [BINARY, "serve", "--data", self.data, "--config", self._config]
         command += ["--listen", "127.0.0.1:0", "--http", "127.0.0.1:0"]
+        if self._game:
+            command += ["--game", self._game]
         if self._example:
             command = [BINARY.parent / "examples" / self._example, self.data, self._config]
         if not Path(command[0]).exists():

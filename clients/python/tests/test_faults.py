@@ -1,97 +1,25 @@
 """A server that misbehaves, over real QUIC on loopback."""
 
 import asyncio
+import math
 from dataclasses import replace
 
 import pytest
-from aioquic.asyncio import QuicConnectionProtocol, serve
-from aioquic.quic import events as quic
-from aioquic.quic.configuration import QuicConfiguration
 from conftest import player
 from cryptography.hazmat.primitives.asymmetric import ec
+from impostor import WELCOME, frame
 from vectors import new_session
 
-from worldd_client import Closed, Endpoint, ProtocolError, Refused, Transform, _connection, events
+from worldd_client import Closed, ProtocolError, Refused, Transform, _connection, events
 from worldd_client import _wire as wire
-from worldd_client._frames import decode, encode
+from worldd_client._frames import encode
 from worldd_client._space import transform_bytes
 from worldd_client._streams import MAX_WAITING_BYTES, Channel
-
-
-def frame(message, epoch=1) -> bytes:
-    return encode(epoch, message, wire.SERVER_MESSAGE)
 
 
 def unknown_frame() -> bytes:
     """Its message is the 200th of the union."""
     return encode(1, wire.Pong(id=1), (object,) * 199 + (wire.Pong,))
-
-
-PLACE = transform_bytes(Transform((1, 2, 3)))
-WELCOME = wire.Welcome(
-    **{"version": 1, "player": bytes(16), "node": 1, "transform": PLACE, "schemas": b"\0\0"},
-    **{"tick_rate": 60, "send_rate": 20, "max_pending_edits": 8},
-)
-
-
-class Server(QuicConnectionProtocol):
-    """It welcomes anyone at their first frame, and then does as the test says."""
-
-    def __init__(self, *args, **options):
-        super().__init__(*args, **options)
-        self.received = asyncio.Queue()
-        self.close_code = asyncio.get_running_loop().create_future()
-        self.is_greeted = False
-
-    def quic_event_received(self, event):
-        if isinstance(event, quic.ConnectionTerminated):
-            self.close_code.set_result(event.error_code)
-        elif isinstance(event, quic.StreamDataReceived) and event.end_stream:
-            self.close()
-        elif isinstance(event, quic.StreamDataReceived) and self.is_greeted:
-            self.received.put_nowait(decode(event.data, wire.CLIENT_MESSAGE)[1])
-        elif isinstance(event, quic.StreamDataReceived):
-            self.is_greeted = True
-            self.send(frame(WELCOME))
-
-    def send(self, data, *, opening=None, end=False):
-        stream = 0 if opening is None else self._quic.get_next_available_stream_id(is_unidirectional=True)
-        self._quic.send_stream_data(stream, data if opening is None else bytes([opening]) + data, end)
-        self.transmit()
-
-    def send_datagram(self, data):
-        self._quic.send_datagram_frame(data)
-        self.transmit()
-
-
-@pytest.fixture
-async def impostor(daemon):
-    """Its endpoint, and its connections so far. It borrows the test daemon's certificate."""
-    configuration = QuicConfiguration(
-        is_client=False, alpn_protocols=["worldd/1"], max_datagram_frame_size=9999
-    )
-    configuration.load_cert_chain(daemon.data / "certificate.pem")
-    peers = []
-
-    def accept(*args, **options):
-        peers.append(Server(*args, **options))
-        return peers[-1]
-
-    server = await serve("127.0.0.1", 0, configuration=configuration, create_protocol=accept)
-    port = server._transport.get_extra_info("sockname")[1]
-    yield (
-        Endpoint(f"127.0.0.1:{port}", daemon.endpoint.cert_sha256, admin_token="secret"),
-        peers,
-        configuration,
-    )
-    server.close()
-
-
-@pytest.fixture
-async def pair(impostor):
-    endpoint, peers, _ = impostor
-    async with player(endpoint) as client:
-        yield client, peers[0]
 
 
 VIEW = frame(wire.View(radius=1, unload=b""))
@@ -103,6 +31,9 @@ FAULTS = {
     "over 1048576 keys": lambda it: it.send(
         frame(wire.Blocks(first=1 << 20, keys=["a"])), opening=Channel.CHUNKS
     ),
+    "must have 16 bytes": lambda it: it.send(frame(wire.ChatLine(player=b"short", spans=[]))),
+    "must be finite": lambda it: it.send(frame(wire.Environment(day_seconds=math.inf))),
+    "64 hexadecimal": lambda it: it.send(frame(wire.GameInfo(name="game", content="../v1/game"))),
     "table does not have": lambda it: it.send(
         VIEW + frame(wire.Chunks(data=b"\0\0\0\1\2\0\x09")), opening=Channel.CHUNKS
     ),

@@ -1,51 +1,40 @@
 """The operator's HTTP API."""
 
+import hashlib
 import json
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, Literal, Self
-from urllib.parse import quote
+from datetime import UTC, datetime
+from typing import Any, Literal, Self
 
 from ._endpoint import Server, locate
-from ._errors import Closed, HttpError, ProtocolError
+from ._errors import ProtocolError
+from ._http import Http, Json, given, parse_object, segment
 from ._json import Ops, op_list, plain
 from ._requests import EditResult
 from ._space import Point, to_box, to_cell
+from ._storage import Storage
 
-if TYPE_CHECKING:
-    import httpx
-
-Json = dict[str, Any]
 Box = tuple[Point, Point]
-
-_CONNECT_SECONDS = 10
+Players = str | Iterable[str]
+"""One or several, each by their id or by their name."""
+Moment = datetime | str
+"""A time, or a while ago such as "2h". A `datetime` with no zone is local time."""
 
 
 class Api:
-    """One world's part of the HTTP API, which needs no player and no view. `async with` closes it.
+    """The HTTP API, which needs no player and no view. `async with` closes it.
 
-    `server` is the data folder of a daemon on this machine, or an `Endpoint` with `http` and `admin_token`.
-    A call waits as long as the work takes, so bound it with `asyncio.timeout`. An edit that is repeated with
-    the same `key` gets its first answer.
+    `server` is the data folder of a daemon on this machine, or an `Endpoint` with `http`, and for all but
+    assets with `admin_token`. Calls about a world are about `world`. A call waits as long as the work takes,
+    so bound it with `asyncio.timeout`. An edit that is repeated with the same `key` gets its first answer.
     """
 
     def __init__(self, server: Server, world: str = "main") -> None:
-        # It takes a tenth of a second, which a bot that never calls the API is spared.
-        import httpx
-
-        endpoint = locate(server)
-        if not endpoint.http or not endpoint.admin_token:
-            raise ValueError("the HTTP API needs an endpoint with http and admin_token")
-        self._world = f"/v1/worlds/{quote(world, safe='')}"
-        self._http = httpx.AsyncClient(
-            base_url=endpoint.http,
-            headers={"authorization": f"Bearer {endpoint.admin_token}"},
-            timeout=httpx.Timeout(None, connect=_CONNECT_SECONDS),
-            # A proxy from the environment would be shown the token.
-            trust_env=False,
-        )
+        self._world = world
+        self._http = Http(locate(server))
 
     async def close(self) -> None:
-        await self._http.aclose()
+        await self._http.close()
 
     async def __aenter__(self) -> Self:
         return self
@@ -142,13 +131,121 @@ class Api:
 
     async def tile(self, hash: str) -> bytes:
         """A PNG of the picture that a `Quad` names."""
-        return await self.request("GET", f"/v1/tiles/{quote(hash, safe='')}")
+        return await self.request("GET", f"/v1/tiles/{segment(hash)}")
 
     async def pregen(self, corner: Point, opposite: Point) -> Json:
         return await self._json("POST", "pregen", _body(corner, opposite))
 
     async def verify(self) -> Json:
         return await self._json("GET", "verify")
+
+    async def fork(self, name: str) -> Json:
+        """Makes a lasting copy of the world, and returns its room."""
+        return await self._json("POST", "fork", {"name": name})
+
+    async def delete(self) -> None:
+        """Deletes the world."""
+        await self.request("DELETE", "")
+
+    async def snapshot(self) -> bytes:
+        """The world's room as it is now, for `restore`."""
+        return await self.request("GET", "snapshot")
+
+    async def restore(self, name: str, snapshot: bytes) -> Json:
+        """Makes a new world of a snapshot, and returns its room."""
+        return await self._json("PUT", f"/v1/worlds/{segment(name)}/snapshot", snapshot)
+
+    async def rooms(self) -> list[Json]:
+        return list((await self._json("GET", "/v1/rooms"))["rooms"])
+
+    async def create_room(self, kind: str, *, name: str | None = None, options: Json | None = None) -> Json:
+        """Makes a throw-away room of one of the game's kinds, or as a fork of a world."""
+        return await self._json("POST", "/v1/rooms", {"kind": kind, "name": name, "options": options})
+
+    async def lock_room(self, room: str, locked: bool = True) -> Json:
+        """Keeps matchmaking and guests out of a room, or lets them in again."""
+        return await self._json("PUT", f"/v1/rooms/{segment(room)}/lock", {"locked": locked})
+
+    async def stop_room(self, room: str) -> None:
+        """Ends a throw-away room, or closes a world until it is next needed."""
+        await self.request("POST", f"/v1/rooms/{segment(room)}/stop")
+
+    async def move(self, players: Players, room: str, *, data: Any = None) -> Json:
+        """Moves connected players to a room, all or none, and returns it. Its scripts get `data`."""
+        body = {"players": _players(players), "data": data}
+        return await self._json("POST", f"/v1/rooms/{segment(room)}/players", body)
+
+    async def match(
+        self, players: Players, kind: str, *, options: Json | None = None, data: Any = None
+    ) -> Json:
+        """Moves them to the fullest room of a kind that has space and those options, or to a new one."""
+        body = {"players": _players(players), "kind": kind, "options": options, "data": data}
+        return await self._json("POST", "/v1/match", body)
+
+    async def leave(self, player: str, *, data: Any = None) -> Json:
+        """Sends a player back to the game's start, and returns that room."""
+        return await self._json("POST", f"/v1/players/{segment(player)}/leave", {"data": data})
+
+    async def kick(self, player: str, reason: str | None = None) -> None:
+        await self.request("POST", f"/v1/players/{segment(player)}/kick", {"reason": reason})
+
+    def storage(self, player: str | None = None) -> Storage:
+        """The stored values of a player, by their id, or else those of the game."""
+        return Storage(self._http, player)
+
+    async def analytics(
+        self,
+        *,
+        since: Moment | None = None,
+        until: Moment | None = None,
+        name: str | None = None,
+        by: str | None = None,
+    ) -> Json:
+        """The `funnels` and `totals` of what scripts have recorded, grouped `by` one breakdown field."""
+        return await self._json("GET", "/v1/analytics", name=name, by=by, **_period(since, until))
+
+    async def export_analytics(
+        self,
+        format: Literal["jsonl", "csv"],
+        *,
+        since: Moment | None = None,
+        until: Moment | None = None,
+        name: str | None = None,
+    ) -> bytes:
+        """A file of the single events."""
+        return await self.request(
+            "GET", "/v1/analytics/events", query={"format": format, "name": name, **_period(since, until)}
+        )
+
+    async def game(self) -> Json:
+        """The `name`, `hash` and `content` of the live game, and the hashes of the `previous` ones."""
+        return await self._json("GET", "/v1/game")
+
+    async def try_game(self, packed: bytes, world: str | None = None) -> Json:
+        """Runs a file from `worldd build` in a throw-away room, and returns that.
+
+        `world` is a world to fork or a kind of room, and by default where that game starts.
+        """
+        return await self._json("POST", "/v1/game/try", packed, world=world)
+
+    async def deploy_game(self, packed: bytes) -> Json:
+        """Makes a file from `worldd build` the live game."""
+        return await self._json("PUT", "/v1/game", packed)
+
+    async def rollback_game(self) -> Json:
+        return await self._json("POST", "/v1/game/rollback")
+
+    async def assets(self, content: str) -> dict[str, str]:
+        """The hash of each of a game's assets by its path, for the `content` of a `GameInfo`."""
+        return dict(parse_object(await self.asset(content))["assets"])
+
+    async def asset(self, hash: str) -> bytes:
+        """The file that has a SHA-256."""
+        data = await self.request("GET", f"/content/{segment(hash)}")
+        # These may come from any cache on the way.
+        if (found := hashlib.sha256(data).hexdigest()) != hash.lower():
+            raise ProtocolError(f"the asset {hash} came with the hash {found}")
+        return data
 
     async def request(
         self,
@@ -160,33 +257,19 @@ class Api:
         key: str | None = None,
     ) -> bytes:
         """The body of any route's answer. A path with no slash at its start is under the world."""
-        import httpx
-
         if not path.startswith("/"):
-            path = f"{self._world}/{path}".removesuffix("/")
+            path = f"/v1/worlds/{segment(self._world)}/{path}".removesuffix("/")
         if isinstance(body, Mapping):
-            body = json.dumps(_given(body), default=plain).encode()
-        headers = _given({"idempotency-key": key})
-        try:
-            answer = await self._http.request(
-                method, path, content=body, params=_given(query or {}), headers=headers
-            )
-        except httpx.RequestError as error:
-            raise Closed("network", f"no answer from {self._http.base_url}: {error!r}") from error
-        if not answer.is_success:
-            raise _failure(answer)
+            body = json.dumps(given(body), default=plain).encode()
+        answer = await self._http.call(method, path, body, query=query, headers={"idempotency-key": key})
         return answer.content
 
     async def _json(self, method: str, path: str, body: Json | bytes | None = None, **query: Any) -> Json:
-        return _parse(await self.request(method, path, body, query=query))
+        return parse_object(await self.request(method, path, body, query=query))
 
     async def _edit(self, path: str, body: Json | None, key: str | None) -> EditResult:
-        answer = _parse(await self.request("POST", path, body, key=key))
+        answer = parse_object(await self.request("POST", path, body, key=key))
         return EditResult(answer["edit"], answer["changed"], answer["skipped"])
-
-
-def _given(fields: Mapping[str, Any]) -> Json:
-    return {name: value for name, value in fields.items() if value is not None}
 
 
 def _text(cell: Point) -> str:
@@ -201,16 +284,13 @@ def _query(corner: Point, opposite: Point) -> Json:
     return {name: _text(cell) for name, cell in _body(corner, opposite).items()}
 
 
-def _parse(body: bytes) -> Json:
-    try:
-        return {**json.loads(body)}
-    except (ValueError, TypeError):
-        raise ProtocolError(f"an answer is not a JSON object: {body[:60]!r}") from None
+def _players(players: Players) -> list[str]:
+    return [players] if isinstance(players, str) else list(players)
 
 
-def _failure(answer: "httpx.Response") -> HttpError:
-    try:
-        error = answer.json()["error"]
-        return HttpError(error["code"], error["message"], answer.status_code)
-    except (ValueError, KeyError, TypeError):
-        return HttpError(str(answer.status_code), answer.reason_phrase, answer.status_code)
+def _period(since: Moment | None, until: Moment | None) -> Json:
+    ends = given({"since": since, "until": until})
+    return {
+        name: it if isinstance(it, str) else f"{it.astimezone(UTC):%Y-%m-%dT%H:%M:%S.%fZ}"
+        for name, it in ends.items()
+    }

@@ -1,6 +1,7 @@
 """A player in a world."""
 
 import asyncio
+import contextlib
 import json
 import math
 import numbers
@@ -8,20 +9,22 @@ from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from typing import Any, Literal, Self, TypeVar, overload
 
 from . import _wire as wire
+from ._chat import Completions, checked_text
 from ._connection import Connection, Events
 from ._endpoint import Identity, Server
-from ._errors import NotLoaded, Refused
+from ._environment import Environment
+from ._errors import Closed, NotLoaded, Refused
 from ._game import command_message, write_message
 from ._json import Ops, op_list, plain
 from ._node import Node
 from ._pilot import Pilot
 from ._requests import EditResult
-from ._session import DATAGRAMS, DEFINITIONS, LIGHT, VERSION, Rules
+from ._session import DATAGRAMS, DEFINITIONS, LIGHT, VERSION, Epoch, GameInfo, Rules
 from ._space import Point, Transform, Vec3, to_box, to_cell, to_point, transform_bytes, upright
 from ._view import MAX_VIEW_RADIUS
 from ._walker import Body, WalkCommand
 from ._world import World
-from .events import Event
+from .events import Event, ScriptFault
 
 Face = Literal["west", "east", "down", "up", "north", "south"]
 
@@ -32,8 +35,9 @@ _E = TypeVar("_E", bound=Event)
 class Client:
     """A player in a world. `async with` connects and closes it, and in between it runs in the background.
 
-    `server` is an `Endpoint`, or the data folder of a daemon on this machine. An `operator` logs in with its
-    admin token. A `view_radius` of 0 is the server's largest. After a lost connection the client tries for
+    `server` is an `Endpoint`, or the data folder of a daemon on this machine. `world` is a room, a kind of
+    room to be matched into, or empty for the game's start. An `operator` logs in with the admin token. A
+    `view_radius` of 0 is the server's largest. After a lost connection the client tries for
     `reconnect_seconds` to get another.
     """
 
@@ -42,7 +46,7 @@ class Client:
         server: Server,
         *,
         name: str = "",
-        world: str = "main",
+        world: str = "",
         identity: Identity | None = None,
         operator: bool = False,
         view_radius: int = 0,
@@ -103,6 +107,26 @@ class Client:
         return self._session.rules
 
     @property
+    def room(self) -> str:
+        """The name of the room that the player is in, or was in last. It is empty before the first."""
+        return self._session.room or ""
+
+    @property
+    def environment(self) -> Environment:
+        """The room's sky, with the time of day as of this moment."""
+        return self._session.environment()
+
+    @property
+    def game(self) -> GameInfo | None:
+        """The room's game, if it has one. It comes just after the login."""
+        return self._session.game
+
+    @property
+    def script_fault(self) -> ScriptFault | None:
+        """The last error in the game, until a reload succeeds or the player is welcomed anew."""
+        return self._session.script_fault
+
+    @property
     def world(self) -> World:
         return self._session.world
 
@@ -158,10 +182,13 @@ class Client:
 
     async def ping(self) -> float:
         """The seconds until the server's next tick has answered."""
-        epoch, loop = await self._connection.playing(), asyncio.get_running_loop()
-        start = loop.time()
-        await self._connection.ping(epoch)
-        return loop.time() - start
+        loop = asyncio.get_running_loop()
+        while True:
+            epoch, start = await self._connection.playing(), loop.time()
+            # A Welcome voids a ping, though the connection is sound.
+            with contextlib.suppress(Refused):
+                await self._connection.ping(epoch)
+                return loop.time() - start
 
     async def walk(self, command: WalkCommand, seconds: float) -> None:
         """Holds a command for some time, and returns when its last step is sent. Walks take turns."""
@@ -186,9 +213,10 @@ class Client:
             raise ValueError("a yaw and a pitch must be finite")
         pitch = min(max(pitch, -math.pi / 2), math.pi / 2)
         message = wire.TeleportRequest(transform=transform_bytes(upright(to_point(point), yaw, pitch)))
+        stay = self._session.stay
         async with self._asking:
             await self._pilot.let_steps_end()
-            epoch = await self._connection.playing()
+            epoch = await self._connection.playing(stay)
             epoch.teleports_asked += 1
             self._session.send(message)
             await self._connection.answer(epoch, lambda: epoch.teleports_answered >= epoch.teleports_asked)
@@ -258,14 +286,32 @@ class Client:
     async def redo(self) -> EditResult:
         return await self._request(wire.Redo())
 
+    async def say(self, text: str) -> None:
+        """Says something to the room, or runs a command such as "/join arena".
+
+        Any answer or refusal comes as a `ChatLine` event.
+        """
+        message = wire.Say(text=checked_text(text))
+        await self._connection.post(lambda: message)
+
+    async def complete(self, text: str) -> Completions:
+        """Asks how the last word of a slash command can go on."""
+        checked_text(text)
+        while True:
+            # A Welcome voids the question, and asking again does no harm.
+            epoch = await self._connection.playing()
+            with contextlib.suppress(Closed, Refused):
+                return await self._complete(epoch, text)
+
     async def send(self, name: str, value: Any = None) -> None:
         """Sends a command to the game. If the server refuses it, there is a `CommandRefused` event."""
         await self._connection.post(lambda: command_message(self.world, name, value))
 
     async def write(self, node: Node | int, trait: str, field: str, value: Any) -> None:
         """Writes a field of a node. It returns once the mirror has the value, or raises `Refused`."""
+        stay = self._session.stay
         async with self._asking:
-            epoch = await self._connection.playing()
+            epoch = await self._connection.playing(stay)
             message, nodes = write_message(self.world, _id(node), trait, field, value), self.world._nodes
             if nodes.written < epoch.writes:
                 # The refusal of a write that nobody waits for any more must not pass for this one's.
@@ -276,6 +322,15 @@ class Client:
             await self._connection.answer(epoch, lambda: nodes.written >= epoch.writes)
             if epoch.write_refusal:
                 raise epoch.write_refusal
+
+    async def _complete(self, epoch: Epoch, text: str) -> Completions:
+        id = epoch.completions_asked = epoch.completions_asked + 1
+        epoch.completions[id] = None
+        try:
+            self._session.send(wire.Complete(id=id, text=text))
+            return await self._connection.answer(epoch, lambda: epoch.completions[id])
+        finally:
+            del epoch.completions[id]
 
     async def _request(self, message: object, tell: Callable[[int, int], object] | None = None) -> EditResult:
         if self._connection.failure:

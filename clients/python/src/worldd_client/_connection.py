@@ -11,7 +11,7 @@ from weakref import WeakSet
 from . import _wire as wire
 from . import events
 from ._endpoint import Identity, Server, locate
-from ._errors import Closed
+from ._errors import Closed, Refused, left_room
 from ._link import Link
 from ._session import Epoch, Session
 
@@ -98,21 +98,24 @@ class Connection:
         finally:
             del self._waiters[future]
 
-    async def playing(self) -> Epoch:
-        """Waits out a reconnect."""
+    async def playing(self, stay: int | None = None) -> Epoch:
+        """Waits out a reconnect. A call that is meant for one room gives the `stay` in which it was made."""
         while self.failure or not self.session.epoch:
             await self.until(lambda: not self.failure and self.session.epoch)
+        if stay not in (None, self.session.stay):
+            raise left_room()
         return self.session.epoch
 
-    async def answer(self, epoch: Epoch, condition: Callable[[], object]) -> None:
+    async def answer(self, epoch: Epoch, condition: Callable[[], _T | None]) -> _T:
         """Waits for what only this epoch can bring."""
         self.flush()
         link = self._link
         await self.until(lambda: condition() or self.session.epoch is not epoch)
-        if not condition():
-            if link and link.ended.done():
-                raise link.ended.result()
-            raise Closed("network", "the server welcomed the player anew before it answered")
+        if result := condition():
+            return result
+        if link and link.ended.done():
+            raise link.ended.result()
+        raise Refused("cancelled", "the server welcomed the player anew before it answered")
 
     async def ping(self, epoch: Epoch) -> None:
         """Returns once the server has handled all that was sent, and its refusals have come."""
@@ -125,8 +128,9 @@ class Connection:
 
         A loop of these would otherwise never let the event loop turn, and fill the memory.
         """
-        while (epoch := await self.playing()).unconfirmed_bytes > MAX_UNCONFIRMED_BYTES:
-            with contextlib.suppress(Closed):
+        stay = self.session.stay
+        while (epoch := await self.playing(stay)).unconfirmed_bytes > MAX_UNCONFIRMED_BYTES:
+            with contextlib.suppress(Closed, Refused):
                 await self.ping(epoch)
             epoch.unconfirmed_bytes = 0
         before = len(self.session.outgoing)

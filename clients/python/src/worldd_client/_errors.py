@@ -24,13 +24,16 @@ class _Coded(Error):
 class Closed(_Coded):
     """There is no connection.
 
-    `code` is one of the server's, such as "denied", "no_world" or "stopping". It is "network" if the server
+    `code` is one of the server's, such as "denied", "no_world" or "kicked". It is "network" if the server
     can't be reached, and "certificate" if its certificate is not the pinned one.
     """
 
 
 class Refused(_Coded):
-    """The server refused a request, and nothing has changed. `code` is "reach", "rate" or the like."""
+    """The server refused a request, and nothing has changed. `code` is "reach", "rate" or the like.
+
+    It is "cancelled" for a call that a change of rooms cut short, which may have had its effect there.
+    """
 
 
 class HttpError(_Coded):
@@ -48,6 +51,10 @@ class NotLoaded(Error):
 
 class Stuck(Error):
     """`Client.walk_to` did not get there."""
+
+
+def left_room() -> Refused:
+    return Refused("cancelled", "the player has left that room")
 
 
 def code_name(names: tuple[str, ...], number: int) -> str:

@@ -21,6 +21,8 @@ ALPN = "worldd/1"
 _CONTROL_STREAM = 0
 _IDLE_SECONDS = 15
 _LINGER_SECONDS = 1
+# A closing server may take a second to deliver its last answers, before it gives its reason.
+_REASON_SECONDS = 3
 
 
 class Link(QuicConnectionProtocol):
@@ -130,9 +132,11 @@ class Link(QuicConnectionProtocol):
                 self._read(event.stream_id, event.data, event.end_stream)
             case quic.StreamReset() if self._channels.get(event.stream_id) is not None:
                 self._end_soon(Closed("network", "the server gave up a stream"))
-            case quic.StopSendingReceived():
+            case quic.StopSendingReceived(error_code=code):
                 self._is_heard = False
-                self._end_soon(Closed("network", "the server stopped reading"))
+                # The close itself may be lost, and a player who was kicked must not come back.
+                name = code_name(CLOSE_CODE, code) if code else "network"
+                self._end_soon(Closed(name, "the server stopped reading"))
 
     def _read(self, stream: int, data: bytes, is_last: bool) -> None:
         if data and stream not in self._channels:
@@ -150,4 +154,4 @@ class Link(QuicConnectionProtocol):
             if not self._quic.is_closing():
                 self.end(cause)
 
-        asyncio.get_running_loop().call_later(_LINGER_SECONDS, end)
+        asyncio.get_running_loop().call_later(_REASON_SECONDS, end)

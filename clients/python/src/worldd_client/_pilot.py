@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 from dataclasses import replace
 
 from ._connection import Connection
-from ._errors import Closed, Error, Stuck
+from ._errors import Closed, Error, Refused, Stuck
 from ._session import Epoch
 from ._space import Vec3, add, upright
 from ._walker import STEPS_PER_SECOND, Body, WalkCommand
@@ -35,6 +35,8 @@ class Pilot:
         self._turns = asyncio.Lock()
         self._settler: asyncio.Task[None] | None = None
         self._due = 0.0
+        # That of the walk under way, which must not go on in another room.
+        self._stay = 0
 
     async def walk(self, command: WalkCommand, seconds: float) -> None:
         async with self._control():
@@ -50,11 +52,11 @@ class Pilot:
         async with self._control():
             while True:
                 await self._connection.until(lambda: self._session.epoch and self._session.world.player)
-                epoch = await self._connection.playing()
+                epoch = await self._connection.playing(self._stay)
                 if not self._session.rules.trusted_moves:
                     return await self._steer(goal, sprint, fly)
-                # After a reconnect it starts again, from where the server has the player.
-                with contextlib.suppress(Closed):
+                # After a Welcome it starts again, from where the server has the player.
+                with contextlib.suppress(Closed, Refused):
                     if await self._glide(epoch, goal, sprint):
                         return
 
@@ -77,8 +79,10 @@ class Pilot:
 
     @contextlib.asynccontextmanager
     async def _control(self) -> AsyncIterator[None]:
+        stay = self._session.stay
         async with self._turns:
             await self.stop()
+            self._stay = stay
             try:
                 yield
             finally:
@@ -97,9 +101,11 @@ class Pilot:
         if self._due < now - _MAX_LATE_SECONDS:
             self._due = now
         await asyncio.sleep(self._due - now)
-        while len((epoch := await self._connection.playing()).unexecuted) + _BATCH > _MAX_UNEXECUTED:
+        while True:
+            epoch = await self._connection.playing(self._stay)
+            if self._has_room():
+                return epoch
             await self._connection.until(self._has_room)
-        return epoch
 
     def _has_room(self) -> bool:
         return not self._session.epoch or len(self._session.epoch.unexecuted) + _BATCH <= _MAX_UNEXECUTED

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from . import _wire as wire
-from ._errors import Refused, code_name
+from ._errors import Refused, code_name, left_room
 from ._frames import MAX_CLIENT_FRAME_BYTES, encode
 
 
@@ -44,7 +44,10 @@ class Requests:
         self._unseen: list[tuple[int, Request, EditResult]] = []
         # How many may be unanswered, which is none without a connection.
         self._window = 0
-        self._held = self._in_hand = "air"
+        self._held = "air"
+        # What the server has in the hand, or `None` if that is not known.
+        self._in_hand: str | None = "air"
+        self._has_held = False
 
     def add(self, message: Any, on_progress: Callable[[int, int], object] | None = None) -> Request:
         # The server takes an id that this player has used for a repeat, and applies nothing. So ids follow
@@ -58,7 +61,7 @@ class Requests:
 
     def hold(self, block: str) -> None:
         check_size(wire.Hold(block=block))
-        self._held = block
+        self._held, self._has_held = block, True
         self._send_more()
 
     def cancel(self, request: Request) -> None:
@@ -70,8 +73,15 @@ class Requests:
         """The epoch has ended. All that has no answer goes again in the next, under the same id."""
         self._unsent.extendleft(reversed(self._unanswered.values()))
         self._unanswered.clear()
-        self._window, self._in_hand = 0, "air"
+        # A rebuilt room keeps the block of the last Hold that it did not drop.
+        self._window, self._in_hand = 0, None if self._has_held else "air"
         self.seen(1 << 64)
+
+    def abandon(self) -> None:
+        """The player is in another room, where these would change the wrong blocks."""
+        self.pause()
+        while self._unsent:
+            self._unsent.popleft().outcome = left_room()
 
     def resume(self, window: int) -> None:
         self.pause()

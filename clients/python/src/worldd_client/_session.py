@@ -1,13 +1,16 @@
 """The client as a state machine, with no sockets: bytes go in, and frames and events come out."""
 
 import math
+import time
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from . import _wire as wire
 from . import events
+from ._chat import Completions, read_line
 from ._endpoint import Identity
+from ._environment import Environment, advanced, read_environment
 from ._errors import ProtocolError, Refused
 from ._frames import encode
 from ._grid import Emit
@@ -45,6 +48,15 @@ class Rules:
     lowest: float = -math.inf
 
 
+@dataclass(frozen=True, slots=True)
+class GameInfo:
+    """The game that a room runs."""
+
+    name: str
+    content: str
+    """The hash of the index of its assets, for `Api.assets`."""
+
+
 class Epoch:
     """What the client counts from one `Welcome` to the next."""
 
@@ -65,6 +77,9 @@ class Epoch:
         """Of commands, which have no answer to show that the server has read them."""
         self.pings = 0
         self.pong = 0
+        self.completions_asked = 0
+        self.completions: dict[int, Completions | None] = {}
+        """By id, those that somebody waits for."""
 
 
 class Session:
@@ -77,6 +92,11 @@ class Session:
         self.body = Body(Transform())
         self.epoch: Epoch | None = None
         """`None` while the player is not in a world."""
+        self.room: str | None = None
+        self.stay = 0
+        """How often the player has changed rooms. A call belongs to the stay in which it was made."""
+        self.game: GameInfo | None = None
+        self.script_fault: events.ScriptFault | None = None
         self.requests = Requests(self.send)
         self.streams = Streams()
         self.outgoing = bytearray()
@@ -85,6 +105,7 @@ class Session:
         self._emit = emit
         self._binding = b""
         self._told_radius = 0
+        self._set_environment(Environment())
 
     def start(self, binding: bytes) -> None:
         """Begins the login on a new connection."""
@@ -116,6 +137,9 @@ class Session:
             self._told_radius = self.hello.view_radius
             self.send(wire.SetViewRadius(radius=self._told_radius))
 
+    def environment(self) -> Environment:
+        return advanced(self._environment, time.monotonic() - self._environment_since)
+
     def has_view(self) -> bool:
         """Whether every chunk of the view from where the player is has come."""
         view, player, most = self.world._view, self.world.player, self.rules.max_view_radius
@@ -143,10 +167,17 @@ class Session:
         names = (name for name in Rules.__match_args__ if hasattr(welcome, name))
         self.rules = Rules(**{name: getattr(welcome, name) for name in names})
         self.epoch = Epoch()
+        self.game = self.script_fault = None
+        self._set_environment(Environment())
         self._put(start)
         self.tell_view_radius()
-        self.requests.resume(welcome.max_pending_edits)
         self._emit(events.Connected())
+        previous, self.room = self.room, welcome.room or ""
+        if previous is not None and previous != self.room:
+            self.stay += 1
+            self.requests.abandon()
+            self._emit(events.RoomChanged(self.room, previous))
+        self.requests.resume(welcome.max_pending_edits)
 
     def _handle(self, message: object, epoch: Epoch) -> None:
         world = self.world
@@ -190,6 +221,23 @@ class Session:
                 raise ProtocolError("a tile was not asked for")
             case wire.Pong():
                 epoch.pong = message.id
+            case wire.ChatLine():
+                self._emit(read_line(message))
+            case wire.Completions() if message.id in epoch.completions:
+                epoch.completions[message.id] = Completions(tuple(message.options), message.usage or "")
+            case wire.Environment():
+                self._set_environment(read_environment(message))
+            case wire.GameInfo():
+                self.game = GameInfo(message.name, message.content)
+            case wire.ScriptFault(message=str(text)) if text:
+                file, line, stack = message.file or "", message.line or None, message.stack or ""
+                self.script_fault = events.ScriptFault(file, line, text, stack)
+                self._emit(self.script_fault)
+            case wire.ScriptFault():
+                self.script_fault = None
+
+    def _set_environment(self, environment: Environment) -> None:
+        self._environment, self._environment_since = environment, time.monotonic()
 
     def _command(self, index: int) -> CommandSchema:
         if index >= len(self.world.schemas.commands):

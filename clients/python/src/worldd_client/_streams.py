@@ -15,6 +15,7 @@ MAX_WAITING_BYTES = 32 << 20
 
 _WORD = r"[a-z0-9_.:/+-]+"
 _KEY = re.compile(rf"(?=.{{1,512}}$){_WORD}(\[{_WORD}={_WORD}(,{_WORD}={_WORD})*\])?")
+_SHA256 = re.compile(r"[0-9a-fA-F]{64}")
 
 
 class Channel(enum.IntEnum):
@@ -121,4 +122,12 @@ def _fault(message: object) -> str | None:
             return "there must be one definition for each block key"
         case wire.Blocks(keys=keys) if not all(map(_KEY.fullmatch, keys)):
             return "a block's key is malformed"
+        case wire.ChatLine(player=bytes(player)) if len(player) not in (0, 16):
+            return "a player's id must have 16 bytes"
+        case wire.Environment() as it if not all(
+            map(math.isfinite, (it.time, it.day_seconds, it.fog_distance, it.sun_bearing))
+        ):
+            return "an environment's numbers must be finite"
+        case wire.GameInfo(content=content) if not _SHA256.fullmatch(content):
+            return "a game's content must be 64 hexadecimal digits"
     return None

@@ -143,6 +143,17 @@ class Ping:
 
 
 @dataclass(slots=True, kw_only=True)
+class Say:
+    text: str
+
+
+@dataclass(slots=True, kw_only=True)
+class Complete:
+    id: int = 0
+    text: str
+
+
+@dataclass(slots=True, kw_only=True)
 class Challenge:
     nonce: bytes
 
@@ -168,6 +179,7 @@ class Welcome:
     ambient: int | None = None
     trusted_moves: bool = False
     is_operator: bool = False
+    room: str | None = None
 
 
 @dataclass(slots=True, kw_only=True)
@@ -315,6 +327,55 @@ class Pong:
     id: int = 0
 
 
+@dataclass(slots=True, kw_only=True)
+class Span:
+    text: str
+    color: tuple[Any, ...] | None = None
+    bold: bool = False
+    italic: bool = False
+
+
+@dataclass(slots=True, kw_only=True)
+class ChatLine:
+    kind: int = 0
+    player: bytes | None = None
+    name: str | None = None
+    to: str | None = None
+    spans: list[Span]
+
+
+@dataclass(slots=True, kw_only=True)
+class Completions:
+    id: int = 0
+    options: list[str]
+    usage: str | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class Environment:
+    time: float = 0.0
+    day_seconds: float = 0.0
+    sky: tuple[Any, ...] | None = None
+    fog: tuple[Any, ...] | None = None
+    fog_distance: float = 0.0
+    sun: tuple[Any, ...] | None = None
+    sun_bearing: float = 0.0
+
+
+@dataclass(slots=True, kw_only=True)
+class GameInfo:
+    name: str
+    content: str
+
+
+@dataclass(slots=True, kw_only=True)
+class ScriptFault:
+    file: str | None = None
+    line: int = 0
+    message: str | None = None
+    stack: str | None = None
+
+
 CLOSE_CODE: tuple[str, ...] = (
     "goodbye",
     "protocol",
@@ -326,6 +387,7 @@ CLOSE_CODE: tuple[str, ...] = (
     "stopping",
     "timeout",
     "failed",
+    "kicked",
 )
 
 REFUSAL_CODE: tuple[str, ...] = (
@@ -372,6 +434,14 @@ HIDING: tuple[str, ...] = (
     "all",
 )
 
+CHAT_KIND: tuple[str, ...] = (
+    "notice",
+    "room",
+    "team",
+    "private",
+    "error",
+)
+
 CLIENT_MESSAGE: tuple[type[Any], ...] = (
     Hello,
     Proof,
@@ -393,6 +463,8 @@ CLIENT_MESSAGE: tuple[type[Any], ...] = (
     Write,
     Command,
     Ping,
+    Say,
+    Complete,
 )
 
 SERVER_MESSAGE: tuple[type[Any], ...] = (
@@ -414,6 +486,11 @@ SERVER_MESSAGE: tuple[type[Any], ...] = (
     CommandRefused,
     Bounds,
     Pong,
+    ChatLine,
+    Completions,
+    Environment,
+    GameInfo,
+    ScriptFault,
 )
 
 # Each field's name, form, `struct` format or table, and default. A required one has `...`.
@@ -513,6 +590,13 @@ LAYOUTS: dict[type[Any], tuple[tuple[str, str, Any, Any], ...]] = {
     Ping: (
         ("id", "scalar", "<I", 0),
     ),
+    Say: (
+        ("text", "text", None, ...),
+    ),
+    Complete: (
+        ("id", "scalar", "<I", 0),
+        ("text", "text", None, ...),
+    ),
     Challenge: (
         ("nonce", "bytes", None, ...),
     ),
@@ -536,6 +620,7 @@ LAYOUTS: dict[type[Any], tuple[tuple[str, str, Any, Any], ...]] = {
         ("ambient", "scalar", "<B", None),
         ("trusted_moves", "scalar", "<?", False),
         ("is_operator", "scalar", "<?", False),
+        ("room", "text", None, None),
     ),
     Teleport: (
         ("id", "scalar", "<I", 0),
@@ -645,5 +730,42 @@ LAYOUTS: dict[type[Any], tuple[tuple[str, str, Any, Any], ...]] = {
     ),
     Pong: (
         ("id", "scalar", "<I", 0),
+    ),
+    Span: (
+        ("text", "text", None, ...),
+        ("color", "struct", "<BBB", None),
+        ("bold", "scalar", "<?", False),
+        ("italic", "scalar", "<?", False),
+    ),
+    ChatLine: (
+        ("kind", "scalar", "<B", 0),
+        ("player", "bytes", None, None),
+        ("name", "text", None, None),
+        ("to", "text", None, None),
+        ("spans", "tables", Span, ...),
+    ),
+    Completions: (
+        ("id", "scalar", "<I", 0),
+        ("options", "texts", None, ...),
+        ("usage", "text", None, None),
+    ),
+    Environment: (
+        ("time", "scalar", "<d", 0.0),
+        ("day_seconds", "scalar", "<d", 0.0),
+        ("sky", "struct", "<BBB", None),
+        ("fog", "struct", "<BBB", None),
+        ("fog_distance", "scalar", "<d", 0.0),
+        ("sun", "struct", "<BBB", None),
+        ("sun_bearing", "scalar", "<d", 0.0),
+    ),
+    GameInfo: (
+        ("name", "text", None, ...),
+        ("content", "text", None, ...),
+    ),
+    ScriptFault: (
+        ("file", "text", None, None),
+        ("line", "scalar", "<I", 0),
+        ("message", "text", None, None),
+        ("stack", "text", None, None),
     ),
 }

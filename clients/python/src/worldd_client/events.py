@@ -7,10 +7,12 @@ from ._errors import Closed, Refused
 from ._space import Cell, Transform
 
 if TYPE_CHECKING:
+    from ._chat import Span
     from ._node import Node
 
 __all__ = [
     "BlockChanged",
+    "ChatLine",
     "ChunkLoaded",
     "ChunkUnloaded",
     "Command",
@@ -24,6 +26,8 @@ __all__ = [
     "NodeChanged",
     "NodeMoved",
     "NodeRemoved",
+    "RoomChanged",
+    "ScriptFault",
     "Teleported",
 ]
 
@@ -35,7 +39,18 @@ class Event:
 
 @dataclass(frozen=True, slots=True)
 class Connected(Event):
-    """The server has welcomed the player. The mirror is empty, and fills again."""
+    """The server has welcomed the player, also to another room or to a rebuilt one.
+
+    The mirror is empty, and fills again.
+    """
+
+
+@dataclass(frozen=True, slots=True)
+class RoomChanged(Event):
+    """The `Connected` just before this was to another room than the last."""
+
+    room: str
+    previous: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,3 +149,32 @@ class Teleported(Event):
     """The server has put the player somewhere."""
 
     transform: Transform
+
+
+@dataclass(frozen=True, slots=True)
+class ChatLine(Event):
+    """A player, the game or a slash command has said something."""
+
+    kind: str
+    """One of "room", "team" and "private" from a player, and otherwise "notice" or "error"."""
+    spans: tuple["Span", ...]
+    player: str | None = None
+    """The sender's id, as in `Identity.player`."""
+    name: str = ""
+    """The sender's name."""
+    to: str = ""
+    """The name of a private line's recipient. Its sender gets the line too."""
+
+    @property
+    def text(self) -> str:
+        return "".join(span.text for span in self.spans)
+
+
+@dataclass(frozen=True, slots=True)
+class ScriptFault(Event):
+    """The game's scripts or files have an error. Operators are told, and under `worldd dev` everyone."""
+
+    file: str
+    line: int | None
+    message: str
+    stack: str
