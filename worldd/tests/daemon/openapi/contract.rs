@@ -59,6 +59,23 @@ impl Contract {
         operations.collect()
     }
 
+    /// Fails unless each operation of these tags has given each of its statuses that is no error.
+    #[track_caller]
+    pub fn assert_all_met(&self, is_meant: impl Fn(&str) -> bool) {
+        for (method, path, operation) in self.operations() {
+            let id = operation["operationId"].as_str().unwrap();
+            let statuses = entries(&operation["responses"]).map(|(status, _)| status.parse().unwrap());
+            for status in
+                statuses.filter(|status| *status < 400 && is_meant(operation["tags"][0].as_str().unwrap()))
+            {
+                assert!(
+                    self.met.contains(&(id.into(), status)),
+                    "no request here gets {status} from {method} {path}"
+                );
+            }
+        }
+    }
+
     /// Makes a request that must succeed.
     #[track_caller]
     pub fn ok(&mut self, line: &str, body: impl AsRef<[u8]>) -> Answer {
@@ -81,7 +98,8 @@ impl Contract {
         given.extend(
             query.split('&').filter_map(|pair| pair.split_once('=')).map(|(n, v)| ("query", n.into(), v)),
         );
-        let keys = self.headers.iter().filter(|(name, _)| *name == "Idempotency-Key");
+        let keys =
+            self.headers.iter().filter(|(name, _)| *name == "Idempotency-Key" || name.starts_with("If-"));
         given.extend(keys.map(|(name, value)| ("header", name.to_string(), value.as_str())));
 
         let mut answer = self.send(line, body.as_ref());
@@ -135,7 +153,7 @@ impl Contract {
                 .find(|listed| is(listed, parameter))
                 .ok_or(format!("no parameter {name}"))?["schema"];
             let typed = serde_json::from_str(text).ok().filter(|_| self.resolve(schema)["type"] != "string");
-            self.validate(schema, &typed.unwrap_or(json!(text)))?;
+            self.validate(schema, &typed.unwrap_or(json!(text.replace("%2F", "/"))))?;
         }
         let is_missing =
             |listed: &&Value| listed["required"] == true && !given.iter().any(|given| is(listed, given));
@@ -143,8 +161,8 @@ impl Contract {
             return Err(format!("{} is missing", missing["name"]));
         }
         match operation["requestBody"].get("content") {
+            _ if body.is_empty() && operation["requestBody"]["required"] != true => Ok(()),
             Some(content) => self.check_json(content, body),
-            None if body.is_empty() => Ok(()),
             None => Err("it takes no body".into()),
         }
     }
@@ -154,13 +172,16 @@ impl Contract {
             operation["responses"].get(answer.status.to_string()).ok_or("the status is not listed")?;
         let listed = self.resolve(listed);
         for (name, header) in entries(&listed["headers"]) {
-            self.check_json(&header["content"], answer.header(name).as_bytes())?;
+            match header.get("schema") {
+                Some(schema) => self.validate(schema, &json!(answer.header(name)))?,
+                None => self.check_json(&header["content"], answer.header(name).as_bytes())?,
+            }
         }
         let Some(content) = listed.get("content") else {
             return if answer.body.is_empty() { Ok(()) } else { Err("no body is listed".into()) };
         };
         let kind = answer.header("content-type").split(';').next().unwrap();
-        content.get(kind).ok_or(format!("the type {kind} is not listed"))?;
+        content.get(kind).or(content.get("*/*")).ok_or(format!("the type {kind} is not listed"))?;
         self.check_json(content, &answer.body)?;
         if answer.status < 400 {
             return Ok(());

@@ -1,4 +1,4 @@
-//! Real requests to every operation, and to every status that a healthy daemon gives.
+//! Real requests to every operation that needs no game, and to every status that a healthy daemon gives.
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpStream;
@@ -54,6 +54,8 @@ fn every_operation_succeeds_as_the_file_says() {
         ("GET ~/clipboard", ""),
         ("GET ~/map?min=0,0,0&max=9,9,9&scale=2", ""),
         ("GET ~/verify", ""),
+        ("POST ~/fork", r#"{"name": "twin"}"#),
+        ("DELETE /v1/worlds/twin", ""),
     ] {
         api.ok(line, body);
     }
@@ -70,6 +72,9 @@ fn every_operation_succeeds_as_the_file_says() {
         let file = api.ok(&format!("GET ~/export?{BOX}&format={format}"), "").body;
         api.ok(&format!("PUT ~/clipboard?player={PLAYER}"), file);
     }
+    let snapshot = api.ok("GET ~/snapshot", "").body;
+    assert_eq!(api.ok("PUT /v1/worlds/then/snapshot", &snapshot).json()["persistent"], true);
+    assert_eq!(api.call("PUT /v1/worlds/then/snapshot", &snapshot).status, 409);
     let link = api.ok("POST /v1/login-links", "").json();
     let login = json!({"code": link["url"].as_str().unwrap().split_once("#login=").unwrap().1}).to_string();
     assert_eq!([api.call("POST /login", &login).status, api.call("POST /login", &login).status], [200, 401]);
@@ -83,17 +88,7 @@ fn every_operation_succeeds_as_the_file_says() {
                      Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==";
     api.met.insert(("play".into(), bare_status(&daemon, "GET /play", handshake)));
 
-    for (method, path, operation) in api.operations() {
-        let id = operation["operationId"].as_str().unwrap();
-        let statuses =
-            operation["responses"].as_object().unwrap().keys().map(|status| status.parse().unwrap());
-        for status in statuses.filter(|status| *status < 400) {
-            assert!(
-                api.met.contains(&(id.into(), status)),
-                "no request here gets {status} from {method} {path}"
-            );
-        }
-    }
+    api.assert_all_met(|tag| !super::games::TAGS.contains(&tag));
 }
 
 #[test]
@@ -116,6 +111,7 @@ fn every_refusal_is_as_the_file_says() {
         ("GET /v1/tiles/stone", "", 400),
         ("DELETE ~/jobs/last", "", 400),
         ("POST /login", "{}", 400),
+        ("POST ~/fork", r#"{"name": "a twin"}"#, 400),
         ("PUT ~", r#"{"sead": 1}"#, 400),
         ("PUT ~/spawn", r#"{"at": [0, 0.5, 0]}"#, 400),
         ("PUT ~/settings", r#"{"ambient": 16}"#, 400),
@@ -138,13 +134,17 @@ fn every_refusal_is_as_the_file_says() {
         ("GET ~/blocks/0,-2049,0", "", 400),
         ("POST ~/edits", &op(r#""op": "set", "at": [0, 0, 0], "block": "stnoe""#), 400),
         ("PUT ~/clipboard", "dear diary", 400),
+        ("PUT /v1/worlds/then/snapshot", "dear diary", 400),
         ("POST /login", r#"{"code": "guess"}"#, 401),
+        ("DELETE /v1/worlds/nether", "", 404),
+        ("GET /v1/game", "", 404),
         ("GET /v1/worlds/nether", "", 404),
         ("GET /v1/tiles/00000000000000000000000000000000", "", 404),
         ("GET ~/clipboard", "", 404),
         ("POST ~/redo", "", 404),
         ("DELETE ~/jobs/99", "", 404),
         ("PUT ~", r#"{"generator": "flat"}"#, 409),
+        ("POST ~/fork", r#"{"name": "main"}"#, 409),
         ("PUT ~/settings", r#"{"lowest": 2047}"#, 409),
         ("POST /login", &json!({"code": "0".repeat(2000)}).to_string(), 413),
         ("POST ~/pregen", r#"{"min": [0, 0, 0], "max": [9999, 0, 9999]}"#, 413),

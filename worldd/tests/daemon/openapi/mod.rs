@@ -2,6 +2,7 @@
 
 mod contract;
 mod exchanges;
+mod games;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -30,7 +31,8 @@ fn routed_paths() -> BTreeSet<String> {
             true => argument,
             false => constants.split_once(&format!("const {argument}: &str =")).expect(argument).1,
         };
-        literal.split('"').nth(1).unwrap().to_owned()
+        // OpenAPI has no way to say that a parameter takes the rest of the path.
+        literal.split('"').nth(1).unwrap().replace("{*", "{")
     });
     paths.collect()
 }
