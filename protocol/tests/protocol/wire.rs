@@ -56,6 +56,8 @@ fn client_messages() -> Vec<ClientMessage> {
         ClientMessage::TeleportRequest(transform),
         ClientMessage::SetViewRadius(9),
         ClientMessage::Ping(u32::MAX),
+        ClientMessage::Say("grüß".into()),
+        ClientMessage::Complete { id: 4, text: "/he".into() },
     ]
 }
 
@@ -68,6 +70,14 @@ fn server_messages() -> Vec<ServerMessage> {
     let write = Refused::Write { node: NodeId(5), trait_index: 6, field: 7 };
     let (key, light): (BlockKey, _) = ("color:ff8000".parse().unwrap(), Bytes::from_static(b"lit"));
     let definitions = vec![Arc::new(Registry::builtin().describe(&key))];
+    let mut line = ChatLine::plain(ChatKind::Private, "psst");
+    (line.player, line.name, line.to) = (Some(player), "ann".into(), "bo".into());
+    (line.spans[0].color, line.spans[0].bold) = (Some([1, 2, 3]), true);
+    let mut environment = Environment::default();
+    (environment.day_seconds, environment.fog_distance, environment.sun_bearing) = (600.0, 48.0, -0.5);
+    (environment.sky, environment.fog, environment.sun) = (Some([0; 3]), Some([1; 3]), Some([2; 3]));
+    let mut fault = ScriptFault::new("scripts/main.luau", 7, "no such block");
+    fault.stack = "build\njoin".into();
     vec![
         ServerMessage::Challenge { nonce: [1; 32] },
         ServerMessage::Welcome(Box::new(Welcome {
@@ -79,7 +89,7 @@ fn server_messages() -> Vec<ServerMessage> {
             schemas,
             rules,
             ambient: Some(0),
-            room: String::new(),
+            room: "arena-7".into(),
         })),
         ServerMessage::Teleport { id: 3, requested: false, transform },
         ServerMessage::TeleportRefused(refusal.clone()),
@@ -104,6 +114,12 @@ fn server_messages() -> Vec<ServerMessage> {
         ServerMessage::Movement { tick: 8, data: data.clone(), own: Bytes::new() },
         ServerMessage::Movement { tick: 8, data: Bytes::new(), own: data },
         ServerMessage::Pong(6),
+        ServerMessage::Chat(Box::new(line)),
+        ServerMessage::Completions(4, Completions::new(vec!["ann".into()], "/msg <player> <text>".into())),
+        ServerMessage::Environment(environment),
+        ServerMessage::Game(GameInfo::new("Spleef", "ab".repeat(32))),
+        ServerMessage::Fault(Some(Box::new(fault))),
+        ServerMessage::Fault(None),
         ServerMessage::Unknown,
     ]
 }

@@ -132,5 +132,13 @@ pub fn cases() -> Vec<Case<ClientMessage>> {
             ClientMessage::Command { index: 3, data: b"\x02hi".into(), seen_tick: 1000.25 },
         ),
         ("Ping", 1, json!({"id": u32::MAX}), ClientMessage::Ping(u32::MAX)),
+        ("Say", 1, json!({"text": "<b>grüß</b> 👋"}), ClientMessage::Say("<b>grüß</b> 👋".into())),
+        ("Say of nothing", 1, json!({"text": ""}), ClientMessage::Say(String::new())),
+        (
+            "Complete",
+            2,
+            json!({"id": u32::MAX, "text": "/msg a"}),
+            ClientMessage::Complete { id: u32::MAX, text: "/msg a".into() },
+        ),
     ]
 }

@@ -1,6 +1,7 @@
 //! `messages.json`. Each case gives a message both as fields and in Rust, and its frame must decode to the latter.
 
 mod client;
+mod room;
 mod server;
 
 use bytes::Bytes;
@@ -25,7 +26,12 @@ pub fn file() -> Json {
         assert_eq!(ClientMessage::decode(&frame), Ok(Frame { epoch, message }), "{name}");
         case(name, epoch, &fields, &frame)
     });
-    let server = [(&present, server::cases()), (&later, server::later_cases())];
+    let server = [
+        (&present, server::cases()),
+        (&present, room::cases()),
+        (&later, server::later_cases()),
+        (&later, room::later_cases()),
+    ];
     let server = server.into_iter().flat_map(|(schema, cases)| {
         cases.into_iter().map(move |(name, epoch, fields, message)| {
             let frame = schema.frame(SERVER, epoch, table_of(name), &fields);
@@ -49,7 +55,7 @@ pub fn file() -> Json {
 pub fn tables(side: &str) -> Vec<&'static str> {
     match side {
         CLIENT => client::cases().iter().map(|case| table_of(case.0)).collect(),
-        _ => server::cases().iter().map(|case| table_of(case.0)).collect(),
+        _ => server::cases().iter().chain(&room::cases()).map(|case| table_of(case.0)).collect(),
     }
 }
 
@@ -85,6 +91,7 @@ fn invalid(schema: &Schema) -> Vec<(&'static str, Bytes)> {
         ("a type without its table", frame("Pong", Json::Null)),
         ("a required field that is absent", frame("Chunks", json!({"grid": 1}))),
         ("a required struct that is absent", frame("Tiles", json!({"tiles": [{"pixels": ""}]}))),
+        ("a required field that is absent within", frame("ChatLine", json!({"spans": [{"bold": true}]}))),
         ("text that is not UTF-8", garbled.into()),
         (
             "shared offsets that stand for over 4 MiB",

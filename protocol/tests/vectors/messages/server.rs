@@ -1,4 +1,4 @@
-//! Every message of a server.
+//! The messages of a server, but for those of `room.rs`.
 
 use std::sync::Arc;
 
@@ -232,11 +232,12 @@ fn welcome(is_on: bool) -> (Json, ServerMessage) {
         (60, 20, 12, 80.0, 7.5);
     (rules.cells_per_second, rules.max_edit_cells, rules.max_pending_edits) = (u32::MAX, 16, 256);
     [rules.bulk_edits, rules.undo, rules.trusted_moves, rules.is_operator] = [is_on; 4];
+    let room = if is_on { "main" } else { "arena-7" };
     let fields = json!({
         "version": 1, "capabilities": 5, "player": "03".repeat(16), "node": 4, "transform": TRANSFORM,
         "schemas": "0000", "tick_rate": 60, "send_rate": 20, "max_view_radius": 12, "max_speed": 80, "reach": 7.5,
         "cells_per_second": u32::MAX, "max_edit_cells": 16, "max_pending_edits": 256, "bulk_edits": is_on,
-        "undo": is_on, "ambient": ambient, "trusted_moves": is_on, "is_operator": is_on,
+        "undo": is_on, "ambient": ambient, "trusted_moves": is_on, "is_operator": is_on, "room": room,
     });
     let (player, transform, schemas) =
         (PlayerId([3; 16]), Transform::at([1.0, 2.0, -3.0]), Schemas::default());
@@ -249,7 +250,7 @@ fn welcome(is_on: bool) -> (Json, ServerMessage) {
         schemas,
         rules,
         ambient,
-        room: String::new(),
+        room: room.into(),
     };
     (fields, ServerMessage::Welcome(Box::new(welcome)))
 }

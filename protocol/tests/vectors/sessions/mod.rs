@@ -100,7 +100,7 @@ fn welcome(change: impl FnOnce(&mut Welcome)) -> ServerMessage {
         schemas: Schemas::default(),
         rules: Rules::default(),
         ambient: None,
-        room: String::new(),
+        room: "main".into(),
     };
     change(&mut welcome);
     ServerMessage::Welcome(Box::new(welcome))

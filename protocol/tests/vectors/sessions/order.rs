@@ -93,6 +93,16 @@ fn waiting() -> Vec<Script> {
             .expect(json!({"chunks": {}}))
             .on(Chunks, air())
             .expect(json!({"chunks": {"0,4,0": first(2)}})),
+        case("a welcome to another room, whose ids mean other blocks")
+            .on(Chunks, air())
+            .in_epoch(2)
+            .on(Control, welcome(|it| it.room = "arena-7".into()))
+            .fields(Control, "Environment", json!({"time": 16.5}))
+            .fields(Control, "GameInfo", json!({"name": "Spleef", "content": "ab".repeat(32)}))
+            .fields(Control, "ChatLine", json!({"spans": [{"text": "Dig!"}]}))
+            .expect(json!({"view": null, "chunks": {}}))
+            .on(Chunks, keys(0, &["air", "snow"]))
+            .expect(json!({"keys": ["air", "snow"]})),
         case("a second welcome to the same epoch").on(Control, moved()).fails(),
         case("a frame of a later epoch on the control channel")
             .in_epoch(2)
@@ -148,6 +158,7 @@ fn skipping() -> Vec<Script> {
             .on(Control, ServerMessage::EditResult { request: 77, updates_before: 0, outcome: Err(refusal) })
             .on(Control, ServerMessage::Progress { request: 77, done: 1, total: 2 })
             .on(Control, ServerMessage::Pong(77))
+            .fields(Control, "Completions", json!({"id": 77, "options": ["/help"]}))
             .expect(json!({"keys": KEYS})),
     ]
 }
