@@ -6,7 +6,7 @@ import pytest
 from conftest import player
 from impostor import frame
 
-from worldd_client import Closed, Span, events
+from worldd_client import Closed, Completions, Span, events
 from worldd_client import _wire as wire
 
 
@@ -63,6 +63,14 @@ async def test_each_completion_gets_its_own_answer(guest, operator):
     assert (name.options, nothing.options, nothing.usage) == (("/help",), (), "")
     assert "op" in argument.options
     assert argument.usage.startswith("/msg")
+
+
+async def test_a_question_that_the_server_passes_over_gets_no_options(pair):
+    client, server = pair
+    answers = asyncio.gather(*map(client.complete, ("/h", "/he")))
+    _, last = [await server.next(wire.Complete) for _ in range(2)]
+    server.send(frame(wire.Completions(id=last.id, options=["/help"])))
+    assert await answers == [Completions((), ""), Completions(("/help",), "")]
 
 
 async def test_a_kicked_player_is_told_why_and_stays_away(daemon, world, operator):

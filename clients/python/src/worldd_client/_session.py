@@ -223,8 +223,13 @@ class Session:
                 epoch.pong = message.id
             case wire.ChatLine():
                 self._emit(read_line(message))
-            case wire.Completions() if message.id in epoch.completions:
-                epoch.completions[message.id] = Completions(tuple(message.options), message.usage or "")
+            case wire.Completions() if message.id <= epoch.completions_asked:
+                for id, answer in epoch.completions.items():
+                    if id == message.id:
+                        epoch.completions[id] = Completions(tuple(message.options), message.usage or "")
+                    elif id < message.id and answer is None:
+                        # A client that is behind with reading is sent only its last answer.
+                        epoch.completions[id] = Completions((), "")
             case wire.Environment():
                 self._set_environment(read_environment(message))
             case wire.GameInfo():
