@@ -30,7 +30,7 @@ lint: test-setup
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	RUSTDOCFLAGS="-D warnings" cargo doc --locked --workspace --no-deps --lib
 
-## Runs every benchmark of the server, or one: BENCH=pregen, tiers, light, job, nodes, spread, crowd or idle.
+## Runs every benchmark of the server, or one: BENCH=pregen, tiers, light, job, nodes, scripts, spread, crowd or idle.
 bench: build
 	cargo bench --locked --workspace --bench '$(or $(BENCH),*)'
 

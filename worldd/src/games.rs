@@ -108,6 +108,17 @@ impl Games {
         })
     }
 
+    /// For a daemon that starts with another game than before: that becomes the newest version.
+    pub fn settle(&self) -> Result<(), Error> {
+        let Some((shelf, live)) = self.shelf.as_ref().zip(self.live()) else { return Ok(()) };
+        match shelf.read()? {
+            Versions { deployed, .. } if !deployed.is_empty() && shelf.deployed()?.is_empty() => {
+                shelf.add(deployed, [&live])
+            }
+            _ => Ok(()),
+        }
+    }
+
     pub fn live(&self) -> Option<Arc<Package>> {
         self.live.read().clone()
     }
@@ -138,14 +149,7 @@ impl Games {
     pub fn deploy(&self, pack: &[u8], host: &Handle) -> Result<Value, Error> {
         let (package, _changing) = (self.loader.unpack(pack)?, self.changing.lock());
         if let Some(shelf) = &self.shelf {
-            let mut deployed = shelf.deployed()?;
-            for game in self.live().iter().chain([&package]).map(|package| &package.game) {
-                if deployed.last() != Some(&game.hash) {
-                    shelf.write(&format!("{}.{EXTENSION}", game.hash), &game.pack())?;
-                    deployed.push(game.hash.clone());
-                }
-            }
-            shelf.keep(deployed)?;
+            shelf.add(shelf.deployed()?, self.live().iter().chain([&package]))?;
         }
         self.switch_to(package, host)
     }
@@ -191,14 +195,32 @@ impl Games {
 }
 
 impl Shelf {
-    fn deployed(&self) -> Result<Vec<String>, Error> {
-        let versions: Versions = match std::fs::read(self.folder.join(VERSIONS_FILE)) {
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Versions::default(),
+    fn read(&self) -> Result<Versions, Error> {
+        match std::fs::read(self.folder.join(VERSIONS_FILE)) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(Versions::default()),
             read => read
                 .and_then(|json| Ok(serde_json::from_slice(&json)?))
-                .map_err(|error| self.failure(VERSIONS_FILE, error))?,
-        };
+                .map_err(|error| self.failure(VERSIONS_FILE, error)),
+        }
+    }
+
+    fn deployed(&self) -> Result<Vec<String>, Error> {
+        let versions = self.read()?;
         Ok(if self.given.is_none() || self.given == versions.given { versions.deployed } else { Vec::new() })
+    }
+
+    fn add<'a>(
+        &self,
+        mut deployed: Vec<String>,
+        newer: impl IntoIterator<Item = &'a Arc<Package>>,
+    ) -> Result<(), Error> {
+        for game in newer.into_iter().map(|package| &package.game) {
+            if deployed.last() != Some(&game.hash) {
+                self.write(&format!("{}.{EXTENSION}", game.hash), &game.pack())?;
+                deployed.push(game.hash.clone());
+            }
+        }
+        self.keep(deployed)
     }
 
     /// Stores the list, and removes the games that are not in it.

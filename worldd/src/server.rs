@@ -106,6 +106,11 @@ impl ServerBuilder {
         let (mut policy, stop_on_signals) = (self.config.policy(String::new())?, self.stop_on_signals);
         let (data, database, games) = self.claim()?;
         games.live().inspect(|package| self.config.follow(&package.game.manifest, self.extras.fixed));
+        games.settle()?;
+        // A game's rules mean little to one who can go anywhere.
+        if games.live().is_some_and(|package| package.has_scripts()) {
+            policy.guests_teleport = self.config.guests.teleport == Some(true);
+        }
         let config = self.config.clone();
         let (ports, admin_token) = (Ports::bind(&config, data.certificate()?)?, data.admin_token()?);
 

@@ -61,6 +61,14 @@ impl MetaStore {
         op.run(&mut GameShelf(self), bounds)
     }
 
+    /// Checks every record, and adds what is damaged to a world's report.
+    pub fn verify(&self, mut report: Verified) -> Result<Verified, StoreError> {
+        let Verified { damaged, places, .. } = salvage(&*self.engine, None)?;
+        report.damaged += damaged - places.len() as u64;
+        places.into_iter().for_each(|damage| report.add(damage));
+        Ok(report)
+    }
+
     fn get<T: DeserializeOwned>(&self, key: &[u8]) -> Result<Option<T>, StoreError> {
         self.engine.view().get(key)?.map(|value| decode(key, &value)).transpose()
     }

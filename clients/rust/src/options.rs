@@ -63,7 +63,7 @@ impl Options {
         Self { identity, ..self }
     }
 
-    /// The world to enter, instead of `main`.
+    /// The world or the room to enter, or a kind of room to be matched into, instead of where the game starts.
     pub fn world(self, world: impl Into<String>) -> Self {
         Self { world: world.into(), ..self }
     }

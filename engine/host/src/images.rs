@@ -130,10 +130,24 @@ impl World {
             |image: &mut Box<Image>| image.slabs.iter().all(|pos| self.residency.is_loaded(Slab::of(*pos)));
         let Some(image) = self.images.restoring.take_if(has_loaded) else { return false };
         let restored = self.resume(&image, out);
-        self.room.dismiss_absent_players();
+        self.dismiss_absent_players();
         image.slabs.iter().for_each(|pos| self.residency.unpin(Slab::of(*pos), out));
         out.notes.push(Note::Restored(restored.map_err(|fault| fault.to_string())));
         true
+    }
+
+    /// Each gets `leave`. They have lived on since the image, so their values are blank and its events don't count.
+    fn dismiss_absent_players(&mut self) {
+        let stage = self.room.stage();
+        let absent: Vec<_> = stage.players().filter_map(|node| stage.owner(node)).collect();
+        if let Some((scripts, _)) = self.scripts() {
+            absent.iter().for_each(|id| scripts.admit(*id, Default::default(), false, Value::Null));
+        }
+        self.room.dismiss_absent_players();
+        if let Some((scripts, _)) = self.scripts().filter(|_| !absent.is_empty()) {
+            absent.into_iter().for_each(|id| _ = scripts.dismiss(id));
+            scripts.take_events();
+        }
     }
 
     fn begin_snapshot(&mut self, out: &mut Output) -> Result<(), AdminError> {

@@ -119,11 +119,11 @@ impl World {
     /// Tells a player who has been welcomed which game this is, and what is wrong with it if they may know.
     pub fn introduce_game(&mut self, id: PlayerId) {
         let (Some(viewer), Some(package)) = (self.viewer(id), &self.scripting.package) else { return };
-        self.room.notify(viewer, &game_info(package));
+        self.room.notify_surely(viewer, &game_info(package));
         if self.scripting.fault.is_some()
             && (self.charter.shows_faults || self.players[&id].actor == Actor::Operator)
         {
-            self.room.notify(viewer, &ServerMessage::Fault(self.scripting.fault.clone()));
+            self.room.notify_surely(viewer, &ServerMessage::Fault(self.scripting.fault.clone()));
         }
     }
 

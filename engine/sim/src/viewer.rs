@@ -64,6 +64,8 @@ pub struct Viewer {
     pub edited_structure: Option<NodeId>,
     /// The last `Ping`, until it is answered.
     pub ping: Option<u32>,
+    /// The last `Completions`, while the client is behind with reading.
+    pub completions: Option<Box<ServerMessage>>,
     pub feed: Feed,
     pub lacks_environment: bool,
     has_lost_commands: bool,
@@ -100,6 +102,7 @@ impl Viewer {
             answers: Vec::new(),
             edited_structure: None,
             ping: None,
+            completions: None,
             feed: Feed::new(node, entrant.player, capabilities & DATAGRAMS != 0),
             lacks_environment: false,
             has_lost_commands: false,
@@ -164,6 +167,9 @@ impl Viewer {
 
     pub fn send(&mut self, outlook: &Outlook<'_>, arena: &mut Arena) -> Option<Outgoing> {
         let has_turn = self.has_turn(outlook.scene.tick(), outlook.settings);
+        if self.completions.is_some() && self.space() > 0 {
+            self.completions.take().inspect(|message| self.tell(message));
+        }
         let pong =
             self.ping.take().inspect(|id| self.outbox.push(Channel::Control, &ServerMessage::Pong(*id)));
         if !has_turn && !self.has_answers() {

@@ -25,7 +25,7 @@ end)
 
 game.on("join", function(player)
 	-- Each faces the middle, from a side of their own.
-	local yaw = #room.players() * math.pi / 2
+	local yaw = ({ 0, 2, 1, 3 })[#room.players()] * math.pi / 2
 	player:teleport(vec3(0.5 + 5 * math.sin(yaw), FLOOR + 1, 0.5 + 5 * math.cos(yaw)), yaw)
 	if match.phase ~= "waiting" then
 		rooms.leave(player)
@@ -33,7 +33,13 @@ game.on("join", function(player)
 		announce("Waiting for a rival. /leave goes back.")
 	else
 		timers.after(COUNTDOWN, "begin")
-		announce(`{#room.players()} players. Get ready.`)
+	end
+end)
+
+game.on("tick", function()
+	local left = timers.left("begin")
+	if left then
+		announce(`{#room.players()} players. It starts in {math.ceil(left)}.`)
 	end
 end)
 
@@ -47,7 +53,7 @@ game.timer("begin", function()
 		analytics.progress(player, "spleef", "start")
 	end
 	announce("Dig!")
-	chat.say("<yellow>Dig!")
+	chat.say("<yellow>The match has begun")
 	rooms.lock(true)
 end)
 

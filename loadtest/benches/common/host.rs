@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use tempfile::TempDir;
 use worldd_blocks::Registry;
 use worldd_chunk_store::RocksDatabase;
@@ -29,16 +29,19 @@ pub struct LocalHost {
 
 impl LocalHost {
     pub fn new(room: RoomSettings, generator: &str, game: Option<GameFactory>) -> Result<Self> {
+        Self::with_games(room, generator, game, GameSettings::default())
+    }
+
+    pub fn with_games(
+        room: RoomSettings,
+        generator: &str,
+        game: Option<GameFactory>,
+        games: GameSettings,
+    ) -> Result<Self> {
         let folder = TempDir::new()?;
         let database = Arc::new(RocksDatabase::open(folder.path())?);
         let policy = Policy { admin_token: String::new(), guests: true, guests_teleport: true };
-        let settings = HostSettings {
-            room,
-            policy,
-            max_players: 10_000,
-            cache_bytes: 1 << 28,
-            games: Default::default(),
-        };
+        let settings = HostSettings { room, policy, max_players: 10_000, cache_bytes: 1 << 28, games };
         let mut host = Self {
             clients: Vec::new(),
             client_seconds: 0.0,
@@ -105,8 +108,10 @@ impl LocalHost {
     pub fn measure(&mut self, meter: impl Fn() -> f64) -> Result<f64> {
         self.ticks += 1;
         let (now, before) = (Duration::from_secs(1) * self.ticks / 60, meter());
-        let Output { sends, work, commits, replies, .. } = self.host.tick(now, self.inputs.drain(..));
+        let Output { sends, work, commits, replies, reports, .. } =
+            self.host.tick(now, self.inputs.drain(..));
         let risen = meter() - before;
+        ensure!(reports.is_empty(), "a script has failed: {reports:?}");
         self.inputs.extend(work.into_iter().map(|work| self.depot.run(work)));
         self.inputs.extend(commits.into_iter().map(|(world, commit)| self.depot.commit(world, &commit)));
         for (_, reply) in replies {

@@ -180,7 +180,16 @@ fn rooms(cli: &Cli, action: &RoomAction) -> Result<Report, Error> {
     let data = Value::Null;
     let op = match action {
         RoomAction::List => {
-            let list = to_json(target::request(cli, HostRequest::Rooms(RoomOp::List {}))?);
+            let list = with_world(cli, None, Missing::Fail, |world| {
+                let mut list = to_json(world.backend.request(HostRequest::Rooms(RoomOp::List {}))?);
+                // With no daemon, this command has opened them itself.
+                let opened =
+                    list["rooms"].as_array_mut().into_iter().flatten().filter(|_| !world.is_remote());
+                opened
+                    .filter(|room| room["state"] == "running")
+                    .for_each(|room| room["state"] = "stopped".into());
+                Ok(list)
+            })?;
             let lines: Vec<_> = list["rooms"].as_array().into_iter().flatten().map(line).collect();
             return Ok(Report::new(lines.join("\n"), list));
         }

@@ -107,7 +107,7 @@ pub struct PlayerConfig {
 pub struct GuestConfig {
     /// Whether they may join; by default only if `listen` is a loopback address.
     pub enabled: Option<bool>,
-    /// Whether they may teleport; by default likewise.
+    /// Whether they may teleport; by default likewise, unless the game has scripts.
     pub teleport: Option<bool>,
     /// How far from their eyes they may edit, in blocks.
     pub reach: f64,

@@ -38,7 +38,7 @@ pub struct Rig {
 impl Rig {
     pub fn new(package: Arc<Package>, config: &Config) -> Result<Self, Error> {
         let policy = Policy { admin_token: TOKEN.into(), guests: true, guests_teleport: false };
-        let games = GameSettings { package: Some(package), ..config.games() };
+        let games = GameSettings { package: Some(package.clone()), ..config.games() };
         let settings = HostSettings {
             room: config.room(),
             policy,
@@ -47,8 +47,7 @@ impl Rig {
             games,
         };
         let database = Arc::new(MemoryDatabase::default());
-        let (host, depot, mut inputs) = boot(&database, &settings)?;
-        inputs.push(Input::Admin(OWN_CALL, "main".into(), AdminRequest::Create(NewWorld::default())));
+        let (host, depot, inputs) = boot(&database, &settings)?;
         let (reports, replies) = Default::default();
         let mut rig = Self {
             host,
@@ -61,10 +60,25 @@ impl Rig {
             database,
             depot,
         };
+        rig.create("main", None)?;
+        // The worlds that kinds are forked from are in a data folder, so flat ones stand in for them.
+        let forked = package.game.manifest.rooms.values().filter_map(|place| place.fork_of.as_deref());
+        forked
+            .filter(|world| *world != "main")
+            .try_for_each(|world| rig.create(world, Some("flat".into())))?;
+        Ok(rig)
+    }
+
+    fn create(&mut self, world: &str, generator: Option<String>) -> Result<(), Error> {
+        self.inputs.push(Input::Admin(
+            OWN_CALL,
+            world.into(),
+            AdminRequest::Create(NewWorld { generator, seed: None }),
+        ));
         loop {
-            rig.tick();
-            if let Some(reply) = rig.replies.remove(&OWN_CALL) {
-                return reply.map(|_| rig);
+            self.tick();
+            if let Some(reply) = self.replies.remove(&OWN_CALL) {
+                return reply.map(drop);
             }
         }
     }

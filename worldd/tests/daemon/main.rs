@@ -5,6 +5,7 @@ mod clipboards;
 mod commands;
 mod crashes;
 mod embedding;
+mod games;
 mod http;
 mod imports;
 mod nodes;

@@ -36,9 +36,9 @@ const COMMANDS: [(&str, Right, &str); 27] = [
     ("join room", Right::None, "Goes to a world, a room, or any room of a kind."),
     ("leave", Right::None, "Goes back to the start."),
     (
-        "time when?",
+        "time when? day_seconds:number?",
         Right::None,
-        "Tells the time of day. An operator sets it: an hour, or dawn, day, noon, dusk or night.",
+        "Tells the time of day. An operator sets it: an hour, or dawn, day, noon, dusk or night; then how long a day takes, or 0.",
     ),
     ("tp where:text", Right::Teleport, "Teleports you to a player, or to x,y,z."),
     ("kick player reason:text?", Right::Token, "Ends a player's connection."),
@@ -110,7 +110,9 @@ impl World {
             }
             "leave" => return ask_host(RoomOp::Leave { player, data: Value::Null }),
             "kick" => return ask_host(RoomOp::Kick { player: needed("player"), reason: text("reason") }),
-            "time" => return self.time(doer, text("when")),
+            "time" => {
+                return self.time(doer, text("when"), fields.get("day_seconds").and_then(Value::as_f64));
+            }
             "tp" => return self.teleport(doer, &needed("where")),
             "msg" => {
                 self.charge_as_message(doer)?;
@@ -166,7 +168,7 @@ impl World {
         Ok(self.tell(doer.id, ChatLine::plain(ChatKind::Notice, text.trim_end())))
     }
 
-    fn time(&mut self, doer: Doer, when: Option<String>) -> Result<(), String> {
+    fn time(&mut self, doer: Doer, when: Option<String>, day_seconds: Option<f64>) -> Result<(), String> {
         let mut environment = self.room.stage().environment();
         if let Some(when) = when {
             if self.players[&doer.id].actor != Actor::Operator {
@@ -180,6 +182,7 @@ impl World {
             let hour = named.or(typed.map(|(hours, minutes)| hours + f64::from(minutes) / 60.0));
             environment.time =
                 hour.ok_or("a time is an hour such as 7 or 18:30, or dawn, day, noon, dusk or night")?;
+            environment.day_seconds = day_seconds.unwrap_or(environment.day_seconds);
             self.room.stage().set_environment(environment).map_err(|error| error.to_string())?;
         }
         let minutes = (environment.time * 60.0).round() as u32 % (24 * 60);

@@ -98,7 +98,7 @@ impl World {
         let line = text.trim_start().strip_prefix('/').filter(|_| is_allowed);
         let mut completions = line.map(|line| self.completions(doer, line)).unwrap_or_default();
         completions.options.truncate(MAX_COMPLETIONS);
-        self.room.notify(doer.viewer, &ServerMessage::Completions(number, completions));
+        self.room.answer_completions(doer.viewer, ServerMessage::Completions(number, completions));
     }
 
     pub fn tell(&mut self, id: PlayerId, line: ChatLine) {

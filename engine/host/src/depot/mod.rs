@@ -146,7 +146,7 @@ impl Depot {
         let (proceed, registry) = (|| self.proceed(), source.registry.read().clone());
         let catalog = || Ok::<_, AdminError>(Catalog::new(registry.clone(), reader.table()?)?);
         Ok(Some(match *read {
-            Read::Verify => AdminReply::Verified(reader.verify(&mut |_, _| proceed())?),
+            Read::Verify => AdminReply::Verified(self.meta.verify(reader.verify(&mut |_, _| proceed())?)?),
             Read::Clipboard(author) => clipboard::read(reader, author, &registry)?,
             _ if reader.meta()?.published.is_some() => return Ok(None),
             Read::Census(area) => AdminReply::Census(census::count(source, reader, area, &proceed)?),

@@ -15,6 +15,18 @@ impl Room {
         viewer(&mut self.viewers, id).tell(message);
     }
 
+    /// Sends a client one that must not be lost.
+    pub fn notify_surely(&mut self, id: ViewerId, message: &ServerMessage) {
+        viewer(&mut self.viewers, id).outbox.push(Channel::Control, message);
+    }
+
+    /// Answers a `Complete`. A client that is behind gets only its last answer, once it has caught up.
+    pub fn answer_completions(&mut self, id: ViewerId, message: ServerMessage) {
+        let viewer = viewer(&mut self.viewers, id);
+        viewer.completions = (viewer.space() == 0).then(|| Box::new(message.clone()));
+        viewer.tell(&message);
+    }
+
     /// Sends a message that must not be lost, to all or to the operators alone.
     pub fn notify_all(&mut self, message: &ServerMessage, operators_only: bool) {
         let told =

@@ -1,0 +1,37 @@
+//! What scripts and rooms cost.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod rooms;
+mod ticks;
+
+use std::path::Path;
+
+use anyhow::Result;
+
+fn main() -> Result<()> {
+    let only = std::env::args().skip(1).find(|argument| !argument.starts_with('-'));
+    let parts: [(&str, fn() -> Result<()>); 5] = [
+        ("blocks", ticks::blocks),
+        ("nodes", ticks::nodes),
+        ("forks", rooms::forks),
+        ("runaways", rooms::runaways),
+        ("rooms", rooms::many),
+    ];
+    parts
+        .into_iter()
+        .filter(|(name, _)| only.as_ref().is_none_or(|only| only == name))
+        .try_for_each(|(_, run)| run())
+}
+
+fn write_game(folder: &Path, manifest: &str, script: &str) -> Result<()> {
+    std::fs::create_dir_all(folder.join("scripts"))?;
+    std::fs::write(folder.join("game.toml"), format!("format = 1\nname = 'Bench'\n{manifest}"))?;
+    Ok(std::fs::write(folder.join("scripts/main.luau"), script)?)
+}
+
+/// The value that a share of some lie at or below.
+fn quantile(mut values: Vec<f64>, share: f64) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[((values.len() - 1) as f64 * share).round() as usize]
+}
