@@ -25,6 +25,27 @@ local function expect(value: any, kind: string, what: string)
 	end
 end
 
+local function known<T>(all: { [string]: T }, name: string, what: string): T
+	local found = all[name]
+	if found == nil then
+		local names = {}
+		for other in all do
+			table.insert(names, other)
+		end
+		table.sort(names)
+		refuse(native.unknown(what, tostring(name), names))
+	end
+	return found
+end
+
+-- A misspelt key is an error.
+local function expect_options(options: any, keys: { [string]: any }, what: string)
+	expect(options, "table", `the options of {what}`)
+	for key in options do
+		known(keys, key, `option of {what} named`)
+	end
+end
+
 -- Raising an error takes as long as this many steps.
 local ERROR_STEPS = 1000
 
@@ -52,6 +73,11 @@ end
 
 function G.coroutine.resume(...: any): ...any
 	return caught(resume(...))
+end
+
+function G.coroutine.close(thread: thread): (boolean, any)
+	local ok, cause = coroutine.close(thread)
+	return ok, plain_error(cause)
 end
 
 function G.print(...: any)
@@ -112,13 +138,19 @@ local function frames(thread: thread): (string, string?)
 end
 
 -- It runs none of the script's code, since the budget does not stop the main thread. Returns whether that is spent.
-local function report(thread: thread, cause: any): boolean
+-- `origin` is the function that the coroutine was to call, and is named if the budget ran out before its first line.
+local function report(thread: thread, cause: any, origin: any): boolean
 	native.make_room()
 	local message = if type(cause) == "table" then rawget(cause, "message") else plain_error(cause)
 	if type(message) ~= "string" and type(message) ~= "number" then
 		message = `an error was raised with a {typeof(cause)}`
 	end
-	return native.fail(message, frames(thread))
+	local stack, called = frames(thread)
+	if stack == "" and type(origin) == "function" then
+		local file, line = debug.info(origin, "sl")
+		stack = if file ~= "[C]" and file ~= "[worldd]" then `{file}:{line}` else ""
+	end
+	return native.fail(message, stack, called)
 end
 
 local function publish()

@@ -103,6 +103,9 @@ end
 
 --- A turn about an axis, anticlockwise as seen from its tip.
 function G.quat(axis: Vec3, radians: number): Quat
+	if type(axis) ~= "table" or type(radians) ~= "number" or not (Vec3.length(axis) > 0) then
+		refuse("a quat takes an axis that is not zero, and an angle")
+	end
 	local half = Vec3.unit(axis) * math.sin(radians / 2)
 	return setmetatable({ x = half.x, y = half.y, z = half.z, w = math.cos(radians / 2) }, Quat)
 end
@@ -130,8 +133,13 @@ Noise.__index = Noise
 
 --- `scale` is the size of the widest bumps in blocks, by default 64. Each of up to 8 `octaves` adds finer ones.
 function G.noise(options: { seed: number?, scale: number?, octaves: number? }): Noise
-	expect(options, "table", "the options of a noise")
-	return setmetatable({ options.seed or 0, options.scale or 64, options.octaves or 1 }, Noise)
+	expect_options(options, { seed = true, scale = true, octaves = true }, "a noise")
+	local field = setmetatable({ options.seed or 0, options.scale or 64, options.octaves or 1 }, Noise)
+	-- Shuffling the table of a seed.
+	native.charge(200)
+	-- A bad option fails here, and not where the field is read.
+	field:flat(0, 0)
+	return field
 end
 
 --- Its flat field at a place.
@@ -141,6 +149,7 @@ end
 
 --- Its solid field at a place.
 function Noise.solid(self: Noise, x: number, y: number, z: number): number
+	expect(y, "number", "y")
 	return native.noise(self[1], self[2], self[3], x, y, z)
 end
 

@@ -40,7 +40,7 @@ hooks.allow_write = {} :: { (player: Node, write: Write) -> boolean? }
 --- A player says something to the room or to their team. Return `false` to drop it, or other text.
 hooks.allow_chat = {} :: { (player: Node, text: string) -> (boolean | string)? }
 
---- `player` is `nil` if the game or an operator did it, or if the player has left.
+--- A block that has only other properties is `changed`. `player` is `nil` if the game or an operator did it, or if the player has left.
 type BlockEvent = {
 	kind: "built" | "broken" | "changed",
 	at: Vec3,
@@ -113,19 +113,6 @@ for place, schema in setup.traits do
 	traits[schema.name] = { index = place - 1, name = schema.name, fields = fields }
 end
 
-local function known<T>(all: { [string]: T }, name: string, what: string): T
-	local found = all[name]
-	if found == nil then
-		local names = {}
-		for other in all do
-			table.insert(names, other)
-		end
-		table.sort(names)
-		refuse(native.unknown(what, tostring(name), names))
-	end
-	return found
-end
-
 local function declare(handler: any, kind: string?)
 	if not is_loading then
 		refuse("declare this at the top level of a script, so that a reload replaces it")
@@ -176,11 +163,16 @@ table.freeze(Query)
 function game.trait(trait: string, hooks: TraitHooks)
 	declare(hooks, "table")
 	local index = known(traits, trait, "trait").index
+	for name, handler in hooks do
+		declare(handler)
+		if name ~= "start" and name ~= "stop" then
+			known(attached, name, "hook of a trait")
+		end
+	end
 	local query = queries[game.watch({ with = { trait } }, { enter = hooks.start, exit = hooks.stop })[1]]
 	for name, handler in hooks do
-		if name ~= "start" and name ~= "stop" then
-			declare(handler)
-			table.insert(known(attached, name, "hook of a trait"), { query = query, index = index, handler = handler })
+		if attached[name] then
+			table.insert(attached[name], { query = query, index = index, handler = handler })
 		end
 	end
 end
@@ -222,6 +214,19 @@ local function each(handlers: { any }?, a: any, b: any): boolean
 	local all_ok = true
 	for _, handler in handlers or {} do
 		all_ok = run(handler, a, b) and all_ok
+	end
+	return all_ok
+end
+
+-- For a hook that is run again after a failure. What any of its handlers has spawned would then be there twice.
+local function all_or_none(handlers: { any }): boolean
+	local last_before = last_ready
+	holds_spawned = true
+	local all_ok = each(handlers)
+	holds_spawned, has_spawned = false, false
+	native.end_call(all_ok)
+	while not all_ok and last_ready > last_before do
+		ready[last_ready], last_ready = nil, last_ready - 1
 	end
 	return all_ok
 end
@@ -292,22 +297,25 @@ function entry.suspended(): { string }
 	return places
 end
 
-function entry.call(name: string, a: any, b: any, c: any): any
-	halted, current, may_wait = false, nil, true
+function entry.call(name: string, a: any, b: any, c: any, is_new_tick: boolean): any
+	halted, current, may_wait, holds_spawned = false, nil, name ~= "stop", false
+	if is_new_tick then
+		now += 1
+	end
 	local result = true
 	if name == "tick" then
-		now += 1
-		for _, thread in sleepers[now] or {} do
-			enqueue({ thread })
-		end
-		sleepers[now] = nil
+		wake_sleepers()
 		-- Every exit has just been heard.
 		has_removed = false
 		run_ready()
 		each_node("tick", a)
 		each_node("before_physics", a)
 	elseif name == "after_physics" then
+		-- The server removes the bodies that have fallen out.
+		has_removed = true
 		each_node(name, a)
+	elseif name == "create" or name == "start" then
+		result = all_or_none(hooks[name])
 	elseif name == "entered" or name == "exited" then
 		local query = queries[a]
 		local handler = if name == "entered" then query.enter else query.exit
@@ -325,6 +333,10 @@ function entry.call(name: string, a: any, b: any, c: any): any
 		result = handlers[name][a] ~= nil and each(handlers[name][a], b, c)
 	elseif string.sub(name, 1, 6) == "allow_" then
 		may_wait = false
+		local at, before, structure
+		if name == "allow_edit" then
+			at, before, structure = b.at, b.before, b.structure
+		end
 		result = name ~= "allow_use" or b.node == nil or each_attached("use", b.node, a)
 		for _, handler in hooks[name] do
 			if not result then
@@ -334,7 +346,8 @@ function entry.call(name: string, a: any, b: any, c: any): any
 			if not ok or verdict == false then
 				result = false
 			elseif type(verdict) == "string" and name == "allow_edit" then
-				result, b.after = verdict, verdict
+				-- A handler may have given the edit a metatable, which the budget would not stop here.
+				result, b = verdict, { at = at, before = before, after = verdict, structure = structure }
 			elseif type(verdict) == "string" and name == "allow_chat" then
 				result, b = verdict, verdict
 			end
@@ -345,7 +358,7 @@ function entry.call(name: string, a: any, b: any, c: any): any
 			each_attached(name, a, b)
 		end
 	end
-	may_wait = true
+	may_wait = name ~= "stop"
 	run_ready()
 	return result
 end

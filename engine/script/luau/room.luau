@@ -1,6 +1,6 @@
 --# The room and its players
 
---- All in the room, one player, several, or a team.
+--- All in the room, one player, several, or a team. A player who has left is passed over.
 type To = "all" | Node | { Node } | { team: number }
 
 --- `time` is the hour. A colour is `"#rrggbb"`, or `false` for the client's own. [Rooms](rooms.md#environment) has the rest.
@@ -50,22 +50,26 @@ Node.player_id = native.player_id :: (self: Node) -> string?
 --- Whether it is a player who has the admin token.
 Node.is_operator = native.is_operator :: (self: Node) -> boolean
 
+local function player_id(player: Node): string
+	return native.player_id(player) or refuse("that node is no player")
+end
+
 local function player_ids(players: Node | { Node }): { string }
 	local ids = {}
 	for _, player in if type(players) == "table" then players else { players } do
-		table.insert(ids, native.player_id(player) or refuse("that node is no player"))
+		table.insert(ids, player_id(player))
 	end
 	return ids
 end
 
 --- Ends a player's connection. It waits.
 function Node.kick(self: Node, reason: string?)
-	await(native.rooms, { op = "kick", player = player_ids(self)[1], reason = reason })
+	await(native.rooms, { op = "kick", player = player_id(self), reason = reason })
 end
 
 --# Other rooms
 
----
+--- `game` is the hash of the game that it runs.
 type RoomInfo = {
 	name: string,
 	kind: string?,
@@ -75,6 +79,8 @@ type RoomInfo = {
 	capacity: number,
 	locked: boolean,
 	players: { { id: string, name: string } },
+	ticks: number,
+	game: string?,
 }
 
 local rooms = {}
@@ -87,26 +93,30 @@ end
 
 --- Makes a throw-away room of one of the game's kinds, or as a fork of a persistent world.
 function rooms.create(kind: string, options: { [string]: any }?): RoomInfo
+	expect(kind, "string", "a kind")
 	return await(native.rooms, { op = "create", kind = kind, options = options })
 end
 
 --- Sends a player or a party to the fullest other room of a kind that has space and these options, or to a new one.
 function rooms.match(players: Node | { Node }, kind: string, options: { [string]: any }?, data: any?): RoomInfo
+	expect(kind, "string", "a kind")
 	return await(native.rooms, { op = "match", players = player_ids(players), kind = kind, options = options, data = data })
 end
 
 --- Sends all of some players to a room or a world, or none. Its `join` hook is given `data`, of up to 16 KB.
 function rooms.move(players: Node | { Node }, name: string, data: any?): RoomInfo
+	expect(name, "string", "a room's name")
 	return await(native.rooms, { op = "move", players = player_ids(players), room = name, data = data })
 end
 
 --- Sends a player back to where the game starts.
 function rooms.leave(player: Node, data: any?): RoomInfo
-	return await(native.rooms, { op = "leave", player = player_ids(player)[1], data = data })
+	return await(native.rooms, { op = "leave", player = player_id(player), data = data })
 end
 
 --- Keeps matchmaking and `/join` out of this room, or lets them in again.
 function rooms.lock(locked: boolean)
+	expect(locked, "boolean", "locked")
 	await(native.rooms, { op = "lock", room = setup.name, locked = locked })
 end
 
@@ -143,11 +153,7 @@ end
 --- Declares a slash command, at the top level. Its handler gets the arguments by their names.
 function chat.command(name: string, command: ChatCommand, handler: (player: Node, args: { [string]: any }) -> ())
 	declare(handler)
-	local key = native.chat_command(name, command)
-	if handlers.chat[key] then
-		refuse(`the command /{key} is declared twice`)
-	end
-	handle("chat", key, handler)
+	handle("chat", native.chat_command(name, command), handler)
 end
 
 --# Storage
@@ -167,12 +173,14 @@ storage.game = table.freeze(setmetatable({}, Storage)) :: Storage
 
 --- The values of a player who is here. No call on them waits, and they are saved with the edits of the same tick.
 function storage.of(player: Node): Storage
-	return table.freeze(setmetatable({ player_ids(player)[1] }, Storage))
+	return table.freeze(setmetatable({ player_id(player) }, Storage))
 end
 
 local function store(shelf: any, op: any): any
 	if getmetatable(shelf) ~= Storage then
 		refuse("call a storage's methods with a colon, as in storage.game:get(key)")
+	elseif op.op ~= "list" then
+		expect(op.key, "string", "a key")
 	end
 	return if shelf[1] then answer(native.player_storage(shelf[1], op)) else await(native.storage, op)
 end
@@ -238,6 +246,7 @@ G.analytics = analytics
 --- A player has reached a step, from 1 to 100, and so all before it. Each `run` counts apart.
 function analytics.funnel(player: Node, name: string, step: number, more: { label: string?, run: string?, fields: Fields? }?)
 	local given = more or {}
+	expect_options(given, { label = true, run = true, fields = true }, "a funnel")
 	native.record(player, "funnel", name, given.label, step, given.fields, given.run)
 end
 

@@ -9,8 +9,11 @@ local may_wait = true
 local halted = false
 -- Whether the call at hand has spawned nodes, which go again if it fails.
 local has_spawned = false
+-- Whether that is left open until several calls have run.
+local holds_spawned = false
 
-local now = 0
+-- The ticks that have begun, and the last whose sleepers have been woken.
+local now, woken = 0, 0
 local sleepers: { [number]: { thread } } = {}
 local errands: { [number]: thread } = {}
 local ready: { [number]: { any } }, first_ready, last_ready = {}, 1, 0
@@ -21,15 +24,20 @@ local function work(call: any, a: any, b: any, c: any)
 	end
 end
 
-local function settle(thread: thread, ok: boolean, signal: any, result: any): (boolean, any)
+local function apply(call: any, arguments: any)
+	call(table.unpack(arguments, 1, arguments.n))
+end
+
+local function settle(thread: thread, origin: any, ok: boolean, signal: any, result: any): (boolean, any)
 	current = nil
 	ok = ok and (signal == DONE or signal == WAITS)
 	if not ok then
-		halted = report(thread, if coroutine.status(thread) == "dead" then signal else "use task.wait to wait in a hook")
+		local cause = if coroutine.status(thread) == "dead" then signal else "use task.wait to wait in a hook"
+		halted = report(thread, cause, origin)
 	elseif signal == DONE then
 		idle = thread
 	end
-	if has_spawned then
+	if has_spawned and not holds_spawned then
 		has_spawned = false
 		native.end_call(ok)
 	end
@@ -43,12 +51,22 @@ local function run(call: any, a: any, b: any, c: any): (boolean, any)
 	end
 	local thread = idle or create(work)
 	idle, current = nil, thread
-	return settle(thread, resume(thread, call, a, b, c))
+	return settle(thread, if call == apply then a else call, resume(thread, call, a, b, c))
 end
 
 local function enqueue(task: { any })
 	last_ready += 1
 	ready[last_ready] = task
+end
+
+local function wake_sleepers()
+	while woken < now do
+		woken += 1
+		for _, thread in sleepers[woken] or {} do
+			enqueue({ thread })
+		end
+		sleepers[woken] = nil
+	end
 end
 
 local function run_ready()
@@ -58,10 +76,10 @@ local function run_ready()
 		first_ready += 1
 		local what = task[1]
 		if type(what) == "function" then
-			run(what)
+			run(apply, what, task[2])
 		elseif coroutine.status(what) == "suspended" then
 			current = what
-			settle(what, resume(what, task[2], task[3]))
+			settle(what, nil, resume(what, task[2], task[3]))
 		end
 	end
 end
@@ -125,6 +143,10 @@ end
 
 --- Waits until a function gives something true, and returns that, or `nil` once the seconds are over.
 function task.wait_for<T>(check: () -> T, seconds: number?): T?
+	expect(check, "function", "what is waited for")
+	if seconds ~= nil and (type(seconds) ~= "number" or not (seconds >= 0)) then
+		refuse("task.wait_for takes a number of seconds")
+	end
 	local deadline = now + (seconds or math.huge) * setup.tick_rate
 	local found = check()
 	while not found and now < deadline do
@@ -138,10 +160,5 @@ end
 function task.spawn<A...>(call: (A...) -> ...any, ...: A...)
 	expect(call, "function", "a task")
 	native.check_stage()
-	local arguments = table.pack(...)
-	enqueue({
-		function()
-			call(table.unpack(arguments, 1, arguments.n))
-		end,
-	})
+	enqueue({ call, table.pack(...) })
 end

@@ -20,6 +20,12 @@ function native.player_storage(id: string, op: any): any
 	return await(native.visit_storage, id, op)
 end
 
+-- Nor was it told who has the admin token.
+local operators: { [string]: boolean? } = {}
+function Node.is_operator(self: Node): boolean
+	return operators[native.player_id(self)] == true
+end
+
 --- Declares a test, in a file of the folder `tests`. Each has a new server to itself, and fails with any error in it.
 function G.test(name: string, body: () -> ())
 	declare(body)
@@ -42,7 +48,10 @@ end
 --- Logs a player in, and waits until the ground has loaded. The same name is the same player.
 function bots.join(name: string, options: { world: string?, operator: boolean? }?): Bot
 	local given = options or {}
+	expect(name, "string", "a bot's name")
+	expect_options(given, { world = true, operator = true }, "a bot")
 	local id = ask({ op = "join", bot = name, world = given.world, operator = given.operator })
+	operators[id] = given.operator
 	local bot = table.freeze(setmetatable({ name = name, id = id }, Bot))
 	local feet = bot:node():position()
 	task.wait_for(function()

@@ -99,21 +99,23 @@ pub fn install(lua: &Lua) {
         let callbacks = &mut *ffi::lua_callbacks(state);
         callbacks.interrupt = Some(interrupt);
         callbacks.onallocate = Some(allocated);
-        // Otherwise `tostring` shows addresses, which differ from run to run.
-        ffi::lua_setpointerencodekey(state, 0, 0, 0, 0);
     }
 }
 
-/// Raises the error of a spent budget.
+/// Takes some steps, or raises the error of a spent budget. The main thread runs only the prelude, which must be able
+/// to report that, so it is never stopped.
 ///
 /// # Safety
 /// `state` must be running, and no Rust frame between here and Luau may have anything to drop.
-pub unsafe fn raise(state: *mut lua_State) -> ! {
+#[inline]
+pub unsafe fn spend_or_raise(state: *mut lua_State, steps: u64) {
     // SAFETY: as the caller has promised.
     unsafe {
-        ffi::lua_rawcheckstack(state, 1);
-        ffi::lua_pushstring_(state, cause().as_ptr());
-        ffi::lua_error(state)
+        if !spend(steps) && ffi::lua_mainthread(state) != state {
+            ffi::lua_rawcheckstack(state, 1);
+            ffi::lua_pushstring_(state, cause().as_ptr());
+            ffi::lua_error(state)
+        }
     }
 }
 
@@ -136,14 +138,11 @@ fn refill() -> bool {
     slice >= 0
 }
 
-/// Every later step raises the error again, so `pcall` can't keep a script going. The main thread runs only the
-/// prelude, which must be able to report that.
+/// Every later step raises the error again, so `pcall` can't keep a script going.
 unsafe extern "C-unwind" fn interrupt(state: *mut lua_State, collecting: c_int) {
-    // SAFETY: Luau calls this with a running state, and outside the collector it may raise an error.
-    unsafe {
-        if collecting < 0 && !spend(1) && ffi::lua_mainthread(state) != state {
-            raise(state)
-        }
+    if collecting < 0 {
+        // SAFETY: Luau calls this with a running state, and outside the collector it may raise an error.
+        unsafe { spend_or_raise(state, 1) }
     }
 }
 

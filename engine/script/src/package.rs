@@ -17,6 +17,10 @@ use crate::sandbox::{message, place};
 use crate::vm::Vm;
 use crate::{ScriptGenerator, ScriptLimits, Setting, metered};
 
+/// Luau runs its own function for a call of a global by one of these names, and no option keeps it from that. This
+/// goes in front of each script's first line, so that the prelude's are called.
+const PREAMBLE: &str = "local pcall, xpcall = pcall, xpcall; ";
+
 /// A game that has passed every check.
 pub struct Package {
     /// Its manifest and files.
@@ -141,7 +145,8 @@ impl Modules {
         for (path, bytes) in scripts {
             let not_text =
                 |line| ScriptFault::new(path, line as u32, "this line is not UTF-8; save the file as UTF-8");
-            let bytecode = compiler.compile(decode_text(bytes).map_err(not_text)?).map_err(|error| {
+            let source = format!("{PREAMBLE}{}", decode_text(bytes).map_err(not_text)?);
+            let bytecode = compiler.compile(source).map_err(|error| {
                 let text = format!(":{}", message(&error).trim_start_matches(':'));
                 let (_, line, cause) = place(&text).unwrap_or(("", 0, &text[1..]));
                 ScriptFault::new(path, line, cause)

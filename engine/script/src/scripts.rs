@@ -91,6 +91,8 @@ pub struct Scripts {
     /// The tick that the budget is for, and what is left of that.
     tick: Option<u64>,
     pub(crate) steps: i64,
+    /// Whether the sandbox has yet to hear that this tick has begun.
+    is_new_tick: bool,
     has_failed: bool,
     failing_ticks: u32,
     /// While there is no sandbox, the time at which there is to be one again.
@@ -133,6 +135,7 @@ impl Scripts {
             backlog: VecDeque::new(),
             tick: None,
             steps: 0,
+            is_new_tick: false,
             has_failed: false,
             failing_ticks: 0,
             rebuild_at: None,
@@ -166,7 +169,7 @@ impl Scripts {
 
     /// Runs a tick of a test, which begins if it is named.
     pub fn test(&mut self, stage: &mut Stage, begin: Option<&str>) {
-        self.tick = Some(stage.tick());
+        (self.tick, self.is_new_tick) = (Some(stage.tick()), true);
         self.with_own_budget(self.setting.limits.steps_to_start(), |scripts| {
             begin
                 .into_iter()
@@ -322,8 +325,8 @@ impl Scripts {
         let Some(vm) = self.vm.as_ref().filter(|_| self.steps >= 0) else { return Plain::Nil };
         self.desk.sees_the_leaving = hook == "exited";
         let lent = Context { stage, desk: &mut self.desk };
-        let outcome =
-            context::lend(lent, || budget::metered(&mut self.steps, || vm.call.call((hook, a, b, c))));
+        let arguments = (hook, a, b, c, std::mem::take(&mut self.is_new_tick));
+        let outcome = context::lend(lent, || budget::metered(&mut self.steps, || vm.call.call(arguments)));
         let outcome = outcome.unwrap_or_else(|error| {
             vm.sandbox.note(&error);
             self.desk.spawned.drain(..).for_each(|node| stage.destroy(node));
@@ -362,7 +365,7 @@ impl Scripts {
         if self.tick.replace(stage.tick()) == Some(stage.tick()) {
             return;
         }
-        self.steps = self.setting.limits.steps_per_tick.into();
+        (self.steps, self.is_new_tick) = (self.setting.limits.steps_per_tick.into(), true);
         if std::mem::take(&mut self.has_failed) {
             (self.failing_ticks, self.failed_at) = (self.failing_ticks + 1, stage.time());
         } else {

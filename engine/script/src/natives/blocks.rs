@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use mlua::{Buffer, Result};
 use worldd_edit::Op;
 use worldd_game::suggest;
@@ -22,12 +23,18 @@ const EDIT_STEPS: u64 = 100_000;
 /// Describing a block, and telling every client of it.
 const NEW_KEY_STEPS: u64 = 20_000;
 
+/// Comparing a misspelt block with every name.
+const SUGGESTION_STEPS: u64 = 6000;
+
+/// Each cell is looked up among the blocks that its chunk has.
+const PALETTE_ENTRY_STEPS: u64 = 128;
+
 /// A world's table never shrinks, so scripts leave room in it.
 const MAX_KEYS: usize = 1 << 16;
 
 pub fn add(natives: &Natives<'_>, package: &Arc<Package>) -> Result<()> {
     natives.add("block_id", |cx, block: Plain| Ok(cx.state_of(block.text()?)?.0))?;
-    natives.add("block_key", |cx, id: u32| Ok(Plain::from(cx.stage.key(cx.state(id)?))))?;
+    natives.add("block_key", |cx, id: Plain| Ok(Plain::from(cx.stage.key(cx.state(id.whole()?)?))))?;
     natives
         .add("get_block", |cx, (x, y, z)| Ok(cx.stage.state(cell([x, y, z])?).ok().map(|state| state.0)))?;
     natives.add("set_block", |cx, (x, y, z, id, is_reported): (f64, f64, f64, u32, bool)| {
@@ -48,13 +55,16 @@ pub fn add(natives: &Natives<'_>, package: &Arc<Package>) -> Result<()> {
     })?;
     natives.add("write_chunk", |cx, (Point(at), cells): (Point, Buffer)| {
         charge(4 * CHUNK_STEPS + cells.len() as u64 / 16)?;
-        let chunk = chunk_of(&cells.to_vec(), cx.stage.state_count())?;
+        let cells = cells.to_vec();
+        let runs = cells.as_chunks::<4>().0.chunk_by(|a, b| a == b).take(4096);
+        charge(PALETTE_ENTRY_STEPS * runs.map(|run| run[0]).collect::<HashSet<_>>().len() as u64)?;
+        let chunk = chunk_of(&cells, cx.stage.state_count())?;
         Ok(cx.stage.set_chunk(BlockPos::containing(at).chunk(), chunk)?)
     })?;
 
     natives.add("is_loaded", |cx, (min, max)| {
         let area = area(min, max)?;
-        charge(2 * area.chunk_count())?;
+        charge(area.chunk_count().saturating_mul(2))?;
         Ok(cx.stage.is_loaded(area))
     })?;
     natives.add("keep_loaded", |cx, (min, max)| {
@@ -82,7 +92,8 @@ pub fn add(natives: &Natives<'_>, package: &Arc<Package>) -> Result<()> {
     natives.add("fill_own", |cx, (node, min, max, id)| {
         let (node, area) = (cx.node(node)?, charged(area(min, max)?, 1)?);
         let mut blocks = cx.stage.blocks(node).cloned().unwrap_or_default();
-        charge(4 * blocks.chunks().len() as u64)?;
+        // Its body is made anew, and most of all the changed chunks' part of that.
+        charge(100 * blocks.chunks().len() as u64 + 2 * CHUNK_STEPS * area.chunk_count())?;
         cx.grow(area.chunk_count() as usize * 4096)?;
         blocks.fill(area, cx.state(id)?)?;
         Ok(cx.stage.set_blocks(node, Some(blocks))?)
@@ -127,7 +138,7 @@ impl Context<'_> {
         if count >= MAX_KEYS && !self.stage.has_key(block) {
             return Err(format!("scripts can't add a block to a world that has {MAX_KEYS}").into());
         }
-        let state = self.stage.state_id(block)?;
+        let state = self.stage.state_id(block).inspect_err(|_| _ = crate::budget::spend(SUGGESTION_STEPS))?;
         crate::budget::spend((self.stage.state_count() - count) as u64 * NEW_KEY_STEPS);
         Ok(state)
     }

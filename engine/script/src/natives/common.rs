@@ -36,8 +36,12 @@ pub fn add(natives: &Natives<'_>) -> Result<()> {
     })?;
     natives.add_free("fail", |lua, (message, stack, called): (LuaString, LuaString, Option<String>)| {
         if kept(lua).faults.len() < MAX_FAULTS {
-            let fault =
-                sandbox::fault(lua, &shortened(&message), &stack.to_string_lossy(), called.as_deref());
+            let fault = sandbox::fault(
+                lua,
+                &shorten(without_repeats(&message.as_bytes())),
+                &stack.to_string_lossy(),
+                called.as_deref(),
+            );
             kept(lua).faults.push(fault);
         }
         let limit = kept(lua).memory_bytes;
@@ -80,7 +84,10 @@ pub fn add(natives: &Natives<'_>) -> Result<()> {
         Ok(chunk.set_environment(globals).into_function()?)
     })?;
 
-    natives.add_pure("encode", |_, value: Plain| Ok(value.to_json()?.to_string()))?;
+    natives.add_pure("encode", |_, value: Plain| {
+        let text = value.to_json()?.to_string();
+        Ok(charge(text.len() as u64 / 4).map(|()| text)?)
+    })?;
     natives.add_pure("decode", |_, text: LuaString| {
         charge(2 * text.as_bytes().len() as u64)?;
         let text = text.as_bytes();
@@ -108,6 +115,21 @@ fn draw(random: &mut Random, range: Option<(f64, f64)>) -> Outcome<f64> {
 }
 
 fn shortened(text: &LuaString) -> String {
-    let bytes = text.as_bytes();
+    shorten(&text.as_bytes())
+}
+
+fn shorten(bytes: &[u8]) -> String {
     String::from_utf8_lossy(&bytes[..bytes.len().min(MAX_LINE_BYTES)]).into()
+}
+
+/// Each `coroutine.wrap` that an error passes puts its place in front, which in a recursion would hide the cause.
+fn without_repeats(mut message: &[u8]) -> &[u8] {
+    let Some(end) = message.windows(2).take(MAX_LINE_BYTES).position(|pair| pair == b": ") else {
+        return message;
+    };
+    let (place, mut left) = (&message[..end + 2], MAX_LINE_BYTES);
+    while left > 0 && message[place.len()..].starts_with(place) {
+        (message, left) = (&message[place.len()..], left - 1);
+    }
+    message
 }

@@ -160,5 +160,12 @@ fn no_room() -> Error {
 }
 
 fn failure(error: Box<dyn std::error::Error>) -> Error {
-    error.downcast::<Error>().map_or_else(Error::runtime, |error| *error)
+    // The engine's advice names its Rust functions.
+    let for_scripts = |error: Box<dyn std::error::Error>| {
+        let text = error.to_string();
+        Error::runtime(
+            text.replace("Stage::keep_loaded", "blocks.load").replace("World::edit", "blocks.edit"),
+        )
+    };
+    error.downcast::<Error>().map_or_else(for_scripts, |error| *error)
 }

@@ -15,6 +15,9 @@ use crate::plain::{Node, Options, Outcome, Point};
 const SPAWN_STEPS: u64 = 200;
 const NODE_BYTES: usize = 1024;
 
+/// Entering a name or a tag in its index.
+const LABEL_STEPS: u64 = 30;
+
 const SPAWN_KEYS: [&str; 12] = [
     "at",
     "rotation",
@@ -47,7 +50,7 @@ fn add_lives(natives: &Natives<'_>) -> Result<()> {
     })?;
     natives.add("duplicate", |cx, (node, Point(at))| {
         let (count, bytes) = cx.stage.tree_size(cx.node(node)?);
-        charge(count as u64 * SPAWN_STEPS + bytes as u64 / 64)?;
+        charge(count as u64 * SPAWN_STEPS + bytes.saturating_sub(count * NODE_BYTES) as u64 / 2)?;
         cx.grow(bytes)?;
         let to = moved(cx.transform(node)?, at);
         let copy = cx.stage.duplicate(node.0, to)?;
@@ -66,17 +69,17 @@ fn add_lives(natives: &Natives<'_>) -> Result<()> {
             Some(_) => {
                 Err("a player's node can't be destroyed; kick them, or move them to another room".into())
             }
-            None => Ok(cx.stage.destroy(node.0)),
+            None => cx.with_descendants(node).map(|node| cx.stage.destroy(node)),
         }
     })?;
     natives.add_pure("id", |_, Node(id)| Ok(id.0 as f64))?;
     natives.add("by_id", |cx, id: f64| {
-        Ok(Some(NodeId(id as u64)).filter(|id| cx.stage.is_alive(*id)).map(Node))
+        Ok(Some(NodeId(id as u64)).filter(|node| node.0 as f64 == id && cx.stage.is_alive(*node)).map(Node))
     })?;
     natives.add("exists", |cx, Node(id)| Ok(cx.stage.is_alive(id)))?;
     natives.add("is_persistent", |cx, node| Ok(cx.stage.is_persistent(cx.node(node)?)))?;
     natives.add("set_persistent", |cx, (node, flag): (Node, Plain)| {
-        let node = cx.node(node)?;
+        let node = cx.with_descendants(node)?;
         Ok(cx.stage.set_persistent(node, flag.flag()?)?)
     })?;
     natives.add("parent", |cx, node| Ok(cx.stage.parent(cx.node(node)?).map(Node)))?;
@@ -103,6 +106,7 @@ fn add_labels(natives: &Natives<'_>) -> Result<()> {
     })?;
     natives.add("set_name", |cx, (node, name): (Node, Plain)| {
         let node = cx.node(node)?;
+        charge(LABEL_STEPS)?;
         Ok(cx.stage.set_name(node, name.text()?)?)
     })?;
     natives
@@ -111,6 +115,7 @@ fn add_labels(natives: &Natives<'_>) -> Result<()> {
         .add("has_tag", |cx, (node, tag): (Node, Plain)| Ok(cx.stage.has_tag(cx.node(node)?, tag.text()?)))?;
     natives.add("add_tag", |cx, (node, tag): (Node, Plain)| {
         let node = cx.node(node)?;
+        charge(LABEL_STEPS)?;
         Ok(cx.stage.add_tag(node, tag.text()?)?)
     })?;
     natives.add("remove_tag", |cx, (node, tag): (Node, Plain)| {
@@ -140,9 +145,11 @@ fn add_labels(natives: &Natives<'_>) -> Result<()> {
 
 fn add_places(natives: &Natives<'_>) -> Result<()> {
     natives.add("within", |cx, (Point(a), Point(b))| {
+        // All of them may stand in the box's columns.
+        charge(100 + cx.stage.len() as u64 / 16)?;
         let mut found = Vec::new();
         cx.stage.within(a.min(b), a.max(b), |node| found.push(node));
-        charge(100 + 4 * found.len() as u64)?;
+        charge(4 * found.len() as u64)?;
         found.sort_unstable();
         Ok(cx.living(found.into_iter()))
     })?;

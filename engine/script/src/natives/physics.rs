@@ -14,7 +14,7 @@ use crate::plain::{Node, Options, Outcome, Point};
 const CAST_STEPS: u64 = 100;
 
 /// For each cell that a ray or a shape may pass.
-const CELL_STEPS: f64 = 3.0;
+const CELL_STEPS: f64 = 8.0;
 
 struct Casting {
     filter: CastFilter,
@@ -57,32 +57,32 @@ pub fn add(natives: &Natives<'_>) -> Result<()> {
     })?;
 
     natives.add("apply_force", |cx, (node, Point(force), at): (Node, Point, Option<Point>)| {
-        let node = cx.node(node)?;
+        let node = cx.body(node)?;
         Ok(cx.stage.apply_force(node, force, at.map(|at| at.0))?)
     })?;
     natives.add("apply_impulse", |cx, (node, Point(impulse), at): (Node, Point, Option<Point>)| {
-        let node = cx.node(node)?;
+        let node = cx.body(node)?;
         Ok(cx.stage.apply_impulse(node, impulse, at.map(|at| at.0))?)
     })?;
     natives.add("apply_torque", |cx, (node, Point(torque))| {
-        let node = cx.node(node)?;
+        let node = cx.body(node)?;
         Ok(cx.stage.apply_torque(node, torque)?)
     })?;
     natives.add("apply_angular_impulse", |cx, (node, Point(impulse))| {
-        let node = cx.node(node)?;
+        let node = cx.body(node)?;
         Ok(cx.stage.apply_angular_impulse(node, impulse)?)
     })?;
     natives.add("velocity", |cx, node| {
-        let node = cx.node(node)?;
+        let node = cx.body(node)?;
         let of_body = cx.stage.velocity(node).map(|velocity| (velocity.linear, velocity.angular));
         let (linear, angular) =
             of_body.or(cx.stage.walk_state(node).map(|it| (it.velocity(), DVec3::ZERO))).unwrap_or_default();
         Ok((Plain::from(linear), Plain::from(angular)))
     })?;
-    natives.add("mass", |cx, node| cx.node(node).map(|node| cx.stage.mass(node)))?;
+    natives.add("mass", |cx, node| cx.body(node).map(|node| cx.stage.mass(node)))?;
     natives.add("is_sleeping", |cx, node| cx.node(node).map(|node| cx.stage.is_sleeping(node)))?;
     natives.add("fault", |cx, node| {
-        cx.node(node).map(|node| cx.stage.fault(node).map(|fault| fault.to_string()))
+        cx.body(node).map(|node| cx.stage.fault(node).map(|fault| fault.to_string()))
     })
 }
 
@@ -90,6 +90,15 @@ pub fn add(natives: &Natives<'_>) -> Result<()> {
 pub fn touched(what: Touched) -> [(&'static str, Plain); 2] {
     let cell = if let Touched::Block { cell, .. } = what { Some(cell) } else { None };
     [("node", what.node().into()), ("cell", cell.into())]
+}
+
+impl Context<'_> {
+    /// A node whose body may first have to be brought up to date, which has been paid for.
+    fn body(&self, node: Node) -> Outcome<NodeId> {
+        let node = self.node(node)?;
+        charge(20 + 8 * self.stage.blocks(node).map_or(0, |blocks| blocks.chunks().len()) as u64)?;
+        Ok(node)
+    }
 }
 
 impl Casting {

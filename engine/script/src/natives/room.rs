@@ -7,7 +7,7 @@ use worldd_voxel::PlayerId;
 use super::Natives;
 use crate::budget::charge;
 use crate::context::Context;
-use crate::plain::{Options, Outcome};
+use crate::plain::{Node, Options, Outcome};
 use crate::sandbox::kept;
 use crate::{ChatCommand, Errand, Plain};
 
@@ -29,6 +29,7 @@ pub fn add(natives: &Natives<'_>) -> Result<()> {
     natives.add("spawn_point", |cx, ()| Ok(Plain::from(cx.stage.spawn_point())))?;
     natives.add("hash", |cx, ()| {
         charge(100 * cx.stage.len() as u64)?;
+        charge(cx.stage.bytes() as u64 / 32)?;
         Ok(format!("{:016x}", cx.stage.state_hash()))
     })?;
     natives.add("rooms", |cx, op: Plain| cx.ask(Errand::Rooms(op.to_json()?)))?;
@@ -77,7 +78,7 @@ pub fn add(natives: &Natives<'_>) -> Result<()> {
     natives.add("say", |cx, (to, markup, inserts): (Plain, Plain, Plain)| {
         let inserts: Vec<_> = inserts.items()?.iter().map(Plain::text).collect::<Outcome<_>>()?;
         let to = cx.read_to(&to)?;
-        charge(markup.text()?.len() as u64)?;
+        charge(2 * markup.text()?.len() as u64)?;
         Ok(cx.stage.say(to, markup.text()?, &inserts)?)
     })?;
     natives.add_pure("chat_command", |lua, (name, given): (Plain, Plain)| {
@@ -85,7 +86,9 @@ pub fn add(natives: &Natives<'_>) -> Result<()> {
         let (command, commands) =
             (ChatCommand { name: name.clone(), ..given.parse()? }, &mut kept(lua).commands);
         command.check()?;
-        if commands.len() == MAX_CHAT_COMMANDS {
+        if commands.contains_key(&name) {
+            return Err(format!("the command /{name} is declared twice").into());
+        } else if commands.len() == MAX_CHAT_COMMANDS {
             return Err(format!("a script may have {MAX_CHAT_COMMANDS} slash commands").into());
         }
         commands.insert(name.clone(), command);
@@ -108,6 +111,15 @@ impl Context<'_> {
             }
             _ => return Err("a message goes to \"all\", a player, a list of players or { team = n }".into()),
         };
+        // One who has just left is passed over, since a script that has waited can't know.
+        let named = match &to {
+            To::Player(node) => std::slice::from_ref(node),
+            To::Players(nodes) => nodes,
+            _ => &[],
+        };
+        for node in named.iter().filter(|node| self.stage.is_alive(**node)) {
+            self.need_player(Node(*node))?;
+        }
         Ok(charge(MESSAGE_STEPS * (1 + count as u64)).map(|()| to)?)
     }
 }

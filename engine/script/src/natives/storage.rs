@@ -1,13 +1,16 @@
 //! Stored values and analytics.
 
 use mlua::Result;
-use worldd_data::{Event, StorageError, StorageOp};
+use worldd_data::{Event, EventKind, StorageError, StorageOp};
 use worldd_voxel::PlayerId;
 
 use super::Natives;
 use crate::budget::charge;
 use crate::plain::{Node, Outcome};
 use crate::{Errand, Failure, Plain, Reply};
+
+/// Writing an event down, and counting it.
+const RECORD_STEPS: u64 = 100;
 
 type Recorded = (Option<Node>, Plain, Plain, Plain, f64, Plain, Plain);
 
@@ -42,6 +45,10 @@ pub fn add(natives: &Natives<'_>) -> Result<()> {
             ..Event::default()
         };
         event.check()?;
+        if event.player.is_none() && event.kind != EventKind::Custom {
+            return Err("this needs a player; only analytics.event takes none".into());
+        }
+        charge(RECORD_STEPS)?;
         let now = cx.now();
         if !cx.desk.recording.take(1.0, now) {
             return Err(
@@ -63,6 +70,10 @@ pub fn answer(reply: Reply) -> [Plain; 2] {
 }
 
 pub fn read_op(op: &Plain) -> Outcome<StorageOp> {
+    for (key, is_text) in [("prefix", true), ("cursor", true), ("version", false), ("limit", false)] {
+        let check = |it: &Plain| if is_text { it.text().map(drop) } else { it.whole::<u64>().map(drop) };
+        op.get(key).unless_nil().map(check).transpose().map_err(|cause| format!("{key}: {cause}"))?;
+    }
     Ok(serde_json::from_value(op.to_json()?)?)
 }
 

@@ -81,8 +81,10 @@ pub fn add(natives: &Natives<'_>) -> Result<()> {
 fn add_paths(natives: &Natives<'_>) -> Result<()> {
     natives.add("find_path", |cx, (Point(from), Point(goal), options): (Point, Point, Plain)| {
         let (request, options) = (request(goal, &options)?, Options::new(&options, PATH_KEYS)?);
-        let walker =
-            options.get("walker", Plain::node)?.and_then(|node| cx.stage.get::<WalkSettings>(node).copied());
+        let walker = options.get("walker", |node| {
+            let node = cx.node(Node(node.node()?))?;
+            Ok(*cx.stage.get::<WalkSettings>(node).ok_or_else(|| format!("node {node} is no walker"))?)
+        })?;
         let (walker, budget) = (
             walker.unwrap_or(cx.stage.walk_settings()),
             options.get("budget", Plain::whole)?.unwrap_or(DEFAULT_BUDGET),
@@ -111,6 +113,7 @@ fn add_paths(natives: &Natives<'_>) -> Result<()> {
         Ok(cx.stage.set_block_cost(block.text()?, cost)?)
     })?;
     natives.add("add_area", |cx, (min, max, cost): (Point, Point, Option<f32>)| {
+        charge(500)?;
         Ok(cx.stage.navigator().add_area(Area::costly(area(min, max)?, cost.unwrap_or(f32::INFINITY)))?.0)
     })?;
     natives.add("add_link", |cx, (Point(from), Point(to), options): (Point, Point, Plain)| {
@@ -136,7 +139,11 @@ fn add_paths(natives: &Natives<'_>) -> Result<()> {
 
 pub fn command(given: &Plain, yaw: f64) -> Outcome<WalkCommand> {
     let given = Options::new(given, ["right", "forward", "yaw", "pitch", "jump", "sprint", "crouch", "fly"])?;
-    let number = |key, default| given.get(key, Plain::number).map(|number| number.unwrap_or(default));
+    let finite = |given: &Plain| match given.number()? {
+        number if number.is_finite() => Ok(number),
+        number => Err(format!("{number} is not finite").into()),
+    };
+    let number = |key, default| given.get(key, finite).map(|number| number.unwrap_or(default));
     let button = |key| given.get(key, Plain::flag).map(Option::unwrap_or_default);
     let command = WalkCommand::idle(number("yaw", yaw)?, number("pitch", 0.0)?)
         .moving(number("right", 0.0)?, number("forward", 0.0)?);

@@ -1,0 +1,8 @@
+//! A game's scripts in a room, with no host around it.
+
+mod budget;
+mod documents;
+mod failures;
+mod harness;
+mod reach;
+mod reloading;
