@@ -3,7 +3,7 @@ import { type Child, el } from "../dom";
 import { logOut } from "../page/login";
 import { cleanName } from "../page/profile";
 import { CAMERAS, type CameraKind, choose, dropParameter, type Settings } from "../page/settings";
-import { clockSlider } from "./clock";
+import { clockControls } from "./clock";
 import { sheet } from "./sheet";
 
 export const CAMERA_NAMES: Record<CameraKind, string> = {
@@ -114,13 +114,14 @@ export class Menu {
     };
     const debug = el("input", { type: "checkbox", checked: settings.debug });
     debug.onchange = () => choose(settings, { debug: debug.checked });
+    const clock = client.rules.isOperator && clockControls(client);
     return [
       row("Camera", camera),
       row(
         "View distance",
         ...slider("radius", [1, client.rules.maxViewRadius, 1], (chunks) => `${16 * chunks} m`),
       ),
-      ...(client.rules.isOperator ? [row("Time of day", ...clockSlider(client))] : []),
+      ...(clock ? [row("Time of day", clock.slider, clock.figure), row("Time passes", clock.passes)] : []),
       row("Look speed", ...slider("sensitivity", [0.2, 3, 0.1], (speed) => `×${speed.toFixed(1)}`)),
       row("Debug figures", debug),
     ];

@@ -38,7 +38,9 @@ test("a login link works once, and lasts for its tab until the operator logs out
   const second = await visit(browser(), link, SMALL);
   await settled(second);
   expect(await isOperator(second)).toBe(false);
-  expect(await second.getByRole("log").innerText()).toContain("has been used or has expired");
+  expect(await second.getByRole("log", { name: "Notices" }).innerText()).toContain(
+    "has been used or has expired",
+  );
 });
 
 test("a player stays the same through a new name, and a second tab is another player", async () => {

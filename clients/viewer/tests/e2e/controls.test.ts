@@ -59,7 +59,7 @@ test("the mouse looks, breaks, places and uses, with blocks from the hotbar and 
   await click(page, "right");
   // Answers come in order, so the click has had its own by the end of this.
   await page.evaluate(() => window.worldd!.client.setBlock([2, 1, 2], "stone"));
-  const notices = () => page.getByRole("log").innerText();
+  const notices = () => page.getByRole("log", { name: "Notices" }).innerText();
   expect([await daemon.block([0, 1, 0]), await notices()], "no block is tried at the feet").toEqual([
     "air",
     "",

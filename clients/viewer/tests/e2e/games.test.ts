@@ -85,7 +85,7 @@ test("a player goes to an arena and back on one connection, and the game's modul
   expect(await hasStayed()).toBe(true);
 });
 
-test("the operator's /time and the menu's slider change the sky", async () => {
+test("the operator's /time and the menu change the sky, and let time pass", async () => {
   const page = await play(browser(), await serve(), { ...small("Ann"), operator: true });
   const skyBlue = async () => colorAt(await picture(page), 0.8, 0.3)[2];
   expect(await skyBlue()).toBeGreaterThan(180);
@@ -97,6 +97,10 @@ test("the operator's /time and the menu's slider change the sky", async () => {
   await page.keyboard.press("Escape");
   await expect.poll(() => lines(page)).toContain("it is 11:30");
   await expect.poll(skyBlue).toBeGreaterThan(180);
+
+  await page.keyboard.press("m");
+  await page.getByRole("checkbox", { name: "Time passes" }).check();
+  await expect.poll(() => page.evaluate(() => window.worldd!.client.environment.time)).toBeGreaterThan(11.51);
 });
 
 test("under dev, a broken script shows its fault over the old code, until a good one is saved", async () => {

@@ -8,7 +8,7 @@ import { above, captureMouse, click, face, feet, restingPlace, serve, target, us
 const browser = useBrowser();
 const SMALL = { params: { radius: 1 }, context: { viewport: { width: 400, height: 300 } } };
 const held = (page: Page) => page.evaluate(() => window.worldd!.client.world.player?.traits.held?.block);
-const notices = (page: Page) => page.getByRole("log").innerText();
+const notices = (page: Page) => page.getByRole("log", { name: "Notices" }).innerText();
 
 test("keys neither stick when the window is left, nor reach the game from a text field", async () => {
   const page = await play(browser(), await serve(), SMALL);
