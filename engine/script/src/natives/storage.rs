@@ -55,7 +55,8 @@ pub fn add(natives: &Natives<'_>) -> Result<()> {
                 format!("a room may record {} events a second", crate::desk::EVENTS_PER_SECOND).into()
             );
         }
-        Ok(cx.desk.events.push(event))
+        cx.desk.events.push(event);
+        Ok(())
     })
 }
 

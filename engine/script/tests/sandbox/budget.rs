@@ -1,8 +1,9 @@
 //! What would hold up a tick is stopped, and reported with its place.
 
 use worldd_script::{ScriptLimits, Watchdog, watched};
+use worldd_voxel::ChunkPos;
 
-use crate::harness::{Harness, SPENT, TRAITS, once, package};
+use crate::harness::{Harness, MAIN, SPENT, TRAITS, once, package};
 
 /// Made at the top level, which has the steps of many ticks.
 const LARGE: &str = "local text, list = string.rep('a', 8e6), table.create(1e6, 1) ";
@@ -269,6 +270,23 @@ fn huge_work_on_the_room_is_refused_before_it_begins() {
 fn the_top_level_has_a_budget_too() {
     let error = package("", "local n = 0\nwhile true do n += 1 end", ScriptLimits::default()).unwrap_err();
     assert!(error.line == Some(2) && error.message.contains(SPENT), "{error}");
+}
+
+#[test]
+fn a_generator_is_held_to_the_same_limits() {
+    let limits = ScriptLimits { memory_megabytes: 4, ..ScriptLimits::default() };
+    for (code, cause) in [("while true do end", SPENT), ("buffer.create(1e7)", "not enough memory")] {
+        let script = format!(
+            "return {{ blocks = {{}}, lowest = 0, highest = 0, generate = function(chunk)
+                if chunk.origin.x == 16 then {code} end
+            end }}"
+        );
+        let generator = package("", &script, limits).unwrap().generator(MAIN, 0, limits).unwrap().unwrap();
+        let column = |x| ChunkPos::new(x, 0, 0).column();
+        let fault = generator.try_generate(column(1), 0..=0).unwrap_err();
+        assert!(fault.file == MAIN && fault.line == 2 && fault.message.contains(cause), "{fault:?}");
+        assert_eq!(generator.try_generate(column(2), 0..=0).unwrap().len(), 1);
+    }
 }
 
 /// Luau compares strings with no call that could be charged.
