@@ -5,7 +5,7 @@ set -eu
 cd "$(dirname "$0")/.."
 . scripts/conda.sh
 
-config=.cargo/config.toml
+config=.cargo/rocksdb.toml
 marker="# Written by scripts/rocksdb.sh. Delete this file to build RocksDB from source."
 
 # The user's own choices stand.

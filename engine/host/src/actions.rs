@@ -38,8 +38,9 @@ impl World {
             None => (RequestId::Typed(self.chat.next_number()), Waiter::Typist(id)),
         };
         let asker = Asker { id: name, player: Some((id, request.unwrap_or(0))), key: None };
-        if self.requests.waiters.contains_key(&asker.id) {
-            // The answer to the first copy goes to whatever connection the player has then.
+        // The answer to the first copy goes to whatever connection the player has then. One who is about to leave has
+        // the request cancelled by their next welcome, and could otherwise put that off for ever.
+        if self.requests.waiters.contains_key(&asker.id) || self.leavers.contains(&id) {
             return;
         }
         let player = self.players.get_mut(&id).expect(PRESENT);
@@ -65,8 +66,6 @@ impl World {
             ))
         } else if !player.editing.take(cost.into(), now) {
             Err(Refusal::new(RefusalCode::Rate, format!("over {} cells a second", rules.cells_per_second)))
-        } else if self.leavers.contains(&id) {
-            Err(Refusal::new(RefusalCode::Cancelled, "you are on your way to another room"))
         } else {
             self.check(doer, asked).and_then(|plan| self.ask_game_of_bulk(id, plan))
         };

@@ -276,3 +276,11 @@ pub fn world_name(typed: &str) -> Result<String, AdminError> {
     }
     Ok(if name.is_empty() { "main".into() } else { name })
 }
+
+/// As [`world_name`], where a name that was left blank by mistake must not stand for `main`.
+pub fn spelt_world_name(typed: &str) -> Result<String, AdminError> {
+    match typed.trim() {
+        "" => Err(AdminError::new(ErrorKind::Invalid, "the name is blank")),
+        name => world_name(name),
+    }
+}

@@ -50,6 +50,8 @@ pub struct Images {
     waited: u32,
     taken: Option<Taken>,
     restoring: Option<Box<Image>>,
+    /// Whether the room is to stop once that is over.
+    pub is_stop_put_off: bool,
     /// New blocks for the workers, once the store has their keys.
     refit: Option<(Barrier, Refit)>,
 }
@@ -97,7 +99,7 @@ impl World {
     }
 
     pub fn has_images_to_make(&self) -> bool {
-        !self.images.calls.is_empty() || self.images.refit.is_some()
+        !self.images.calls.is_empty() || self.images.refit.is_some() || self.images.is_stop_put_off
     }
 
     pub fn frozen(&mut self, store: Result<Frozen, StoreError>, out: &mut Output) {
@@ -171,6 +173,7 @@ impl World {
             stage,
         });
         // The commit is closed here, since what the `reload` hook makes is no part of the snapshot.
+        self.save_values();
         self.ledger.next();
         self.close_commit(out);
         self.ledger.holds += 1;

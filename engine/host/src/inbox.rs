@@ -105,6 +105,9 @@ impl World {
         out: &mut Output,
     ) {
         self.clock = beat.clock;
+        if !self.is_restoring() && std::mem::take(&mut self.images.is_stop_put_off) {
+            self.stop(beat.now, out);
+        }
         inputs.into_iter().for_each(|input| self.take(input, beat.now, stats, out));
         self.see_off(out);
         for id in std::mem::take(&mut self.newcomers).into_iter().filter(|_| !beat.moves) {
@@ -117,6 +120,13 @@ impl World {
         if self.is_stopping {
             self.wind_down(out);
         }
+    }
+
+    fn stop(&mut self, now: Duration, out: &mut Output) {
+        (self.is_stopping, self.scripting.lingering) = (true, Some(now));
+        self.give_up_images(out);
+        self.room.stop();
+        self.save_environment(true);
     }
 
     fn take(&mut self, input: WorldInput, now: Duration, stats: &mut HostStats, out: &mut Output) {
@@ -140,12 +150,8 @@ impl World {
                 Word::Storage(call, player, op) => self.use_values(call, player, &op, out),
                 Word::Fault(fault) => self.show_fault(fault),
                 Word::Restore(image) => self.begin_restoring(image, out),
-                Word::Stop => {
-                    self.is_stopping = true;
-                    self.give_up_images(out);
-                    self.room.stop();
-                    self.save_environment(true);
-                }
+                Word::Stop if self.is_restoring() => self.images.is_stop_put_off = true,
+                Word::Stop => self.stop(now, out),
             },
         }
     }

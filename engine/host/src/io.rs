@@ -288,6 +288,13 @@ pub(crate) enum Found {
     Postponed(CallId, Read),
 }
 
+impl Found {
+    /// The operator's call that waits for it, if one does.
+    pub fn call(&self) -> Option<CallId> {
+        if let Self::Pregenerated(call, _) | Self::Postponed(call, _) = self { Some(*call) } else { None }
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct FoundSlab {
     pub slab: Slab,

@@ -42,7 +42,7 @@ mod world;
 pub use access::{Policy, check_in_world};
 pub use admin::{
     AdminReply, AdminRequest, Change, NewWorld, OpList, Program, SettingsChange, StageProgram, WorldInfo,
-    world_name,
+    spelt_world_name, world_name,
 };
 pub use archive::MAX_SNAPSHOT_BYTES;
 pub use clipboard::Clipboard;

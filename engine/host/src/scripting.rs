@@ -23,6 +23,9 @@ use crate::{AdminError, AdminReply, CallId, ErrorKind, Output, Report};
 const REPEAT_FAULTS_AFTER: Duration = Duration::from_secs(10);
 const MAX_RECENT_FAULTS: usize = 32;
 
+/// For how long a room that stops lets its scripts wait for the server.
+const LINGER: Duration = Duration::from_secs(5);
+
 const LINES_PER_SECOND: f64 = 200.0;
 const SAVED_LINES: Duration = Duration::from_secs(5);
 
@@ -38,6 +41,8 @@ pub struct Scripting {
     releases: Vec<(Barrier, PlayerId)>,
     /// While the blocks that `create` has written wait for their chunks, the mark of those writes.
     creating: Option<u64>,
+    /// While a room that stops has calls that may be waiting, when it was stopped.
+    pub lingering: Option<Duration>,
 }
 
 impl Scripting {
@@ -51,6 +56,7 @@ impl Scripting {
             unprinted: 0,
             releases: Vec::new(),
             creating: None,
+            lingering: None,
         }
     }
 
@@ -70,13 +76,15 @@ impl World {
 
     /// Takes all that the scripts have left in this tick, before its commit is closed.
     pub fn serve_scripts(&mut self, now: Duration, out: &mut Output) {
-        let Some((scripts, _)) = self.scripts() else { return };
-        let (changes, errands, mut events) =
-            (scripts.take_changes(), scripts.take_errands(), scripts.take_events());
-        let (is_created, (faults, printed)) = (scripts.is_created(), scripts.take_output());
-        if !changes.is_empty() {
-            self.ledger.next().values.extend(changes);
+        let stopped = self.scripting.lingering.take();
+        let Some((scripts, stage)) = self.room.game::<Scripts>() else { return };
+        match stopped.filter(|_| scripts.linger(stage)) {
+            Some(stopped) if now >= stopped + LINGER => scripts.give_up(),
+            still => self.scripting.lingering = still,
         }
+        let (errands, mut events) = (scripts.take_errands(), scripts.take_events());
+        let (is_created, (faults, printed)) = (scripts.is_created(), scripts.take_output());
+        self.save_values();
         for (number, errand) in errands {
             self.run_errand(number, errand, out)
                 .unwrap_or_else(|error| self.reply(number, Err(error.into())));
@@ -88,6 +96,14 @@ impl World {
         self.note_creation(is_created);
         printed.into_iter().for_each(|line| self.print(line, now, out));
         faults.into_iter().for_each(|fault| self.report_fault(fault, now, out));
+    }
+
+    /// Puts the changes to players' values in the next commit.
+    pub fn save_values(&mut self) {
+        let changes = self.scripts().map(|(scripts, _)| scripts.take_changes()).unwrap_or_default();
+        if !changes.is_empty() {
+            self.ledger.next().values.extend(changes);
+        }
     }
 
     /// Does something with the values of a player who is here, for the operator.

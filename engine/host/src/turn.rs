@@ -14,6 +14,8 @@ const MAX_EVICTIONS_PER_TICK: usize = 1024;
 
 /// A room with its inputs. [`Turn::run`] it, and hand it back to [`Host::finish`](crate::Host::finish).
 pub struct Turn {
+    /// For the driver, to note that the last one took long.
+    pub is_slow: bool,
     pub(crate) world: World,
     pub(crate) beat: Beat,
     pub(crate) inputs: Vec<WorldInput>,
@@ -45,6 +47,7 @@ impl Turn {
     pub(crate) fn new(mut world: World, tape: Option<Tape>) -> Box<Self> {
         let (out, gauge, stats) = (Output::of(world.id), world.gauge(), HostStats::default());
         Box::new(Self {
+            is_slow: false,
             world,
             beat: Beat::default(),
             inputs: Vec::new(),

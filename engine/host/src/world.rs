@@ -265,7 +265,7 @@ impl World {
     pub fn wind_down(&mut self, out: &mut Output) {
         self.cancel_long_jobs(out);
         self.save_all_nodes();
-        if !self.is_settled() {
+        if !self.is_settled() || self.scripting.lingering.is_some() {
             return;
         }
         let mut present: Vec<_> =

@@ -9,7 +9,7 @@ hooks.create = {} :: { () -> () }
 hooks.start = {} :: { () -> () }
 --- New code has taken over, or the sandbox was rebuilt or restored from a snapshot. Start lost tasks again here.
 hooks.reload = {} :: { () -> () }
---- The room closes. What this changes is still saved, but it can't wait.
+--- The room closes. What this changes is still saved, and it may wait up to 5 s for the server.
 hooks.stop = {} :: { () -> () }
 --- A player has entered, with their saved traits and values. `data` is what the room before sent along.
 hooks.join = {} :: { (player: Node, data: any) -> () }
@@ -101,8 +101,6 @@ for _, name in { "tick", "before_physics", "after_physics", "contact", "landed",
 end
 local handlers = { command = {}, timer = {}, migrate = {}, chat = {} }
 local states = {}
--- Whether a node may have left a query unheard. Until then a loop need not check each.
-local has_removed = false
 
 local traits = {}
 for place, schema in setup.traits do
@@ -246,13 +244,10 @@ end
 local function each_node(name: string, seconds: number)
 	each(hooks[name], seconds)
 	for _, hook in attached[name] do
-		local handler, index = hook.handler, hook.index
-		for _, node in members(hook.query) do
-			if halted then
-				return
-			elseif not has_removed or native.holds(node, index) then
-				run(handler, node, seconds)
-			end
+		swept_nodes, swept = members(hook.query), 0
+		while swept < #swept_nodes and not halted do
+			run(sweep, hook.handler, hook.index, seconds)
+			sweeps += 1
 		end
 	end
 end
@@ -298,7 +293,7 @@ function entry.suspended(): { string }
 end
 
 function entry.call(name: string, a: any, b: any, c: any, is_new_tick: boolean): any
-	halted, current, may_wait, holds_spawned = false, nil, name ~= "stop", false
+	halted, current, may_wait, holds_spawned = false, nil, true, false
 	if is_new_tick then
 		now += 1
 	end
@@ -310,6 +305,10 @@ function entry.call(name: string, a: any, b: any, c: any, is_new_tick: boolean):
 		run_ready()
 		each_node("tick", a)
 		each_node("before_physics", a)
+	elseif name == "linger" then
+		wake_sleepers(retrying)
+		run_ready()
+		result = next(errands) ~= nil or next(retrying) ~= nil
 	elseif name == "after_physics" then
 		-- The server removes the bodies that have fallen out.
 		has_removed = true
@@ -358,7 +357,7 @@ function entry.call(name: string, a: any, b: any, c: any, is_new_tick: boolean):
 			each_attached(name, a, b)
 		end
 	end
-	may_wait = name ~= "stop"
+	may_wait = true
 	run_ready()
 	return result
 end

@@ -229,7 +229,10 @@ function Storage.update(self: Storage, key: string, change: (old: any) -> any): 
 		elseif try == UPDATE_TRIES or code ~= "version_conflict" and code ~= "rate_limited" then
 			error(result, 0)
 		end
+		local thread = waiter()
+		retrying[thread] = true
 		task.wait(native.random() * 0.2 * try)
+		retrying[thread] = nil
 	end
 end
 

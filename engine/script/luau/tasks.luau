@@ -16,6 +16,8 @@ local holds_spawned = false
 local now, woken = 0, 0
 local sleepers: { [number]: { thread } } = {}
 local errands: { [number]: thread } = {}
+-- Those of the sleepers that wait to ask the server again.
+local retrying: { [thread]: boolean } = {}
 local ready: { [number]: { any } }, first_ready, last_ready = {}, 1, 0
 
 local function work(call: any, a: any, b: any, c: any)
@@ -26,6 +28,25 @@ end
 
 local function apply(call: any, arguments: any)
 	call(table.unpack(arguments, 1, arguments.n))
+end
+
+-- The nodes that a trait's hook is being called for, how many have had their call, and how many sweeps have ended.
+local swept_nodes, swept, sweeps = {}, 0, 0
+-- Whether a node may have left a query unheard. Until then a loop need not check each.
+local has_removed = false
+
+-- Calls a hook for node after node on one coroutine. After a call that waits, fails or spawns, another sweep goes on.
+local function sweep(handler: any, trait: number, seconds: number)
+	local own, nodes = sweeps, swept_nodes
+	for place = swept + 1, #nodes do
+		swept = place
+		if not has_removed or native.still_holds(nodes[place], trait) then
+			handler(nodes[place], seconds)
+			if own ~= sweeps or has_spawned then
+				return
+			end
+		end
+	end
 end
 
 local function settle(thread: thread, origin: any, ok: boolean, signal: any, result: any): (boolean, any)
@@ -51,7 +72,7 @@ local function run(call: any, a: any, b: any, c: any): (boolean, any)
 	end
 	local thread = idle or create(work)
 	idle, current = nil, thread
-	return settle(thread, if call == apply then a else call, resume(thread, call, a, b, c))
+	return settle(thread, if call == apply or call == sweep then a else call, resume(thread, call, a, b, c))
 end
 
 local function enqueue(task: { any })
@@ -59,11 +80,13 @@ local function enqueue(task: { any })
 	ready[last_ready] = task
 end
 
-local function wake_sleepers()
+local function wake_sleepers(only: { [thread]: boolean }?)
 	while woken < now do
 		woken += 1
 		for _, thread in sleepers[woken] or {} do
-			enqueue({ thread })
+			if only == nil or only[thread] then
+				enqueue({ thread })
+			end
 		end
 		sleepers[woken] = nil
 	end

@@ -206,6 +206,23 @@ impl Scripts {
         self.install(stage, prepared);
     }
 
+    /// For a room that has stopped: lets the calls go on that wait for the server, and says whether any still does.
+    pub fn linger(&mut self, stage: &mut Stage) -> bool {
+        let mut waits = false;
+        self.tick = Some(stage.tick());
+        self.with_own_budget(self.setting.limits.steps_per_tick.into(), |scripts| {
+            scripts.catch_up(stage);
+            scripts.is_new_tick = true;
+            waits = scripts.call(stage, ("linger", Default::default())) == Plain::Bool(true);
+        });
+        waits
+    }
+
+    /// Ends those calls, and reports them.
+    pub fn give_up(&mut self) {
+        self.drop_sandbox();
+    }
+
     /// The declared state as it is now.
     pub fn image(&mut self) -> ScriptImage {
         if let Some(vm) = &self.vm {

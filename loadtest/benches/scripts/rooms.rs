@@ -5,8 +5,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
+use tokio::sync::watch;
 use tokio::task::JoinSet;
-use worldd_client::{BlockPos, Client, DVec3, Socket, WalkCommand};
+use worldd_client::{BlockPos, Client, DVec3, Identity, Socket, WalkCommand};
 use worldd_loadtest::Daemon;
 
 use crate::common::{json_of, load_test, median, note, number, report};
@@ -67,7 +68,7 @@ fn block_on<T>(run: impl Future<Output = Result<T>>) -> Result<T> {
 /// From the request for a room to a player's welcome in it, with their handshake and login.
 pub fn forks() -> Result<()> {
     let daemon =
-        start(4, "[world]\ngenerator = 'flat'\n[rooms.small]\nfork = 'tiny'\n[rooms.large]\nfork = 'huge'")?;
+        start(4, &format!("{MANIFEST}\n[rooms.small]\nfork = 'tiny'\n[rooms.large]\nfork = 'huge'"))?;
     let mut medians = Vec::new();
     for (kind, world, side) in [("small", "tiny", 79), ("large", "huge", 1599)] {
         let mut pregen = Command::new(Daemon::binary()?);
@@ -118,30 +119,32 @@ pub fn forks() -> Result<()> {
 /// Has players walk to and fro and edit once a second, and gives the daemon's cores, megabytes and p99 tick.
 fn play(daemon: &Daemon, players: usize, seconds: u64) -> Result<[f64; 3]> {
     block_on(async {
-        let (mut clients, mut socket, mut tasks) = (Vec::new(), None, JoinSet::new());
-        let (stop, stopped) = tokio::sync::watch::channel(false);
-        for number in 0..players {
-            socket = socket.filter(|_| number % 50 != 0);
-            let shared = match &socket {
-                Some(socket) => Socket::clone(socket),
-                None => socket.insert(Socket::for_server(daemon.endpoint().quic)?).clone(),
-            };
-            let mut options = daemon.options()?.world("match").socket(shared).interpolation(false);
-            options =
-                clients.first().map_or(options.clone(), |first: &Client| options.shapes_of(first.world()));
-            let mut client = Client::connect(options).await?;
-            client.wait_for_view().await?;
-            match clients.is_empty() {
-                true => clients.push(client),
-                false => _ = tasks.spawn(wander(client, number, stopped.clone())),
+        let (mut tasks, (phase, phases)) = (JoinSet::new(), watch::channel(Phase::Joining));
+        // The others borrow its blocks' shapes, which saves the tester's memory.
+        let mut first = Client::connect(daemon.options()?).await?;
+        first.wait_for_view().await?;
+        let options = daemon.options()?.world("match").interpolation(false).shapes_of(first.world());
+        first.close().await;
+        for batch in (0..players).step_by(50) {
+            let (options, mut joining) =
+                (options.clone().socket(Socket::for_server(daemon.endpoint().quic)?), JoinSet::new());
+            for _ in batch..players.min(batch + 50) {
+                let options = options.clone().identity(Identity::generate());
+                joining.spawn(async move {
+                    let mut client = Client::connect(options).await?;
+                    client.wait_for_view().await.map(|()| client)
+                });
+            }
+            for (number, client) in (batch..).zip(joining.join_all().await) {
+                tasks.spawn(wander(client?, number, phases.clone()));
             }
         }
-        clients.into_iter().for_each(|client| _ = tasks.spawn(wander(client, 0, stopped.clone())));
+        phase.send(Phase::Playing)?;
         tokio::time::sleep(Duration::from_secs(3)).await;
         let before = daemon.metrics()?;
         tokio::time::sleep(Duration::from_secs(seconds)).await;
         let after = daemon.metrics()?;
-        stop.send(true)?;
+        phase.send(Phase::Over)?;
         tasks.join_all().await.into_iter().collect::<Result<()>>()?;
         let edits = |metrics: &worldd_loadtest::Metrics| metrics.value("worldd_edits_total").unwrap_or(0.0);
         let (made, rooms) = (edits(&after) - edits(&before), after.value("worldd_rooms").unwrap_or(0.0));
@@ -158,13 +161,19 @@ fn play(daemon: &Daemon, players: usize, seconds: u64) -> Result<[f64; 3]> {
     })
 }
 
-async fn wander(
-    mut client: Client,
-    number: usize,
-    stopped: tokio::sync::watch::Receiver<bool>,
-) -> Result<()> {
+#[derive(PartialEq)]
+enum Phase {
+    Joining,
+    Playing,
+    Over,
+}
+
+async fn wander(mut client: Client, number: usize, phase: watch::Receiver<Phase>) -> Result<()> {
+    while *phase.borrow() == Phase::Joining {
+        client.run_for(Duration::from_millis(500 + number as u64 % 1000)).await?;
+    }
     let mut second = tokio::time::Instant::now();
-    for turn in (number..).take_while(|_| !*stopped.borrow()) {
+    for turn in (number..).take_while(|_| *phase.borrow() == Phase::Playing) {
         let angle = turn as f64 * 1.3;
         client.walk(WalkCommand::toward(DVec3::new(angle.cos(), 0.0, angle.sin())))?;
         client

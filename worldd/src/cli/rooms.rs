@@ -7,7 +7,9 @@ use std::sync::Arc;
 use clap::Subcommand;
 use serde_json::{Map, Value, json};
 use worldd_chunk_store::RocksDatabase;
-use worldd_host::{AdminReply, AdminRequest, HostRequest, MAX_SNAPSHOT_BYTES, Replayed, RoomOp, world_name};
+use worldd_host::{
+    AdminReply, AdminRequest, HostRequest, MAX_SNAPSHOT_BYTES, Replayed, RoomOp, spelt_world_name,
+};
 
 use super::args::Cli;
 use super::target::{self, Missing, with_world};
@@ -27,13 +29,13 @@ pub enum RoomCommand {
     /// Make a lasting copy of the world, in a time that does not grow with it
     Fork {
         /// The copy's name
-        #[arg(value_parser = world_name)]
+        #[arg(value_parser = spelt_world_name)]
         name: String,
     },
     /// Remove a world for good; its forks stay as they are
     Delete {
         /// Its name
-        #[arg(value_parser = world_name)]
+        #[arg(value_parser = spelt_world_name)]
         name: String,
         /// Say that you mean it
         #[arg(long, required = true)]
@@ -200,13 +202,13 @@ fn rooms(cli: &Cli, action: &RoomAction) -> Result<Report, Error> {
             RoomOp::Match { players: players.clone(), kind: kind.clone(), options: options.clone(), data }
         }
         RoomAction::Move { room, players } => {
-            RoomOp::Move { players: players.clone(), room: world_name(room)?, data }
+            RoomOp::Move { players: players.clone(), room: spelt_world_name(room)?, data }
         }
         RoomAction::Leave { player } => RoomOp::Leave { player: player.clone(), data },
         RoomAction::Kick { player, reason } => {
             RoomOp::Kick { player: player.clone(), reason: reason.clone() }
         }
-        RoomAction::Stop { room } => RoomOp::Stop { room: world_name(room)? },
+        RoomAction::Stop { room } => RoomOp::Stop { room: spelt_world_name(room)? },
     };
     let answer = to_json(target::daemon(cli)?.request(HostRequest::Rooms(op))?);
     Ok(Report::new(if answer["name"].is_string() { line(&answer) } else { "done".into() }, answer))

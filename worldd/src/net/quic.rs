@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::pin::pin;
 use std::sync::Arc;
 use std::task::{Context, Poll};
+use std::time::Duration;
 
 use axum::http::StatusCode;
 use bytes::Bytes;
@@ -20,6 +21,9 @@ use super::inflow::{Datagrams, Requests};
 use super::outflow::{LINGER, Outlet};
 use super::sites::Site;
 use super::{Ending, Gateway, PLAY_PATH, Transport, gone};
+
+/// For how long a peer may hold an acknowledgement back, by QUIC's default.
+const ACK_DELAY: Duration = Duration::from_millis(25);
 
 pub async fn serve(connecting: Connecting, gateway: Arc<Gateway>) {
     let Ok(Ok(connection)) = timeout(LOGIN_TIMEOUT, connecting).await else { return };
@@ -83,6 +87,17 @@ async fn admit(connection: Connection, gateway: &Gateway) -> Option<(Arc<Session
     None
 }
 
+/// Waits until QUIC has sent all that it has taken. Before that, a full congestion window can hold the close back for good.
+async fn fall_silent(connection: &Connection) {
+    loop {
+        let sent = connection.stats().frame_tx.stream;
+        tokio::time::sleep(2 * connection.rtt() + ACK_DELAY).await;
+        if connection.stats().frame_tx.stream == sent {
+            return;
+        }
+    }
+}
+
 async fn read_stream(stream: Arc<Mutex<RecvStream>>, mut requests: Requests) -> Result<(), Ending> {
     let mut stream = stream.lock().await;
     while let Some(piece) = stream.read_chunk(usize::MAX, true).await.map_err(gone)? {
@@ -123,7 +138,9 @@ impl Streams {
         let deliver = async {
             control.write_all_chunks(unsent.make_contiguous()).await.ok()?;
             control.finish().ok()?;
-            control.stopped().await.ok()
+            control.stopped().await.ok()?;
+            fall_silent(&self.session).await;
+            Some(())
         };
         _ = timeout(LINGER, deliver).await;
     }

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 use rayon::ThreadPool;
+use rustix::time::{ClockId, clock_gettime};
 use worldd_host::Turn;
 
 use super::outlets::Outlets;
@@ -14,7 +15,7 @@ use super::{Bell, Handle, watchdog, workers};
 use crate::telemetry::Telemetry;
 
 /// How long a room's scripts may run in one turn, whatever they have been charged.
-const TURN_PATIENCE: Duration = Duration::from_secs(2);
+const TURN_PATIENCE: Duration = Duration::from_secs(1);
 
 const RUNAWAY_NICENESS: i32 = 19;
 
@@ -62,7 +63,8 @@ impl Rooms {
 
     /// Has the threads run some.
     pub fn start(&self, turns: Vec<Box<Turn>>, due: Instant) {
-        let (runaways, others) = turns.into_iter().partition::<Vec<_>, _>(|turn| turn.is_runaway());
+        let (runaways, others) =
+            turns.into_iter().partition::<Vec<_>, _>(|turn| turn.is_runaway() || turn.is_slow);
         for (lane, turns) in self.lanes.iter().zip([others, runaways]).filter(|(_, turns)| !turns.is_empty())
         {
             let count = turns.len();
@@ -81,7 +83,10 @@ impl Rooms {
             workers::yield_to_the_tick(RUNAWAY_NICENESS);
         }
         while let Some((mut turn, due)) = self.lanes[usize::from(is_for_runaways)].take() {
+            let before = thread_time();
             self.run(&mut turn, due);
+            // The budget does not see all that takes time. A crowd has a good reason to.
+            turn.is_slow = thread_time() - before > 2 * self.period && turn.players() <= PLAYERS_FOR_THE_POOL;
             let has_news = turn.has_news();
             self.finished.lock().push(turn);
             if has_news {
@@ -106,4 +111,8 @@ impl Lane {
         self.filled.wait_while(&mut waiting, |(turns, is_closed)| turns.is_empty() && !*is_closed);
         if waiting.1 { None } else { waiting.0.pop_front() }
     }
+}
+
+fn thread_time() -> Duration {
+    clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
 }

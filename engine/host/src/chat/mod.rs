@@ -58,9 +58,11 @@ impl Default for Chat {
 
 impl Default for Voice {
     fn default() -> Self {
-        let [talking, completing] =
-            [MESSAGES_PER_SECOND, COMPLETIONS_PER_SECOND].map(|rate| Allowance::new(rate, BURST));
-        Self { talking, completing, is_warned: false }
+        Self {
+            talking: talking(),
+            completing: Allowance::new(COMPLETIONS_PER_SECOND, BURST),
+            is_warned: false,
+        }
     }
 }
 
@@ -186,6 +188,11 @@ impl World {
     }
 }
 
-fn too_fast() -> String {
+/// One player's messages.
+pub fn talking() -> Allowance {
+    Allowance::new(MESSAGES_PER_SECOND, BURST)
+}
+
+pub fn too_fast() -> String {
     format!("you may say {MESSAGES_PER_SECOND} things a second; wait a moment")
 }

@@ -79,6 +79,9 @@ impl Depot {
                 tidied.unwrap_or_else(|error| tracing::warn!("closed rooms can't be cleared away: {error}"));
                 Done::Tidied
             }
+            Task::InWorld(world, WorldTask::Pregen(call, ..)) if self.source(world).is_none() => {
+                Done::Answered(call, Err(AdminError::stopping()))
+            }
             Task::InWorld(world, task) => self.source(world).map_or(Done::Nothing, |source| {
                 let reader = source.store.read();
                 Done::InWorld(

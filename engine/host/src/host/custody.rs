@@ -55,8 +55,8 @@ impl Host {
                 false => (&mut self.storage.reads, limits.game_reads_per_second),
             };
             trial.clone_from(&self.slots[&room].trial);
-            // A trial must not use up the live game's rates.
-            if trial.is_none() && !allowance.take(1.0, self.now) {
+            // A trial must not use up the live game's rates, and at a stop every player's `leave` comes at once.
+            if trial.is_none() && !self.stopping && !allowance.take(1.0, self.now) {
                 return self.answer(caller, Err(StorageError::too_fast(&op, rate).into()));
             }
         }

@@ -8,7 +8,8 @@ use worldd_protocol::ScriptFault;
 use worldd_script::Package;
 
 use super::rooms::Pass;
-use super::{Caller, Host};
+use super::slots::is_template;
+use super::{Caller, Host, Slot};
 use crate::depot::Trial;
 use crate::inbox::{Word, WorldInput};
 use crate::{AdminError, CallId, WorldId};
@@ -24,6 +25,14 @@ pub struct Deployment {
 
 impl Host {
     pub(super) fn deploy(&mut self, call: CallId, package: Arc<Package>) {
+        // A world that becomes a template, or ceases to be one, opens anew with or without its scripts.
+        let is_changed =
+            |slot: &Slot| slot.is_persistent && slot.is_template != is_template(&package, &slot.name);
+        let changed: Vec<_> =
+            self.slots.iter().filter(|(_, slot)| is_changed(slot)).map(|(id, _)| *id).collect();
+        self.settings.games.package = Some(package.clone());
+        changed.into_iter().for_each(|id| self.begin_to_stop(id));
+
         let mut unanswered = BTreeSet::new();
         for (id, slot) in
             self.slots.iter_mut().filter(|(_, slot)| slot.trial.is_none() && slot.check_usable().is_ok())
@@ -34,7 +43,7 @@ impl Host {
                 unanswered.insert(*id);
             }
         }
-        (self.settings.games.package, self.file_fault) = (Some(package.clone()), None);
+        self.file_fault = None;
         self.deployments.push(Deployment { call, package, unanswered, reloaded: 0, failed: Vec::new() });
         self.answer_deployments();
     }

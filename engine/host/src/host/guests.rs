@@ -3,16 +3,20 @@
 //! A player has a seat in a room from the moment that they are sent there, so no room is ever overfilled. They leave
 //! the old one once the new one is open, and enter that once their values have been handed over.
 
+use std::sync::Arc;
+use std::time::Duration;
+
 use serde_json::Value;
 use worldd_data::PlayerValues;
 use worldd_protocol::{ChatKind, ChatLine, ClientMessage, CloseCode, Frame};
-use worldd_sim::{ConnectionId, Parting};
+use worldd_sim::{Allowance, ConnectionId, Parting};
 use worldd_voxel::PlayerId;
 
 use super::rooms::Pass;
-use super::{Host, State, stopping};
+use super::{Host, Slot, State, stopping};
 use crate::access::Actor;
-use crate::chat::find_player;
+use crate::chat::{find_player, talking, too_fast};
+use crate::depot::Trial;
 use crate::inbox::{Arrival, Word, WorldInput};
 use crate::login::{FIRST_EPOCH, Rejection};
 use crate::{AdminError, ErrorKind, WorldId};
@@ -25,11 +29,20 @@ pub struct Guest {
     /// Whether that has been told to let them go.
     pub is_leaving: bool,
     pub bound_for: Option<WorldId>,
+    /// Whether a room has failed them since they last entered one.
+    is_diverted: bool,
+    /// For what they type to the host. A room's own rates start afresh at each entry.
+    typing: Allowance,
 }
 
 impl Guest {
     pub fn connection(&self) -> ConnectionId {
         self.arrival.connection
+    }
+
+    pub fn charge(&mut self, messages: f64, now: Duration) -> Result<(), AdminError> {
+        let is_in_time = self.arrival.actor == Actor::Operator || self.typing.take(messages, now);
+        is_in_time.then_some(()).ok_or_else(|| AdminError::new(ErrorKind::RateLimited, too_fast()))
     }
 
     pub fn is_between_rooms(&self) -> bool {
@@ -95,7 +108,17 @@ impl Host {
         tracing::debug!(%player, name = ?arrival.name, "logged in");
         self.logins.remove(&connection);
         self.playing.insert(connection, (player, None));
-        self.guests.insert(player, Guest { arrival, at: None, is_leaving: false, bound_for: None });
+        self.guests.insert(
+            player,
+            Guest {
+                arrival,
+                at: None,
+                is_leaving: false,
+                bound_for: None,
+                is_diverted: false,
+                typing: talking(),
+            },
+        );
         self.send(player, room, Value::Null);
         Ok(())
     }
@@ -146,7 +169,7 @@ impl Host {
 
     pub(super) fn let_in(&mut self, player: PlayerId, room: WorldId, values: Option<PlayerValues>) {
         let guest = self.guest(player);
-        (guest.at, guest.bound_for) = (Some(room), None);
+        (guest.at, guest.bound_for, guest.is_diverted) = (Some(room), None, false);
         let arrival = Arrival { values, data: guest.arrival.data.take(), ..guest.arrival.clone() };
         self.playing.insert(arrival.connection, (player, Some(room)));
         self.travellers.remove(&player);
@@ -180,18 +203,30 @@ impl Host {
                 if at != Some(room) {
                     self.slot(room).members.remove(&player);
                 }
-                if stays {
+                // One who was bound here from a room that is itself being emptied can't stay there.
+                if stays && at.is_some_and(|at| self.slots[&at].state != State::Emptying) {
                     continue;
                 }
             } else if guest.bound_for.is_some() {
                 continue;
             }
-            let trial = self.slot(room).trial.clone();
-            match (!is_new && !self.stopping).then(|| self.choose("", &[player], Pass::Any, trial)) {
+            // A trial ends with its last room.
+            let goes_on = |trial: &Arc<Trial>| {
+                let is_part =
+                    |slot: &&Slot| slot.trial.as_ref().is_some_and(|other| Arc::ptr_eq(other, trial));
+                self.slots.values().filter(is_part).any(|slot| slot.check_usable().is_ok())
+            };
+            let trial = self.slots[&room].trial.clone().filter(goes_on);
+            let is_stranded = std::mem::replace(&mut self.guest(player).is_diverted, true);
+            match (!is_new && !is_stranded && !self.stopping)
+                .then(|| self.choose("", &[player], Pass::Any, trial))
+            {
                 Some(Ok(start)) => self.send(player, start, Value::Null),
                 _ if self.stopping => self.close(connection, stopping()),
-                None => self.close(connection, (CloseCode::Failed, "that world can't be opened".into())),
-                Some(Err(_)) => self.close(connection, (CloseCode::Stopping, "the room has stopped".into())),
+                None if is_new => {
+                    self.close(connection, (CloseCode::Failed, "that world can't be opened".into()))
+                }
+                _ => self.close(connection, (CloseCode::Stopping, "the room has stopped".into())),
             }
         }
     }
@@ -210,8 +245,11 @@ impl Host {
     }
 
     pub(super) fn whisper(&mut self, from: PlayerId, to: &str, text: String) {
-        let Some(sender) = self.guests.get(&from) else { return };
-        match self.find_guest(to, sender.at) {
+        let Some(charged) = self.guests.get_mut(&from).map(|sender| sender.charge(1.0, self.now)) else {
+            return;
+        };
+        let sender = &self.guests[&from];
+        match charged.and_then(|()| self.find_guest(to, sender.at)) {
             Ok(to) => {
                 let mut line = ChatLine::plain(ChatKind::Private, text);
                 (line.player, line.name, line.to) =

@@ -28,7 +28,7 @@ use self::guests::Guest;
 pub use self::requests::{Caller, HostRequest, RoomOp};
 use self::slots::{Slot, State};
 use crate::inbox::{Beat, Note, Word, WorldInput};
-use crate::io::{BULK, Done, Found, Task};
+use crate::io::{BULK, Done, Task};
 use crate::login::{Login, Rejection};
 use crate::{AdminError, Input, Output, Policy, Turn, WorldId};
 
@@ -358,8 +358,9 @@ impl Host {
             Done::InWorld(id, stamp, found) => {
                 match (self.slots.get_mut(&id).filter(|slot| slot.is_open()), found) {
                     (Some(slot), found) => slot.inbox.push(WorldInput::Found(stamp, found)),
-                    (None, Found::Postponed(call, _)) => self.out.fail(call, AdminError::stopping()),
-                    (None, _) => {}
+                    (None, found) => {
+                        found.call().into_iter().for_each(|call| self.out.fail(call, AdminError::stopping()))
+                    }
                 }
             }
             Done::Nothing => {}

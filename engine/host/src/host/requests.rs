@@ -10,10 +10,10 @@ use worldd_protocol::{ChatKind, ChatLine, ScriptFault};
 use worldd_script::Package;
 use worldd_voxel::PlayerId;
 
-use super::{AnalyticsQuery, Host};
+use super::{AnalyticsQuery, Host, Slot};
 use crate::depot::Origin;
 use crate::inbox::Word;
-use crate::{AdminError, AdminReply, CallId, ErrorKind, WorldId, world_name};
+use crate::{AdminError, AdminReply, CallId, ErrorKind, WorldId, spelt_world_name, world_name};
 
 /// A request that is no matter of one open world. Its answer is JSON, or the file of an export.
 #[derive(Debug)]
@@ -117,7 +117,7 @@ impl Host {
             }
             HostRequest::Restore(name, file) => self.make_world(&name, Origin::Snapshot(file), caller)?,
             HostRequest::Delete(name) => {
-                let id = self.find(&world_name(&name)?)?;
+                let id = self.find(&spelt_world_name(&name)?)?;
                 let slot = self.slot(id);
                 if !slot.is_open() && slot.state == super::State::Stopping {
                     return slot.check_usable();
@@ -155,9 +155,10 @@ impl Host {
     }
 
     fn make_world(&mut self, name: &str, origin: Origin, caller: Caller) -> Result<(), AdminError> {
-        let name = world_name(name)?;
+        let name = spelt_world_name(name)?;
         self.check_free(&name)?;
-        let id = self.open(self.new_slot(&name, true, None), origin);
+        let is_unread = matches!(origin, Origin::Snapshot(_));
+        let id = self.open(Slot { is_unread, ..self.new_slot(&name, true, None) }, origin);
         Ok(self.answer_when_open(id, caller))
     }
 }

@@ -10,11 +10,14 @@ use worldd_voxel::PlayerId;
 use super::{Caller, Host, RoomOp, Slot, State};
 use crate::access::Actor;
 use crate::depot::{Origin, Trial};
-use crate::{AdminError, ErrorKind, WorldId, world_name};
+use crate::{AdminError, ErrorKind, WorldId, spelt_world_name, world_name};
 
 const MAX_OPTIONS_BYTES: usize = 4 << 10;
 const MAX_DATA_BYTES: usize = 16 << 10;
 const MAX_REASON_BYTES: usize = 200;
+
+/// What `/join` and `/leave` take of a player's messages.
+const MOVE_COST: f64 = 2.0;
 
 /// The most rooms that `/rooms` shows.
 const MAX_SHOWN: usize = 40;
@@ -36,7 +39,11 @@ impl Host {
             Caller::Call(_) => (None, Pass::Any),
             Caller::Script(room, _) => (Some(room), Pass::Any),
             Caller::Player(id) => {
-                let Some(guest) = self.guests.get(&id) else { return Ok(()) };
+                let Some(guest) = self.guests.get_mut(&id) else { return Ok(()) };
+                guest.charge(
+                    if matches!(op, RoomOp::Move { .. } | RoomOp::Leave { .. }) { MOVE_COST } else { 0.5 },
+                    self.now,
+                )?;
                 (guest.at, if guest.arrival.actor == Actor::Operator { Pass::Any } else { Pass::Guest })
             }
         };
@@ -64,19 +71,23 @@ impl Host {
             }
             RoomOp::Leave { player, data } => {
                 let party = self.party(&[player], &data, here, &trial)?;
-                (self.choose("", &party, Pass::Any, trial)?, party, data)
+                (self.choose("", &party, pass, trial)?, party, data)
             }
             RoomOp::Lock { room, locked } => {
                 let id = self.reach(&room, &trial)?;
                 self.slot(id).is_locked = locked;
                 (id, Vec::new(), Value::Null)
             }
-            RoomOp::Stop { room } if self.dormant.contains(&world_name(&room)?) => {
+            RoomOp::Stop { room } if self.dormant.contains(&spelt_world_name(&room)?) => {
                 return Ok(self.answer(caller, Ok(json!({}))));
             }
             RoomOp::Stop { room } => {
                 let id = self.reach(&room, &trial)?;
-                self.slot(id).mourning.push(caller);
+                match caller {
+                    // It would keep its own room waiting.
+                    Caller::Script(own, _) if own == id => self.answer(caller, Ok(json!({}))),
+                    _ => self.slot(id).mourning.push(caller),
+                }
                 return Ok(self.begin_to_stop(id));
             }
             RoomOp::Kick { player, reason } => {
@@ -145,6 +156,12 @@ impl Host {
         };
         let slot = &self.slots[&id];
         slot.check_usable()?;
+        if slot.is_unread {
+            return Err(AdminError::new(
+                ErrorKind::Unavailable,
+                format!("{name} is being restored; try again"),
+            ));
+        }
         if pass == Pass::Guest
             && !is_open_to_guests(slot)
             && !party.iter().all(|id| slot.known.contains(id) || slot.members.contains_key(id))
@@ -285,7 +302,7 @@ impl Host {
     }
 
     fn reach(&mut self, room: &str, trial: &Option<Arc<Trial>>) -> Result<WorldId, AdminError> {
-        let id = self.find(&world_name(room)?)?;
+        let id = self.find(&spelt_world_name(room)?)?;
         (trial.is_none() || is_in(&self.slots[&id], trial)).then_some(id).ok_or_else(out_of_trial)
     }
 
@@ -321,7 +338,7 @@ fn is_in(slot: &Slot, trial: &Option<Arc<Trial>>) -> bool {
 
 fn is_open_to_guests(slot: &Slot) -> bool {
     let is_closed = slot.kind.is_some() && slot.place().is_some_and(|place| place.is_closed);
-    !(slot.is_locked || slot.trial.is_some() || slot.is_template() || is_closed)
+    !(slot.is_locked || slot.trial.is_some() || slot.is_template || is_closed)
 }
 
 fn out_of_trial() -> AdminError {

@@ -37,6 +37,10 @@ pub struct Slot {
     pub package: Option<Arc<Package>>,
     pub trial: Option<Arc<Trial>>,
     pub runs_scripts: bool,
+    /// Whether it has opened as a world that a kind of room is forked from. Only operators enter it, and no script runs.
+    pub is_template: bool,
+    /// Whether it comes from a snapshot that has yet to say what sort of room it is.
+    pub is_unread: bool,
     /// Those who are in it or on their way to it, with their names.
     pub members: BTreeMap<PlayerId, String>,
     /// Those who have been in a throw-away room, and so may come back though it is locked or closed.
@@ -78,11 +82,6 @@ impl Slot {
 
     pub fn place(&self) -> Option<&Place> {
         self.package.as_ref().map(|package| package.place(self.kind.as_deref()))
-    }
-
-    /// Whether it is a world that a kind of room is forked from. Only operators enter it, and no script runs in it.
-    pub fn is_template(&self) -> bool {
-        self.package.as_ref().is_some_and(|package| is_template(package, &self.name))
     }
 
     pub fn check_usable(&self) -> Result<(), AdminError> {
@@ -205,6 +204,9 @@ impl Host {
                 .cloned(),
             trial,
             runs_scripts: false,
+            is_template: is_persistent
+                && self.settings.games.package.as_ref().is_some_and(|it| is_template(it, name)),
+            is_unread: false,
             members: BTreeMap::new(),
             known: BTreeSet::new(),
             empty_since: self.now,
@@ -268,7 +270,7 @@ impl Host {
             Ok(opened) => opened,
             Err(error) => {
                 self.give_up(id, &error);
-                return match is_made && is_persistent && !self.slot(id).is_to_be_deleted {
+                return match is_made && is_persistent && self.slot(id).mourning.is_empty() {
                     true => {
                         tracing::error!(world = name, "the world can't be opened: {error}");
                         self.slot(id).state = State::Broken(error);
@@ -281,11 +283,12 @@ impl Host {
             }
         };
         let (settings, slot) = (&self.settings, self.slots.get_mut(&id).expect("it has been added"));
+        slot.is_unread = false;
         if let Some(image) = &image {
             (slot.kind, slot.options, slot.is_persistent) =
                 (image.kind.clone(), image.options.clone(), image.is_persistent);
         }
-        let may_run_scripts = settings.games.runs_scripts && self.game.is_none() && !slot.is_template();
+        let may_run_scripts = settings.games.runs_scripts && self.game.is_none() && !slot.is_template;
         let has_scripts =
             slot.package.as_ref().is_some_and(|package| package.has_scripts() || settings.games.shows_faults);
         slot.runs_scripts = may_run_scripts && has_scripts;
@@ -415,6 +418,9 @@ impl Host {
                 WorldInput::Admin(call, _) | WorldInput::Word(Word::Storage(call, ..)) => {
                     self.out.fail(call, error.clone())
                 }
+                WorldInput::Found(_, found) => {
+                    found.call().into_iter().for_each(|call| self.out.fail(call, error.clone()))
+                }
                 WorldInput::Reload(_) => self.reloaded(id, Ok(())),
                 _ => {}
             }
@@ -438,7 +444,7 @@ impl Host {
     }
 }
 
-fn is_template(package: &Package, world: &str) -> bool {
+pub fn is_template(package: &Package, world: &str) -> bool {
     let is_start = package.game.manifest.start.as_deref().unwrap_or("main") == world;
     !is_start && package.game.manifest.rooms.values().any(|place| place.fork_of.as_deref() == Some(world))
 }

@@ -35,9 +35,10 @@ const MAX_KEYS: usize = 1 << 16;
 pub fn add(natives: &Natives<'_>, package: &Arc<Package>) -> Result<()> {
     natives.add("block_id", |cx, block: Plain| Ok(cx.state_of(block.text()?)?.0))?;
     natives.add("block_key", |cx, id: Plain| Ok(Plain::from(cx.stage.key(cx.state(id.whole()?)?))))?;
-    natives
-        .add("get_block", |cx, (x, y, z)| Ok(cx.stage.state(cell([x, y, z])?).ok().map(|state| state.0)))?;
-    natives.add("set_block", |cx, (x, y, z, id, is_reported): (f64, f64, f64, u32, bool)| {
+    natives.add_hot("get_block", |cx, (x, y, z)| {
+        Ok(Plain::from(cx.stage.state(cell([x, y, z])?).ok().map(|state| f64::from(state.0))))
+    })?;
+    natives.add_hot("set_block", |cx, (x, y, z, id, is_reported): (f64, f64, f64, u32, bool)| {
         let mark = cx.stage.last_write();
         cx.stage.set_state(cell([x, y, z])?, cx.state(id)?, is_reported)?;
         // The write is made, so it is the next step that fails.

@@ -2,6 +2,7 @@
 
 mod blocks;
 mod common;
+mod hot;
 mod nodes;
 mod noise;
 mod physics;

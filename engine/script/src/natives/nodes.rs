@@ -153,8 +153,8 @@ fn add_places(natives: &Natives<'_>) -> Result<()> {
         found.sort_unstable();
         Ok(cx.living(found.into_iter()))
     })?;
-    natives.add("position", |cx, node| Ok(<(f64, f64, f64)>::from(cx.transform(node)?.position)))?;
-    natives.add("set_position", |cx, (node, x, y, z)| {
+    natives.add_hot("position", |cx, node| Ok(<(f64, f64, f64)>::from(cx.transform(node)?.position)))?;
+    natives.add_hot("set_position", |cx, (node, x, y, z)| {
         let (to, node) = (moved(cx.transform(node)?, DVec3::new(x, y, z)), cx.with_descendants(node)?);
         Ok(cx.stage.set_transform(node, to)?)
     })?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use mlua::Result;
 use worldd_game::suggest;
 use worldd_scene::{Fields, NamedFilter, Registry, Slot, TraitIndex};
-use worldd_schema::{Schema, Value};
+use worldd_schema::{NodeId, Schema, Value};
 use worldd_sim::Player;
 
 use super::Natives;
@@ -19,15 +19,14 @@ use crate::{Package, Plain};
 const MAX_QUERIES: usize = 128;
 
 pub fn add(natives: &Natives<'_>, package: &Arc<Package>) -> Result<()> {
-    natives.add("has", |cx, (node, index)| Ok(cx.stage.traits_at(cx.slot(node)?).contains(index)))?;
-    natives.add_free("holds", |_, (Node(id), index)| {
-        let holds = |cx: &mut Context<'_>| {
-            cx.stage.is_alive(id)
-                && cx.stage.slot(id).is_some_and(|it| cx.stage.traits_at(it).contains(index))
-        };
-        Ok(context::with(holds))
+    natives.add_hot("has", |cx, (node, index)| {
+        Ok(Plain::from(cx.stage.traits_at(cx.slot(node)?).contains(index)))
     })?;
-    natives.add("field", |cx, (node, index, field)| read(cx.stage.value_at(cx.slot(node)?, index, field)))?;
+    natives.add_free("holds", |_, (Node(id), index)| Ok(context::with(|cx| cx.holds(id, index))))?;
+    // For a script's own coroutines, where the budget counts.
+    natives.add_hot("still_holds", |cx, (Node(id), index)| Ok(Plain::from(cx.holds(id, index))))?;
+    natives
+        .add_hot("field", |cx, (node, index, field)| read(cx.stage.value_at(cx.slot(node)?, index, field)))?;
     natives.add("fields", |cx, (node, index)| {
         let (slot, fields) = (cx.slot(node)?, cx.schema(index).fields.iter().enumerate());
         if !cx.stage.traits_at(slot).contains(index) {
@@ -37,7 +36,7 @@ pub fn add(natives: &Natives<'_>, package: &Arc<Package>) -> Result<()> {
             fields.map(|(place, field)| Ok((&field.name, read(cx.stage.value_at(slot, index, place))?)));
         Ok(Plain::record(fields.collect::<Outcome<Vec<_>>>()?))
     })?;
-    natives.add("set_field", |cx, (node, index, field, given): (Node, TraitIndex, usize, Plain)| {
+    natives.add_hot("set_field", |cx, (node, index, field, given): (Node, TraitIndex, usize, Plain)| {
         let (slot, schema) = (cx.slot(node)?, cx.writable(index)?);
         let declared = &schema.fields[field];
         let value = given
@@ -112,6 +111,12 @@ impl Context<'_> {
     #[inline]
     fn slot(&self, node: Node) -> Outcome<Slot> {
         Ok(self.stage.slot(self.node(node)?).expect("it is here"))
+    }
+
+    #[inline]
+    fn holds(&self, node: NodeId, index: TraitIndex) -> bool {
+        self.stage.is_alive(node)
+            && self.stage.slot(node).is_some_and(|it| self.stage.traits_at(it).contains(index))
     }
 
     #[inline]

@@ -84,6 +84,7 @@ impl Director {
 
     /// What has happened since the last tick, then the game's own tick.
     pub fn begin_tick(&mut self, stage: &mut Stage) {
+        self.start(stage);
         self.report_notices(stage);
         // With nobody to hear it, a timer stays due, and is saved so.
         while self.playing().is_some_and(Game::takes_timers)

@@ -1,6 +1,6 @@
 //! Messages, slash commands and the environment.
 
-use worldd_client::{BlockPos, ChatKind, CloseCode, DVec3};
+use worldd_client::{BlockPos, ChatKind, Client, CloseCode, DVec3};
 
 use super::{ask, ending, join, next_line};
 use crate::support::{Folder, block_on};
@@ -98,6 +98,20 @@ fn commands_have_types_rights_help_and_completion() {
         op.run_until(|op| op.position().distance(DVec3::new(1.5, 72.0, 1.5)) < 0.1).await.unwrap();
         op.say("/kick <b>ann be nice").unwrap();
         assert_eq!(ending(&mut ann).await, (CloseCode::Kicked, "be nice".into()));
+    });
+}
+
+#[test]
+fn a_kick_arrives_with_its_reason_while_chunks_are_still_streaming() {
+    let folder = Folder::new();
+    let daemon = folder.serve("");
+    block_on(async {
+        for _ in 0..30 {
+            let mut ann = Client::connect(daemon.named("ann").view_radius(8)).await.unwrap();
+            ann.run_until(|ann| ann.stats().chunks_received > 0).await.unwrap();
+            daemon.api.ok("POST", "players/ann/kick", r#"{"reason": "out"}"#);
+            assert_eq!(ending(&mut ann).await, (CloseCode::Kicked, "out".into()));
+        }
     });
 }
 

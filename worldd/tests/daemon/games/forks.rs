@@ -4,7 +4,7 @@ use serde_json::Value;
 use worldd_client::{BlockPos, Client, CloseCode};
 
 use super::{HEAD, join, refusal};
-use crate::support::{Api, Folder, block_on};
+use crate::support::{Api, Folder, block_on, wait_for};
 
 fn set(folder: &Folder, world: &str, x: i32, block: &str) {
     folder.json(&format!("fill --min {x},70,0 --max {x},70,0 {block} --world {world}"));
@@ -30,6 +30,14 @@ fn a_fork_and_its_template_never_see_each_others_edits() {
     let next = folder.json("rooms create arena")["name"].as_str().unwrap().to_owned();
     assert_eq!(refusal(block_on(Client::connect(daemon.named("ann").world("map")))), CloseCode::Denied);
 
+    assert_eq!(folder.command("delete --yes").arg(" ").output().unwrap().status.code(), Some(2));
+    assert_eq!(
+        [
+            daemon.api.v1("DELETE", "worlds/%20", &[], "").0,
+            daemon.api.v1("POST", "rooms/%20/stop", &[], "").0
+        ],
+        [400; 2]
+    );
     folder.json("delete map --yes");
     assert_eq!(
         [row(&daemon.api, &room), row(&daemon.api, &next)],
@@ -72,4 +80,29 @@ fn a_scene_is_the_template_of_a_world_and_of_each_room() {
     });
     let next = folder.json("rooms create hut")["name"].as_str().unwrap().to_owned();
     assert_eq!([row(&daemon.api, "main"), row(&daemon.api, &next)], [["bricks"; 3]; 2]);
+}
+
+#[test]
+fn a_world_that_ceases_to_be_a_template_gets_its_scripts() {
+    let folder = Folder::with_game(
+        "[rooms.arena]\nfork = 'map'",
+        "game.on('allow_edit', function() return false end)",
+    );
+    folder.json("fill --min 0,70,0 --max 0,70,0 stone --world map --generator flat");
+    let daemon = folder.serve("--game game");
+    folder.put("game.toml", HEAD);
+    folder.json("deploy game");
+    wait_for(|| {
+        daemon
+            .api
+            .rooms()
+            .iter()
+            .any(|room| room["name"] == "map" && room["state"] == "stopped")
+            .then_some(())
+    });
+    block_on(async {
+        let mut ann = join(daemon.named("ann").world("map")).await;
+        let refused = ann.set_block(BlockPos::containing(ann.position() + 2.0), "stone").await.unwrap_err();
+        assert!(refused.to_string().contains("does not allow"), "{refused}");
+    });
 }

@@ -6,9 +6,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use futures_util::future::join_all;
 use serde_json::json;
 use worldd::{Config, Game, HookResult, Server, Stage};
-use worldd_client::{BlockPos, Client, CloseCode, Socket};
+use worldd_client::{BlockPos, Client, CloseCode, Event, Socket};
 
-use super::{ask, join, next_line, refusal};
+use super::{FLAT, HEAD, ask, ending, join, next_line, refusal};
 use crate::support::{Folder, block_on, wait_for};
 
 const KINDS: &str = "players = 200\n[rooms.arena]\ngenerator = 'flat'\nempty_seconds = 0\n\
@@ -111,6 +111,40 @@ fn a_persistent_world_has_its_own_cap_and_opens_again_after_a_stop() {
     });
     wait_for(|| daemon.api.stored("starts").filter(|starts| starts == 2));
     assert_eq!(daemon.api.rooms().len(), 1);
+}
+
+#[test]
+fn a_guest_gets_round_no_lock_and_no_rate_by_changing_rooms() {
+    let folder = Folder::with_game(KINDS, SCRIPT);
+    let daemon = folder.serve("--game game");
+    daemon.api.ok("PUT", "rooms/main/lock", r#"{"locked": true}"#);
+    block_on(async {
+        let mut ann = join(daemon.named("ann").world("arena")).await;
+        assert!(ask(&mut ann, "/leave").await.contains("main is closed"));
+        for _ in 0..1000 {
+            ann.say("/join arena").unwrap();
+            loop {
+                match ann.next_event().await.unwrap() {
+                    Event::Entered(_) => break,
+                    Event::Chat(line) if line.text().contains("wait a moment") => return,
+                    _ => {}
+                }
+            }
+        }
+        panic!("no move was too fast");
+    });
+}
+
+#[test]
+fn a_room_stops_even_if_its_players_have_nowhere_to_go() {
+    let folder = Folder::new();
+    folder.put("game.toml", &format!("{HEAD}start = 'lobby'\n{FLAT}[rooms.lobby]\nfork = 'missing'"));
+    let daemon = folder.serve("--game game");
+    block_on(async {
+        let mut ann = join(daemon.named("ann").world("main")).await;
+        folder.json("rooms stop main");
+        assert_eq!(ending(&mut ann).await.0, CloseCode::Stopping);
+    });
 }
 
 /// Counts its world's ticks. The world `stuck` does not return from its hook until `main` has had 30 more.

@@ -2,10 +2,11 @@
 
 use std::sync::Barrier;
 
+use futures_util::future::join_all;
 use serde_json::json;
 use worldd_client::{BlockPos, Client};
 
-use super::{ask, join};
+use super::{ask, ending, join};
 use crate::support::{Folder, block_on};
 
 #[test]
@@ -113,6 +114,26 @@ fn a_players_values_commit_with_their_edits_and_follow_them_between_rooms() {
             drop(daemon);
         });
     }
+}
+
+#[test]
+fn what_is_written_as_players_leave_a_stopping_daemon_is_kept() {
+    let script = "game.on('leave', function() storage.game:update('left', function(old) return (old or 0) + 1 end) end)
+        game.on('stop', function() storage.game:set('stopped', storage.game:get('absent') == nil) end)
+        game.on('start', function() while true do task.wait(0.1) end end)";
+    let folder = Folder::with_game("", script);
+    let daemon = folder.serve("--game game");
+    block_on(async {
+        let mut players = join_all((0..8).map(|number| join(daemon.named(&format!("p{number}"))))).await;
+        daemon.signal(rustix::process::Signal::TERM);
+        join_all(players.iter_mut().map(ending)).await;
+    });
+    assert_eq!(daemon.exit_status(), Some(0));
+    let daemon = folder.serve("");
+    assert_eq!(
+        [daemon.api.stored("left"), daemon.api.stored("stopped")],
+        [Some(json!(8)), Some(json!(true))]
+    );
 }
 
 const RECORDING: &str = r#"
