@@ -29,7 +29,7 @@ impl MetaStore {
         times: RangeInclusive<u64>,
         visit: &mut dyn FnMut(Event) -> Result<(), StoreError>,
     ) -> Result<(), StoreError> {
-        self.each(&[EVENTS], &key(*times.start())[1..], &mut |_, events: Vec<Event>| {
+        self.each(&[EVENTS], &key(*times.start())[1..], |_, events: Vec<Event>| {
             let is_later = events.iter().all(|event| event.time > *times.end());
             events.into_iter().filter(|event| times.contains(&event.time)).try_for_each(&mut *visit)?;
             Ok(!is_later)

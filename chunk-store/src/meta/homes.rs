@@ -30,7 +30,7 @@ impl MetaStore {
         let _turn = self.turn.lock();
         let home = self.hand_over(id, world)?;
         let mut values = BTreeMap::new();
-        self.each(&value_key(id, ""), &[], &mut |key, entry| {
+        self.each(&value_key(id, ""), &[], |key, entry| {
             values.insert(String::from_utf8_lossy(key).into_owned(), entry);
             Ok(true)
         })?;

@@ -78,7 +78,7 @@ impl MetaStore {
         &self,
         prefix: &[u8],
         from: &[u8],
-        visit: &mut dyn FnMut(&[u8], T) -> Result<bool, StoreError>,
+        mut visit: impl FnMut(&[u8], T) -> Result<bool, StoreError>,
     ) -> Result<(), StoreError> {
         let [start, end] = [from, &[u8::MAX]].map(|rest| [prefix, rest].concat());
         self.engine.view().scan_while(&start[..]..&end[..], &mut |key, value| {
@@ -95,7 +95,7 @@ impl Shelf for GameShelf<'_> {
     }
 
     fn scan(&self, from: &str, visit: &mut dyn FnMut(&str, Entry) -> bool) -> Result<(), MetaError> {
-        Ok(self.0.each(&[GAME_VALUE], from.as_bytes(), &mut |key, entry| {
+        Ok(self.0.each(&[GAME_VALUE], from.as_bytes(), |key, entry| {
             Ok(visit(&String::from_utf8_lossy(key), entry))
         })?)
     }

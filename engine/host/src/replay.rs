@@ -89,7 +89,7 @@ pub fn replay<R: Read>(
             break;
         };
         let (tick, limits) = (world.room.scene().tick(), world.charter.limits);
-        let inputs = inputs.into_iter().map(|input| helpers.revive(input, &|game| unpack(game, limits)));
+        let inputs = inputs.into_iter().map(|input| helpers.revive(input, |game| unpack(game, limits)));
         let Some(inputs) = inputs.collect::<Result<Option<Vec<_>>, _>>()? else {
             replayed.difference = Some(Difference { tick, what: "work" });
             break;
@@ -141,7 +141,7 @@ impl Helpers {
     fn revive(
         &mut self,
         input: Taped,
-        unpack: &dyn Fn(&[u8]) -> Result<Arc<Package>, AdminError>,
+        unpack: impl Fn(&[u8]) -> Result<Arc<Package>, AdminError>,
     ) -> Result<Option<WorldInput>, AdminError> {
         let damaged = |cause: &dyn std::fmt::Display| Sort::Recording.damaged(cause);
         Ok(Some(match input {

@@ -154,14 +154,18 @@ impl World {
         let plan = match errand {
             Errand::Edit(ops) => Plan::ops(self, ops, None)?,
             Errand::Undo(edit) => Plan::Job(Order::Undo(Some(edit))),
-            Errand::Storage(op) => return Ok(out.notes.push(Note::Storage(number, op))),
+            Errand::Storage(op) => {
+                out.notes.push(Note::Storage(number, op));
+                return Ok(());
+            }
             Errand::PlayerStorage(..) | Errand::Test(_) => {
                 unreachable!("only a test's sandbox can ask for these")
             }
             Errand::Rooms(op) => {
                 let op =
                     serde_json::from_value(op).map_err(|error| AdminError::new(ErrorKind::Invalid, error))?;
-                return Ok(out.notes.push(Note::Rooms(Caller::Script(self.id, number), op)));
+                out.notes.push(Note::Rooms(Caller::Script(self.id, number), op));
+                return Ok(());
             }
         };
         self.name_the_game();

@@ -16,11 +16,13 @@ use worldd_worldgen::Generator;
 
 use crate::{AdminError, ErrorKind};
 
+/// A generator, and the world's ids for its blocks.
+type Bound = (Maker, Vec<StateId>);
+
 pub struct Source {
     pub store: WorldStore,
     pub registry: RwLock<Arc<Registry>>,
-    /// The generator, and the world's ids for its blocks.
-    pub generator: RwLock<Result<Arc<(Maker, Vec<StateId>)>, AdminError>>,
+    pub generator: RwLock<Result<Arc<Bound>, AdminError>>,
     pub builtin: bool,
     /// No stored chunk may name a state from here on.
     pub states: AtomicU32,

@@ -11,8 +11,8 @@ use anyhow::Result;
 
 fn main() -> Result<()> {
     let only = std::env::args().skip(1).find(|argument| !argument.starts_with('-'));
-    let parts: [(&str, fn() -> Result<()>); 5] = [
-        ("blocks", ticks::blocks),
+    let parts = [
+        ("blocks", ticks::blocks as fn() -> Result<()>),
         ("nodes", ticks::nodes),
         ("forks", rooms::forks),
         ("runaways", rooms::runaways),

@@ -41,6 +41,10 @@ const STORE_WORKERS: usize = 4;
 /// How long one piece of work may run a game's generator.
 const WORK_PATIENCE: Duration = Duration::from_secs(60);
 
+#[expect(
+    clippy::large_enum_variant,
+    reason = "nearly every event is an input, which a box would only slow down"
+)]
 pub enum Event {
     Input(Input),
     /// A client has connected. Its proof must cover the nonce and the binding.

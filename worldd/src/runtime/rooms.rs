@@ -33,10 +33,13 @@ pub struct Rooms {
     bell: Arc<Bell>,
 }
 
+/// A turn, and when it was due.
+type Due = (Box<Turn>, Instant);
+
 #[derive(Default)]
 struct Lane {
-    /// Each with when it was due, and whether the lane is closed.
-    waiting: Mutex<(VecDeque<(Box<Turn>, Instant)>, bool)>,
+    /// With whether the lane is closed.
+    waiting: Mutex<(VecDeque<Due>, bool)>,
     filled: Condvar,
 }
 
@@ -106,7 +109,7 @@ impl Rooms {
 }
 
 impl Lane {
-    fn take(&self) -> Option<(Box<Turn>, Instant)> {
+    fn take(&self) -> Option<Due> {
         let mut waiting = self.waiting.lock();
         self.filled.wait_while(&mut waiting, |(turns, is_closed)| turns.is_empty() && !*is_closed);
         if waiting.1 { None } else { waiting.0.pop_front() }

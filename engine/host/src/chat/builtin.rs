@@ -97,7 +97,10 @@ impl World {
         let fields: Map<_, _> = given.into_iter().map(|(name, value)| (name, field(value))).collect();
         let text = |name: &str| fields.get(name).and_then(Value::as_str).map(str::to_owned);
         let (player, needed) = (doer.id.to_string(), |name| text(name).unwrap_or_default());
-        let mut ask_host = |op| Ok(out.notes.push(Note::Rooms(Caller::Player(doer.id), op)));
+        let mut ask_host = |op| {
+            out.notes.push(Note::Rooms(Caller::Player(doer.id), op));
+            Ok(())
+        };
         let action = match name {
             "help" => return self.help(doer, text("command")),
             "rooms" => return ask_host(RoomOp::List {}),
@@ -116,11 +119,8 @@ impl World {
             "tp" => return self.teleport(doer, &needed("where")),
             "msg" => {
                 self.charge_as_message(doer)?;
-                return Ok(out.notes.push(Note::Whisper {
-                    from: doer.id,
-                    to: needed("player"),
-                    text: needed("text"),
-                }));
+                out.notes.push(Note::Whisper { from: doer.id, to: needed("player"), text: needed("text") });
+                return Ok(());
             }
             "team" => {
                 let team =
@@ -142,7 +142,8 @@ impl World {
                 Action::Bulk(json!({"ops": [op]}).to_string())
             }
         };
-        Ok(self.player_asks(doer, None, action, out))
+        self.player_asks(doer, None, action, out);
+        Ok(())
     }
 
     fn charge_as_message(&mut self, doer: Doer) -> Result<(), String> {
@@ -165,7 +166,8 @@ impl World {
                 format!("{}\n/help and a name explains one.", names.join(" "))
             }
         };
-        Ok(self.tell(doer.id, ChatLine::plain(ChatKind::Notice, text.trim_end())))
+        self.tell(doer.id, ChatLine::plain(ChatKind::Notice, text.trim_end()));
+        Ok(())
     }
 
     fn time(&mut self, doer: Doer, when: Option<String>, day_seconds: Option<f64>) -> Result<(), String> {
@@ -186,10 +188,11 @@ impl World {
             self.room.stage().set_environment(environment).map_err(|error| error.to_string())?;
         }
         let minutes = (environment.time * 60.0).round() as u32 % (24 * 60);
-        Ok(self.tell(
+        self.tell(
             doer.id,
             ChatLine::plain(ChatKind::Notice, format!("it is {:02}:{:02}", minutes / 60, minutes % 60)),
-        ))
+        );
+        Ok(())
     }
 
     fn teleport(&mut self, doer: Doer, place: &str) -> Result<(), String> {

@@ -21,9 +21,12 @@ use crate::{
     AdminError, AdminRequest, CallId, Change, ErrorKind, HostStats, Input, Outcome, Output, WorldId,
 };
 
-/// Each kind's, with all that it was made from. Its lock is held while it is being built.
+/// A template, after all that it was made from. Its lock is held while it is being built.
+type Template = Mutex<Option<(String, WorldStore)>>;
+
+/// Each kind's.
 #[derive(Default)]
-pub struct Templates(Mutex<HashMap<String, Arc<Mutex<Option<(String, WorldStore)>>>>>);
+pub struct Templates(Mutex<HashMap<String, Arc<Template>>>);
 
 impl Depot {
     pub(super) fn fork_kind(

@@ -1,6 +1,7 @@
 //! Who has each player's values. One room has them at a time, and the next gets them once that one's are durable.
 
 use std::collections::VecDeque;
+use std::collections::hash_map::Entry;
 use std::time::Duration;
 
 use foldhash::HashMap;
@@ -86,10 +87,8 @@ impl Host {
 
     /// Has a traveller's values fetched for their next room, unless somebody still has them.
     pub(super) fn fetch_values(&mut self, player: PlayerId, room: WorldId) {
-        if !self.storage.custody.contains_key(&player) {
-            self.storage
-                .custody
-                .insert(player, Custody { holder: Holder::OnTheWay(room), waiting: VecDeque::new() });
+        if let Entry::Vacant(custody) = self.storage.custody.entry(player) {
+            custody.insert(Custody { holder: Holder::OnTheWay(room), waiting: VecDeque::new() });
             let slot = &self.slots[&room];
             self.chore(Task::Chore(Chore::Take(player, slot.is_persistent.then(|| slot.name.clone()))));
         }

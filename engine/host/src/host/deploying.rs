@@ -73,7 +73,8 @@ impl Host {
     ) -> Result<(), AdminError> {
         let trial = Arc::new(Trial { package, writes: Default::default() });
         let room = self.choose(world, &[], Pass::Any, Some(trial))?;
-        Ok(self.answer_when_open(room, Caller::Call(call)))
+        self.answer_when_open(room, Caller::Call(call));
+        Ok(())
     }
 
     pub(super) fn show_file_fault(&mut self, call: CallId, fault: Option<ScriptFault>) {

@@ -54,7 +54,8 @@ impl Host {
     pub(super) fn route(&mut self, connection: ConnectionId, frame: Frame<ClientMessage>) {
         let handled = match (self.playing.get(&connection), self.logins.get_mut(&connection)) {
             (Some(&(player, Some(room))), _) => {
-                Ok(self.slot(room).inbox.push(WorldInput::Frame(player, frame)))
+                self.slot(room).inbox.push(WorldInput::Frame(player, frame));
+                Ok(())
             }
             (Some((player, None)), _) if frame.epoch >= self.guests[player].arrival.epoch => {
                 Err((CloseCode::Protocol, "wait for the Welcome".into()))

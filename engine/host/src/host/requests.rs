@@ -159,6 +159,7 @@ impl Host {
         self.check_free(&name)?;
         let is_unread = matches!(origin, Origin::Snapshot(_));
         let id = self.open(Slot { is_unread, ..self.new_slot(&name, true, None) }, origin);
-        Ok(self.answer_when_open(id, caller))
+        self.answer_when_open(id, caller);
+        Ok(())
     }
 }

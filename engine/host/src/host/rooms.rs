@@ -52,7 +52,10 @@ impl Host {
             .filter(|_| matches!(caller, Caller::Script(..)))
             .and_then(|room| self.slots[&room].trial.clone());
         let (room, party, data) = match op {
-            RoomOp::List {} => return Ok(self.list(caller, pass, trial)),
+            RoomOp::List {} => {
+                self.list(caller, pass, trial);
+                return Ok(());
+            }
             RoomOp::Create { kind, name, options } => {
                 let mut slot = self.plan_room(&world_name(&kind)?, options.unwrap_or_default(), trial)?;
                 if let Some(name) = name {
@@ -79,7 +82,8 @@ impl Host {
                 (id, Vec::new(), Value::Null)
             }
             RoomOp::Stop { room } if self.dormant.contains(&spelt_world_name(&room)?) => {
-                return Ok(self.answer(caller, Ok(json!({}))));
+                self.answer(caller, Ok(json!({})));
+                return Ok(());
             }
             RoomOp::Stop { room } => {
                 let id = self.reach(&room, &trial)?;
@@ -88,7 +92,8 @@ impl Host {
                     Caller::Script(own, _) if own == id => self.answer(caller, Ok(json!({}))),
                     _ => self.slot(id).mourning.push(caller),
                 }
-                return Ok(self.begin_to_stop(id));
+                self.begin_to_stop(id);
+                return Ok(());
             }
             RoomOp::Kick { player, reason } => {
                 let (player, mut reason) = (
@@ -98,7 +103,8 @@ impl Host {
                 reason.truncate(reason.floor_char_boundary(MAX_REASON_BYTES));
                 let reason = if reason.trim().is_empty() { "you have been kicked".into() } else { reason };
                 self.close(self.guests[&player].connection(), (CloseCode::Kicked, reason));
-                return Ok(self.answer(caller, Ok(json!({}))));
+                self.answer(caller, Ok(json!({})));
+                return Ok(());
             }
         };
         if matches!(caller, Caller::Player(_)) && here == Some(room) {
