@@ -210,7 +210,7 @@ local entry = {}
 
 local function each(handlers: { any }?, a: any, b: any): boolean
 	local all_ok = true
-	for _, handler in handlers or {} do
+	for _, handler in handlers or NONE do
 		all_ok = run(handler, a, b) and all_ok
 	end
 	return all_ok

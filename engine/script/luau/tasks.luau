@@ -1,6 +1,7 @@
 -- Every call into a script runs on a coroutine of ours, so that it can wait without holding up any other.
 
 local DONE, WAITS = newproxy(), newproxy()
+local NONE = table.freeze({})
 
 local idle: thread? = nil
 local current: thread? = nil
@@ -83,7 +84,7 @@ end
 local function wake_sleepers(only: { [thread]: boolean }?)
 	while woken < now do
 		woken += 1
-		for _, thread in sleepers[woken] or {} do
+		for _, thread in sleepers[woken] or NONE do
 			if only == nil or only[thread] then
 				enqueue({ thread })
 			end

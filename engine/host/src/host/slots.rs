@@ -277,6 +277,10 @@ impl Host {
                     }
                     false => {
                         self.slot(id).is_persistent &= is_made;
+                        // Its maker has been told that it does not exist, and may try again at once.
+                        if !self.slot(id).is_persistent {
+                            self.names.remove(&name);
+                        }
                         self.closed(id);
                     }
                 };
@@ -393,7 +397,9 @@ impl Host {
 
     pub(super) fn cleared(&mut self, id: WorldId, outcome: Result<(), AdminError>) {
         let slot = self.slots.remove(&id).expect("a slot stays until its store is closed");
-        self.names.remove(&slot.name);
+        if self.names.get(&slot.name) == Some(&id) {
+            self.names.remove(&slot.name);
+        }
         if slot.is_persistent && !(slot.is_to_be_deleted && outcome.is_ok()) {
             self.dormant.insert(slot.name);
         } else {

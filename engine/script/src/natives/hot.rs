@@ -37,6 +37,14 @@ impl Natives<'_> {
         F: Fn(&mut Context<'_>, A) -> Outcome<R> + Copy + Send + 'static,
     {
         self.add(name, run)?;
+        self.add_shortcut(name, run)
+    }
+
+    /// Puts such a way before a function that has been added, and that gives the same.
+    pub(super) fn add_shortcut<A: Arguments, R: Results, F>(&self, name: &str, _run: F) -> Result<()>
+    where
+        F: Fn(&mut Context<'_>, A) -> Outcome<R> + Copy,
+    {
         let wrapped: Function = self.table.raw_get(name)?;
         // SAFETY: the wrapped function is the one value on the stack, and becomes the closure's upvalue.
         let hot: Function =
@@ -50,7 +58,7 @@ where
     F: Fn(&mut Context<'_>, A) -> Outcome<R> + Copy,
 {
     const { assert!(size_of::<F>() == 0, "a hot function captures nothing") };
-    // SAFETY: `F` has no data, and `add_hot` was given a value of it.
+    // SAFETY: `F` has no data, and `add_shortcut` was given a value of it.
     let (run, stack): (F, _) = (unsafe { std::mem::zeroed() }, Stack(state));
     let arguments = A::read(stack, 1).filter(|_| budget::spend(HOT_STEPS));
     let results = arguments.and_then(|arguments| context::with(|context| run(context, arguments).ok())?);
@@ -71,6 +79,13 @@ impl Stack {
     fn holds(self, place: c_int, kind: c_int) -> bool {
         // SAFETY: the state is running, and a place beyond the arguments has the type "none".
         unsafe { ffi::lua_type(self.0, place) == kind }
+    }
+}
+
+impl Arguments for () {
+    #[inline]
+    fn read(_: Stack, _: c_int) -> Option<Self> {
+        Some(())
     }
 }
 
@@ -146,6 +161,20 @@ impl Results for () {
     }
 }
 
+impl Results for f64 {
+    #[inline]
+    fn push(self, stack: Stack) -> Option<c_int> {
+        Plain::Number(self).push(stack)
+    }
+}
+
+impl Results for bool {
+    #[inline]
+    fn push(self, stack: Stack) -> Option<c_int> {
+        Plain::Bool(self).push(stack)
+    }
+}
+
 impl Results for Plain {
     #[inline]
     fn push(self, Stack(state): Stack) -> Option<c_int> {
@@ -165,6 +194,6 @@ impl Results for Plain {
 impl Results for (f64, f64, f64) {
     #[inline]
     fn push(self, stack: Stack) -> Option<c_int> {
-        <[f64; 3]>::from(self).into_iter().map(|axis| Plain::Number(axis).push(stack)).sum()
+        <[f64; 3]>::from(self).into_iter().map(|axis| axis.push(stack)).sum()
     }
 }

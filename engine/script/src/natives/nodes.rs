@@ -73,10 +73,11 @@ fn add_lives(natives: &Natives<'_>) -> Result<()> {
         }
     })?;
     natives.add_pure("id", |_, Node(id)| Ok(id.0 as f64))?;
+    natives.add_shortcut("id", |_, Node(id)| Ok(id.0 as f64))?;
     natives.add("by_id", |cx, id: f64| {
         Ok(Some(NodeId(id as u64)).filter(|node| node.0 as f64 == id && cx.stage.is_alive(*node)).map(Node))
     })?;
-    natives.add("exists", |cx, Node(id)| Ok(cx.stage.is_alive(id)))?;
+    natives.add_hot("exists", |cx, Node(id)| Ok(cx.stage.is_alive(id)))?;
     natives.add("is_persistent", |cx, node| Ok(cx.stage.is_persistent(cx.node(node)?)))?;
     natives.add("set_persistent", |cx, (node, flag): (Node, Plain)| {
         let node = cx.with_descendants(node)?;

@@ -16,8 +16,8 @@ const MESSAGE_STEPS: u64 = 60;
 const MAX_CHAT_COMMANDS: usize = 256;
 
 pub fn add(natives: &Natives<'_>) -> Result<()> {
-    natives.add("tick", |cx, ()| Ok(cx.stage.tick() as f64))?;
-    natives.add("time", |cx, ()| Ok(cx.stage.time()))?;
+    natives.add_hot("tick", |cx, ()| Ok(cx.stage.tick() as f64))?;
+    natives.add_hot("time", |cx, ()| Ok(cx.stage.time()))?;
     natives.add("players", |cx, ()| Ok(Plain::list(cx.stage.players())))?;
     natives.add("player", |cx, id: Plain| {
         Ok(Plain::from(PlayerId::from_hex(id.text()?).and_then(|id| cx.stage.player(id))))

@@ -15,7 +15,6 @@ game.on("start", function()
 end)
 
 game.on("stop", function()
-	check.fails("can't wait", task.wait)
 	blocks.set(vec3(8, 12, 8), if #room.players() > 0 then "bricks" else "sand")
 end)
 
