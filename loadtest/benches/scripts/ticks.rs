@@ -121,16 +121,13 @@ pub fn nodes() -> Result<()> {
         Some(Box::new(|_| Box::new(Bobbing))),
     )?)?);
     let ticks = measure(host(BOB, NODES, "flat")?)?;
-    let (p50, p99) = (median(ticks.clone()), quantile(ticks.clone(), 0.99));
+    let (p50, p99) = (median(ticks.clone()), quantile(ticks, 0.99));
     report(
         "5,000 scripted nodes: tick, p50 and p99",
         format!("{p50:.1} ms, {p99:.1} ms"),
         "under 8.3 ms",
         p99 < HALF_A_TICK_MS,
     );
-    // The client is sent to in every third tick.
-    let thirds = (0..3).map(|first| median(ticks.iter().copied().skip(first).step_by(3).collect()));
-    note("  p50 of the ticks that send", format!("{:.1} ms", thirds.fold(0.0, f64::max)));
     note("  as a multiple of the same in Rust", format!("{:.1}×", p50 / in_rust));
     Ok(())
 }
