@@ -23,6 +23,9 @@ fn assert_stopped(setup: &str, cases: &str, cause: &str) {
     }
 }
 
+/// The prelude takes about 1 MB, and a full sandbox in these tests at least 3.
+const EMPTY_SANDBOX_BYTES: usize = 1_500_000;
+
 #[test]
 fn an_endless_loop_is_stopped_wherever_it_runs() {
     let cases = "
@@ -102,7 +105,7 @@ fn a_memory_bomb_is_stopped() {
         harness.run(2);
         harness.expect_fault(2, "not enough memory: a room's scripts may take 4 MB");
         assert_eq!(harness.lines(), ["next"]);
-        assert!(harness.scripts().0.memory_bytes() < 1_000_000);
+        assert!(harness.scripts().0.memory_bytes() < EMPTY_SANDBOX_BYTES);
     }
 }
 
@@ -116,7 +119,7 @@ fn a_script_that_keeps_all_of_its_memory_is_rebuilt() {
     assert_eq!(harness.faults[0].line, 2);
     assert!(harness.faults.iter().all(|it| it.message.contains("not enough memory")), "{:?}", harness.faults);
     assert_eq!(harness.printed.last().unwrap(), "rebuilt");
-    assert!(harness.scripts().0.memory_bytes() < 1_000_000);
+    assert!(harness.scripts().0.memory_bytes() < EMPTY_SANDBOX_BYTES);
 }
 
 #[test]
