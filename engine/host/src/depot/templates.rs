@@ -38,13 +38,13 @@ impl Depot {
         let package = rules.0.expect("only a game has kinds");
         let place = package.place(Some(kind));
         if let Some(world) = &place.fork_of {
-            let missing = |_| {
+            let missing = || {
                 format!(
                     "rooms of the kind {kind} are forks of the world {world:?}; make that, as with `worldd import --world {world}`"
                 )
             };
             let store = self.stored(world).map_err(|error| match error.kind {
-                ErrorKind::NotFound => AdminError::new(ErrorKind::NotFound, missing(())),
+                ErrorKind::NotFound => AdminError::new(ErrorKind::NotFound, missing()),
                 _ => error,
             })?;
             let store = store.fork(None)?;

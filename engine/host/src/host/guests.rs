@@ -3,7 +3,6 @@
 //! A player has a seat in a room from the moment that they are sent there, so no room is ever overfilled. They leave
 //! the old one once the new one is open, and enter that once their values have been handed over.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -12,11 +11,10 @@ use worldd_protocol::{ChatKind, ChatLine, ClientMessage, CloseCode, Frame};
 use worldd_sim::{Allowance, ConnectionId, Parting};
 use worldd_voxel::PlayerId;
 
-use super::rooms::Pass;
+use super::rooms::{Pass, is_in};
 use super::{Host, Slot, State, stopping};
 use crate::access::Actor;
 use crate::chat::{find_player, talking, too_fast};
-use crate::depot::Trial;
 use crate::inbox::{Arrival, Word, WorldInput};
 use crate::login::{FIRST_EPOCH, Rejection};
 use crate::{AdminError, ErrorKind, WorldId};
@@ -85,8 +83,7 @@ impl Host {
         if !proof_holds {
             return Err((CloseCode::Denied, "the signature does not prove the key for this server".into()));
         }
-        let (player, pass) =
-            (arrival.player, if arrival.actor == Actor::Operator { Pass::Any } else { Pass::Guest });
+        let (player, pass) = (arrival.player, Pass::from(arrival.actor));
         let earlier = self.guests.get(&player).map(Guest::connection);
         if earlier.is_none() && self.playing.len() >= self.settings.max_players {
             return Err((
@@ -212,12 +209,9 @@ impl Host {
                 continue;
             }
             // A trial ends with its last room.
-            let goes_on = |trial: &Arc<Trial>| {
-                let is_part =
-                    |slot: &&Slot| slot.trial.as_ref().is_some_and(|other| Arc::ptr_eq(other, trial));
-                self.slots.values().filter(is_part).any(|slot| slot.check_usable().is_ok())
-            };
-            let trial = self.slots[&room].trial.clone().filter(goes_on);
+            let trial = &self.slots[&room].trial;
+            let is_going_on = |slot: &Slot| is_in(slot, trial) && slot.check_usable().is_ok();
+            let trial = trial.clone().filter(|_| self.slots.values().any(is_going_on));
             let is_stranded = std::mem::replace(&mut self.guest(player).is_diverted, true);
             match (!is_new && !is_stranded && !self.stopping)
                 .then(|| self.choose("", &[player], Pass::Any, trial))

@@ -30,6 +30,12 @@ pub enum Pass {
     Guest,
 }
 
+impl From<Actor> for Pass {
+    fn from(actor: Actor) -> Self {
+        if actor == Actor::Operator { Self::Any } else { Self::Guest }
+    }
+}
+
 impl Host {
     pub(super) fn on_rooms(&mut self, caller: Caller, op: RoomOp) -> Result<(), AdminError> {
         if self.stopping {
@@ -44,7 +50,7 @@ impl Host {
                     if matches!(op, RoomOp::Move { .. } | RoomOp::Leave { .. }) { MOVE_COST } else { 0.5 },
                     self.now,
                 )?;
-                (guest.at, if guest.arrival.actor == Actor::Operator { Pass::Any } else { Pass::Guest })
+                (guest.at, guest.arrival.actor.into())
             }
         };
         // A game that is being tried deals with its own rooms alone. A player may always walk out of one.
@@ -130,8 +136,7 @@ impl Host {
         pass: Pass,
         trial: Option<Arc<Trial>>,
     ) -> Result<WorldId, AdminError> {
-        let package =
-            trial.as_ref().map(|trial| &trial.package).or(self.settings.games.package.as_ref()).cloned();
+        let package = self.package_for(&trial);
         let start =
             package.as_ref().and_then(|package| package.game.manifest.start.as_deref()).unwrap_or("main");
         let name = world_name(if typed.trim().is_empty() { start } else { typed })?;
@@ -338,7 +343,7 @@ impl Host {
 }
 
 /// Whether a room is part of a trial, or with none of the live game.
-fn is_in(slot: &Slot, trial: &Option<Arc<Trial>>) -> bool {
+pub(super) fn is_in(slot: &Slot, trial: &Option<Arc<Trial>>) -> bool {
     slot.trial.as_ref().map(Arc::as_ptr) == trial.as_ref().map(Arc::as_ptr)
 }
 

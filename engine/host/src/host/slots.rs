@@ -188,6 +188,11 @@ impl Host {
         }
     }
 
+    /// The game that is being tried, or else the live one.
+    pub(super) fn package_for(&self, trial: &Option<Arc<Trial>>) -> Option<Arc<Package>> {
+        trial.as_ref().map(|trial| &trial.package).or(self.settings.games.package.as_ref()).cloned()
+    }
+
     pub(super) fn new_slot(&self, name: &str, is_persistent: bool, trial: Option<Arc<Trial>>) -> Slot {
         Slot {
             name: name.into(),
@@ -197,11 +202,7 @@ impl Host {
             source: String::new(),
             options: Map::new(),
             is_locked: false,
-            package: trial
-                .as_ref()
-                .map(|trial| &trial.package)
-                .or(self.settings.games.package.as_ref())
-                .cloned(),
+            package: self.package_for(&trial),
             trial,
             runs_scripts: false,
             is_template: is_persistent
