@@ -14,9 +14,14 @@ use serde_json::Value;
 
 pub const HALF_A_TICK_MS: f64 = 1000.0 / 60.0 / 2.0;
 
-pub fn median(mut values: Vec<f64>) -> f64 {
+pub fn median(values: Vec<f64>) -> f64 {
+    percentile(values, 50)
+}
+
+/// With 100, the largest.
+pub fn percentile(mut values: Vec<f64>, percent: usize) -> f64 {
     values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
+    values[(values.len() * percent / 100).min(values.len() - 1)]
 }
 
 /// Prints one figure, and whether it meets its target.

@@ -8,7 +8,7 @@ mod mobs;
 
 use anyhow::{Context, Result};
 use common::host::LocalHost;
-use common::{HALF_A_TICK_MS, note, report, thread_cpu_seconds};
+use common::{HALF_A_TICK_MS, note, percentile, report, thread_cpu_seconds};
 use worldd_client::{BlockBox, BlockPos, DVec3};
 use worldd_host::{GameFactory, RoomSettings};
 use worldd_physics::Ray;
@@ -50,10 +50,9 @@ fn terrain(game: GameFactory, points_on_a_side: i32, spacing: f64) -> Result<(Lo
 
 /// Reports the CPU time of ticks, and returns their mean in milliseconds.
 fn time_ticks(what: &str, host: &mut LocalHost) -> Result<f64> {
-    let mut ticks =
+    let ticks =
         (0..TICKS).map(|_| Ok(host.measure(thread_cpu_seconds)? * 1e3)).collect::<Result<Vec<_>>>()?;
-    ticks.sort_by(f64::total_cmp);
-    let (mean, p99) = (ticks.iter().sum::<f64>() / TICKS as f64, ticks[TICKS * 99 / 100]);
+    let (mean, p99) = (ticks.iter().sum::<f64>() / TICKS as f64, percentile(ticks, 99));
     let target = format!("under {HALF_A_TICK_MS:.1} ms");
     report(
         &format!("{what}: tick, mean and p99"),

@@ -29,9 +29,3 @@ fn write_game(folder: &Path, manifest: &str, script: &str) -> Result<()> {
     std::fs::write(folder.join("game.toml"), format!("format = 1\nname = 'Bench'\n{manifest}"))?;
     Ok(std::fs::write(folder.join("scripts/main.luau"), script)?)
 }
-
-/// The value that a share of some lie at or below.
-fn quantile(mut values: Vec<f64>, share: f64) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[((values.len() - 1) as f64 * share).round() as usize]
-}

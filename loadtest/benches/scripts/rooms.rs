@@ -10,8 +10,8 @@ use tokio::task::JoinSet;
 use worldd_client::{BlockPos, Client, DVec3, Identity, Socket, WalkCommand};
 use worldd_loadtest::Daemon;
 
-use crate::common::{json_of, load_test, median, note, number, report};
-use crate::{quantile, write_game};
+use crate::common::{json_of, load_test, median, note, number, percentile, report};
+use crate::write_game;
 
 const MANIFEST: &str = "players_per_room = 5\n[world]\ngenerator = 'flat'\n[rooms.match]\nseed = 1\n\
                         [traits.score]\nfields.points = 'int'\n[traits.coin]";
@@ -102,7 +102,7 @@ pub fn forks() -> Result<()> {
             }
             Ok(())
         })?;
-        let (p50, worst) = (median(welcomes.clone()), quantile(welcomes, 1.0));
+        let (p50, worst) = (median(welcomes.clone()), percentile(welcomes, 100));
         report(
             &format!("fork {chunks} chunks and join: median, worst"),
             format!("{p50:.1} ms, {worst:.1} ms"),

@@ -9,8 +9,8 @@ use worldd_sim::{Game, HookResult, Stage};
 use worldd_voxel::BlockPos;
 
 use crate::common::host::LocalHost;
-use crate::common::{HALF_A_TICK_MS, luanti, median, note, report, thread_cpu_seconds};
-use crate::{quantile, write_game};
+use crate::common::{HALF_A_TICK_MS, luanti, median, note, percentile, report, thread_cpu_seconds};
+use crate::write_game;
 
 /// Luanti's loop, over its box, with one layer in each tick.
 const BLOCKS: &str = r#"
@@ -121,7 +121,7 @@ pub fn nodes() -> Result<()> {
         Some(Box::new(|_| Box::new(Bobbing))),
     )?)?);
     let ticks = measure(host(BOB, NODES, "flat")?)?;
-    let (p50, p99) = (median(ticks.clone()), quantile(ticks, 0.99));
+    let (p50, p99) = (median(ticks.clone()), percentile(ticks, 99));
     report(
         "5,000 scripted nodes: tick, p50 and p99",
         format!("{p50:.1} ms, {p99:.1} ms"),
