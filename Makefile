@@ -5,7 +5,7 @@ export PATH := $(shell . scripts/conda.sh && echo "$$cache")/node/bin:$(PATH):$(
 
 PYTHON_TOOLS := $(CURDIR)/target/venv/bin
 
-.PHONY: run build test lint bench bench-clients generate setup test-setup
+.PHONY: run build test lint bench bench-clients dist soak fuzz generate setup test-setup
 
 ## Serves a terrain world from ./worldd-data. Pass flags as ARGS="--seed 7".
 run: build
@@ -30,14 +30,26 @@ lint: test-setup
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	RUSTDOCFLAGS="-D warnings" cargo doc --locked --workspace --no-deps --lib
 
-## Runs every benchmark of the server, or one: BENCH=pregen, tiers, light, job, nodes, scripts, spread, crowd or idle.
+## Runs every benchmark of the server, or one: BENCH=speed, tiers, light, job, nodes, scripts, idle or trials. PARTS picks parts of speed or trials.
 bench: build
-	cargo bench --locked --workspace --bench '$(or $(BENCH),*)'
+	cargo bench --locked --workspace --bench '$(or $(BENCH),*)' -- $(PARTS)
 
-## Times the viewer and the Python client.
+## Times the viewer, the TypeScript library and the Python client.
 bench-clients: build test-setup
-	cd clients && WORLDD_BIN=target/release/worldd npm run bench -w viewer
+	cd clients && WORLDD_BIN=target/release/worldd npm run bench -w viewer -w typescript
 	"$(PYTHON_TOOLS)/python" clients/python/tools/bench.py
+
+## Packs a release archive in target/dist.
+dist: build
+	scripts/dist.sh
+
+## Runs the simulation on many more seeds than `make test` does.
+soak: setup
+	WORLDD_SEEDS=$(or $(SEEDS),5000) cargo test --locked --workspace --test simulation
+
+## Fuzzes every parser, or TARGETS, for SECONDS each.
+fuzz: setup
+	scripts/fuzz.sh $(or $(SECONDS),600) $(TARGETS)
 
 ## Regenerates the code of the wire protocol after a change to its schema.
 generate:
@@ -54,3 +66,4 @@ test-setup: setup
 	@scripts/setup.sh tests
 	@scripts/npm.sh
 	@scripts/python.sh
+	@scripts/minio.sh

@@ -1,5 +1,5 @@
-//! Embeds the templates of games, and builds the viewer with npm and embeds that.
-//! Without npm, or with `WORLDD_VIEWER=off`, the daemon is built without it.
+//! Embeds the templates of games, and builds the viewer and the dashboard with npm and embeds those.
+//! Without npm, or with `WORLDD_VIEWER=off`, the daemon is built without them.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -8,14 +8,15 @@ use std::{env, fs, io};
 #[path = "../scripts/rpath.rs"]
 mod rpath;
 
-/// What the viewer is made from, in `clients/`.
-const SOURCES: [&str; 11] = [
+/// What the viewer and the dashboard are made from, in `clients/`.
+const SOURCES: [&str; 12] = [
     "../scripts/npm.sh",
     "../scripts/viewer.sh",
     "tsconfig.base.json",
     "viewer/tsconfig.json",
     "package-lock.json",
     "typescript/src",
+    "viewer/dashboard",
     "viewer/index.html",
     "viewer/package.json",
     "viewer/public",
@@ -26,11 +27,14 @@ const SOURCES: [&str; 11] = [
 fn main() -> io::Result<()> {
     rpath::main();
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets it"));
-    let mut entries = Vec::new();
+    let (mut viewer, mut dashboard) = (Vec::new(), Vec::new());
     println!("cargo::rerun-if-env-changed=WORLDD_VIEWER");
     if env::var_os("WORLDD_VIEWER").is_none_or(|value| value != "off") {
-        match build(&out.join("viewer")) {
-            Ok(()) => list(&out.join("viewer"), "", &mut entries)?,
+        match build([out.join("viewer"), out.join("dashboard")]) {
+            Ok(()) => {
+                list(&out.join("viewer"), "", &mut viewer)?;
+                list(&out.join("dashboard"), "", &mut dashboard)?;
+            }
             Err(error) => {
                 // A file that is never there has the next build try again.
                 let retry = if error.kind() == io::ErrorKind::NotFound {
@@ -43,7 +47,8 @@ fn main() -> io::Result<()> {
             }
         }
     }
-    write(&out.join("viewer.rs"), entries)?;
+    write(&out.join("viewer.rs"), viewer)?;
+    write(&out.join("dashboard.rs"), dashboard)?;
 
     let mut games = Vec::new();
     println!("cargo::rerun-if-changed=../games");
@@ -56,9 +61,9 @@ fn write(file: &Path, mut entries: Vec<String>) -> io::Result<()> {
     fs::write(file, format!("&[{}]", entries.join(", ")))
 }
 
-fn build(target: &Path) -> io::Result<()> {
+fn build(targets: [PathBuf; 2]) -> io::Result<()> {
     SOURCES.iter().for_each(|source| println!("cargo::rerun-if-changed=../clients/{source}"));
-    let output = Command::new("sh").arg("../scripts/viewer.sh").arg(target).output()?;
+    let output = Command::new("sh").arg("../scripts/viewer.sh").args(targets).output()?;
     let said = String::from_utf8_lossy(&output.stderr);
     let last_lines: Vec<_> = said.lines().rev().filter(|line| !line.trim().is_empty()).take(8).collect();
     let cause = last_lines.into_iter().rev().collect::<Vec<_>>().join(" ");

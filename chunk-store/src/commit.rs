@@ -13,7 +13,7 @@ use worldd_voxel::{BlockKey, ChunkPos, ColumnPos, PlayerId, Snapshot};
 use crate::edits::put_places;
 use crate::keys::{self, Key};
 use crate::player_values::put_values;
-use crate::records::{Stored, numbered, seal, to_json};
+use crate::records::{Stored, is_sound, numbered, seal, to_json};
 use crate::stage::entries;
 use crate::trees::put_nodes;
 use crate::{
@@ -72,7 +72,7 @@ pub type Records = Vec<(Bytes, Bytes)>;
 
 /// One world in a database.
 pub struct WorldStore {
-    engine: Arc<dyn Engine>,
+    pub(crate) engine: Arc<dyn Engine>,
     /// Receipts before this generation have been removed. The lock also keeps commits apart, since each reads
     /// the column records that it updates.
     oldest_receipts: Mutex<u32>,
@@ -101,6 +101,22 @@ impl WorldStore {
         self.engine.fork(name).map(Self::on)
     }
 
+    /// Puts a copy in the place of the world of a name, in one write, or makes it that world if there is none. Players'
+    /// values belong to the database, so this world's give way to that one's. No room may have that one open.
+    pub fn install(&self, database: &dyn Database, name: &str) -> Result<(), StoreError> {
+        let values = keys::PLAYER_VALUES;
+        let mut batch = Batch { removals: vec![values.start.into()..values.end.into()], ..Batch::default() };
+        if let Some(old) = database.open(name)? {
+            // Damage must not keep a world from being replaced.
+            old.view().scan_past_damage(values, &mut |key, value| {
+                batch.puts.extend(is_sound(key, value).then(|| (key.into(), value.into())));
+                Ok(())
+            })?;
+        }
+        self.engine.write(batch)?;
+        self.engine.fork_over(name)
+    }
+
     /// Hands over every record, some at a time, but for players' values, which belong to the database.
     pub fn dump(&self, take: &mut dyn FnMut(Records) -> Result<(), StoreError>) -> Result<(), StoreError> {
         const BATCH_BYTES: usize = 1 << 20;
@@ -124,6 +140,11 @@ impl WorldStore {
         let puts = records.into_iter().map(|(key, value)| (key.into(), value.into()));
         let puts = puts.filter(|(key, _): &(Vec<u8>, _)| keys::ALL.contains(&&key[..])).collect();
         self.engine.write(Batch { puts, ..Batch::default() })
+    }
+
+    /// What the world takes on disk, with all that it shares with forks. `compact` first rewrites that without what is outdated.
+    pub fn disk_bytes(&self, compact: bool) -> Result<u64, StoreError> {
+        self.engine.disk_bytes(compact)
     }
 
     /// The world as of the last finished commit.
@@ -167,7 +188,8 @@ impl WorldStore {
         self.engine.write(batch)
     }
 
-    fn on(engine: Arc<dyn Engine>) -> Self {
+    /// The world that an engine holds.
+    pub fn on(engine: Arc<dyn Engine>) -> Self {
         Self { engine, oldest_receipts: Mutex::new(0) }
     }
 
@@ -201,7 +223,10 @@ impl WorldStore {
         staged.into_iter().for_each(|(number, piece)| put(batch, Key::Staged(number), &piece.bytes));
 
         for (chunks, edited) in [(&commit.edited, true), (&commit.generated, false)] {
-            chunks.iter().try_for_each(|(pos, chunk)| columns.put(*pos, chunk.encoded(), edited, batch))?;
+            let dense = commit.meta.settings.dense;
+            chunks
+                .iter()
+                .try_for_each(|(pos, chunk)| columns.put(*pos, chunk.stored(dense), edited, batch))?;
         }
         for (key, _) in commit.nodes.trees.iter().filter(|(_, tree)| tree.is_some()) {
             if let Some((_, stored)) = columns.get(key.chunk.column())? {

@@ -1,5 +1,6 @@
 //! What a storage engine must do.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -28,6 +29,27 @@ pub trait Database: Send + Sync {
     /// Frees what no world uses any more. It may take long, and all else can go on meanwhile. It ends early once
     /// `proceed` returns false.
     fn tidy(&self, proceed: &dyn Fn() -> bool) -> Result<(), StoreError>;
+
+    /// All worlds that have a name, and what belongs to none, as of one instant.
+    fn moment(&self) -> Result<Moment, StoreError>;
+
+    /// Closes the database and opens it again, which is the only way on after a failed write.
+    ///
+    /// Earlier views fail from then on, as do writes and forks through earlier worlds. Those with a name still give new
+    /// views, and the others are gone. [`Database::meta`] goes on working. After an error the database is open for
+    /// reading if it can be, and a later call tries again.
+    fn reopen(&self) -> Result<(), StoreError>;
+
+    /// The room that is left on its disk, if it has one.
+    fn free_bytes(&self) -> Option<u64>;
+}
+
+/// A whole database at one instant.
+pub struct Moment {
+    /// The worlds, by name.
+    pub worlds: BTreeMap<String, Box<dyn View>>,
+    /// What belongs to no world.
+    pub meta: Box<dyn View>,
 }
 
 /// One world's ordered keys and values.
@@ -42,6 +64,14 @@ pub trait Engine: Send + Sync {
     /// A copy as of the last write, in a time that does not grow with the world. No later write to either reaches the
     /// other. With a name, which no world may have, the copy is durable; without, it is as [`Database::scratch`].
     fn fork(&self, name: Option<&str>) -> Result<Arc<dyn Engine>, StoreError>;
+
+    /// As a fork with a name, but any world of that name is deleted in the same write.
+    fn fork_over(&self, _name: &str) -> Result<(), StoreError> {
+        Err(StoreError::Engine("this can't take a world's place".into()))
+    }
+
+    /// What it takes on disk. `compact` first rewrites its files without what is outdated, which may take long.
+    fn disk_bytes(&self, compact: bool) -> Result<u64, StoreError>;
 }
 
 /// Takes each key and value of a scan. An error ends the scan.
@@ -66,6 +96,17 @@ pub trait View {
     }
 }
 
+/// The view of what can't be read.
+impl View for StoreError {
+    fn get(&self, _: &[u8]) -> Result<Option<Vec<u8>>, StoreError> {
+        Err(self.clone())
+    }
+
+    fn scan_while(&self, _: Range<&[u8]>, _: &mut Visit<'_, bool>) -> Result<(), StoreError> {
+        Err(self.clone())
+    }
+}
+
 /// Writes that happen together: first the removals and deletions, then the puts in order.
 #[derive(Clone, Debug, Default)]
 pub struct Batch {
@@ -75,4 +116,35 @@ pub struct Batch {
     pub deletions: Vec<Vec<u8>>,
     /// Keys and their new values.
     pub puts: Vec<(Vec<u8>, Vec<u8>)>,
+}
+
+/// Writes any number of records to an engine, a batch at a time.
+pub struct Loader<'a> {
+    engine: &'a dyn Engine,
+    batch: Batch,
+    bytes: usize,
+}
+
+impl<'a> Loader<'a> {
+    const BATCH_BYTES: usize = 2 << 20;
+
+    /// Nothing is sure to be written until [`Loader::finish`].
+    pub fn new(engine: &'a dyn Engine) -> Self {
+        Self { engine, batch: Batch::default(), bytes: 0 }
+    }
+
+    /// Adds a record, as it is stored.
+    pub fn put(&mut self, key: &[u8], value: &[u8]) -> Result<(), StoreError> {
+        self.batch.puts.push((key.into(), value.into()));
+        self.bytes += key.len() + value.len();
+        if self.bytes < Self::BATCH_BYTES {
+            return Ok(());
+        }
+        std::mem::replace(self, Self::new(self.engine)).finish()
+    }
+
+    /// Writes the rest.
+    pub fn finish(self) -> Result<(), StoreError> {
+        self.engine.write(self.batch)
+    }
 }

@@ -25,7 +25,7 @@ pub enum StoreError {
     },
     /// The engine's own files are damaged, so opening them as they are could lose edits unnoticed.
     #[error(
-        "the store in {} is damaged and was left untouched ({cause}). Restore the folder from a copy, or run \
+        "the store in {} is damaged and was left untouched ({cause}). Bring back a backup with `worldd restore`, or run \
          `worldd repair`, which keeps what was written before the damage and sets the rest aside",
         path.display()
     )]
@@ -36,7 +36,7 @@ pub enum StoreError {
         cause: String,
     },
     /// The engine's list of its files, or what gives a world's chunks their meaning, is lost.
-    #[error("the store in {} is damaged ({cause}), and only a copy of the folder can mend it", path.display())]
+    #[error("the store in {} is damaged ({cause}), and only `worldd restore` can bring it back", path.display())]
     BeyondRepair {
         /// The store's folder.
         path: PathBuf,
@@ -49,6 +49,12 @@ pub enum StoreError {
     /// The engine or the disk failed. A write that fails so may still have been stored.
     #[error("the store failed: {0}")]
     Engine(String),
+}
+
+impl StoreError {
+    pub(crate) fn fenced() -> Self {
+        Self::Engine("it was closed and opened again after a failed write; try again".into())
+    }
 }
 
 /// A stored record that can't be read.
@@ -64,6 +70,12 @@ pub struct Damage {
 }
 
 impl Damage {
+    /// Damage to something other than a chunk.
+    #[doc(hidden)]
+    pub fn new(place: impl ToString, cause: impl ToString) -> Self {
+        Self { place: place.to_string(), chunk: None, cause: cause.to_string() }
+    }
+
     /// A chunk that passed its checksum but makes no sense.
     #[doc(hidden)]
     pub fn in_chunk(pos: ChunkPos, cause: impl ToString) -> Self {

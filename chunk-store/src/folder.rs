@@ -6,27 +6,57 @@
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::{FORMAT_VERSION, StoreError, wal};
+
+/// How many of RocksDB's own reports are kept.
+pub const KEPT_REPORTS: usize = 4;
+
+/// The file that is there until a restore has finished.
+pub const RESTORING: &str = "restoring";
 
 /// A store's folder, locked against other processes for as long as this lives.
 pub struct Folder {
     pub path: PathBuf,
     /// Whether a database has ever been made in it.
-    is_made: bool,
+    is_made: AtomicBool,
     _lock: File,
 }
 
 impl Folder {
     pub fn claim(path: &Path) -> Result<Self, StoreError> {
-        let failed = |error| io_error(path, error);
-        fs::create_dir_all(path).map_err(failed)?;
-        let lock = File::create(path.join("lock")).map_err(failed)?;
-        lock.try_lock().map_err(|error| match error {
-            TryLockError::WouldBlock => StoreError::Locked(path.into()),
-            TryLockError::Error(error) => failed(error),
-        })?;
+        let lock = lock(path)?;
+        if path.join(RESTORING).exists() {
+            let cause = "was cut short; run `worldd restore` again, which starts afresh";
+            return Err(StoreError::Engine(format!("the restore into {} {cause}", path.display())));
+        }
+        Self::read(path, lock)
+    }
 
+    pub fn claim_to_restore(path: &Path) -> Result<Self, StoreError> {
+        let folder = Self { path: path.into(), is_made: false.into(), _lock: lock(path)? };
+        let has_store = path.join("format").exists() || folder.database().exists();
+        if has_store && !path.join(RESTORING).exists() {
+            return Err(StoreError::Engine(format!("there is a store in {} already", path.display())));
+        }
+        let gone = |removed: io::Result<()>| match removed {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+            removed => removed,
+        };
+        File::create(path.join(RESTORING))
+            .and_then(|_| folder.sync())
+            .and_then(|()| gone(fs::remove_file(path.join("format"))))
+            .and_then(|()| gone(fs::remove_dir_all(folder.database())))
+            .map_err(|error| io_error(path, error))?;
+        Ok(folder)
+    }
+
+    pub fn mark_restored(&self) -> io::Result<()> {
+        fs::remove_file(self.path.join(RESTORING)).and_then(|()| self.sync())
+    }
+
+    fn read(path: &Path, lock: File) -> Result<Self, StoreError> {
         let format = path.join("format");
         let is_made = match fs::read_to_string(&format).map(|text| text.trim().parse::<u32>()) {
             Ok(Ok(found)) if found > FORMAT_VERSION => {
@@ -37,24 +67,45 @@ impl Folder {
                 return Err(StoreError::Engine(format!("{} must hold a format number", format.display())));
             }
             Err(error) if error.kind() == io::ErrorKind::NotFound => false,
-            Err(error) => return Err(failed(error)),
+            Err(error) => return Err(io_error(path, error)),
         };
-        Ok(Self { path: path.into(), is_made, _lock: lock })
+        Ok(Self { path: path.into(), is_made: is_made.into(), _lock: lock })
     }
 
     pub fn database(&self) -> PathBuf {
         self.path.join("rocksdb")
     }
 
+    /// Where a database is made that will take the place of a damaged one.
+    pub fn fresh(&self) -> PathBuf {
+        self.path.join("rocksdb.new")
+    }
+
+    /// A place for damaged files.
+    pub fn unused_aside(&self) -> PathBuf {
+        let mut paths = (1..).map(|number: u64| self.path.join(format!("damaged-{number}")));
+        paths.find(|path| !path.exists()).expect("the numbers do not run out")
+    }
+
+    /// Both databases must be closed.
+    pub fn swap_in_fresh(&self, aside: &Path) -> Result<(), StoreError> {
+        fs::create_dir_all(aside)
+            .and_then(|()| fs::rename(self.database(), aside.join("rocksdb")))
+            .and_then(|()| fs::rename(self.fresh(), self.database()))
+            .and_then(|()| self.sync())
+            .map_err(|error| io_error(&self.path, error))
+    }
+
     /// Records that the database now exists, before anything is stored in it.
     pub fn mark_made(&self) -> io::Result<()> {
-        if self.is_made {
+        if self.is_made() {
             return Ok(());
         }
         let mut file = File::create(self.path.join("format.new"))?;
         writeln!(file, "{FORMAT_VERSION}")?;
         file.sync_all()?;
         fs::rename(self.path.join("format.new"), self.path.join("format"))?;
+        self.is_made.store(true, Ordering::Relaxed);
         self.sync()
     }
 
@@ -67,9 +118,27 @@ impl Folder {
             .try_for_each(|folder| folder.sync_all())
     }
 
+    /// Fails if opening the database could lose a finished commit.
+    pub fn check(&self) -> Result<(), StoreError> {
+        self.check_manifest().and_then(|()| self.check_logs())
+    }
+
+    /// RocksDB sets its report aside at each attempt to open, but removes old ones only after a success.
+    pub fn remove_old_reports(&self) {
+        let entries = fs::read_dir(self.database()).into_iter().flatten().flatten();
+        let old = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with("LOG.old."));
+        let mut paths: Vec<_> = old.map(|entry| entry.path()).collect();
+        paths.sort();
+        paths.iter().skip(KEPT_REPORTS).for_each(|path| _ = fs::remove_file(path));
+    }
+
+    fn is_made(&self) -> bool {
+        self.is_made.load(Ordering::Relaxed)
+    }
+
     /// Fails unless RocksDB's list of its tables is whole.
-    pub fn check_manifest(&self) -> Result<(), StoreError> {
-        if !self.is_made && self.files("sst")?.is_empty() {
+    fn check_manifest(&self) -> Result<(), StoreError> {
+        if !self.is_made() && self.files("sst")?.is_empty() {
             return Ok(());
         }
         let current = self.database().join("CURRENT");
@@ -85,10 +154,10 @@ impl Folder {
     }
 
     /// Fails unless every finished commit in the logs can be read.
-    pub fn check_logs(&self) -> Result<(), StoreError> {
+    fn check_logs(&self) -> Result<(), StoreError> {
         let (logs, corrupt) =
             (self.files("log")?, |cause| StoreError::Corrupt { path: self.path.clone(), cause });
-        if logs.is_empty() && self.is_made {
+        if logs.is_empty() && self.is_made() {
             return Err(corrupt("its .log file, which holds the latest edits, is gone".into()));
         }
         for log in logs {
@@ -117,6 +186,17 @@ impl Folder {
     pub fn lost(&self, cause: impl ToString) -> StoreError {
         StoreError::BeyondRepair { path: self.path.clone(), cause: cause.to_string() }
     }
+}
+
+fn lock(path: &Path) -> Result<File, StoreError> {
+    let failed = |error| io_error(path, error);
+    fs::create_dir_all(path).map_err(failed)?;
+    let lock = File::create(path.join("lock")).map_err(failed)?;
+    lock.try_lock().map_err(|error| match error {
+        TryLockError::WouldBlock => StoreError::Locked(path.into()),
+        TryLockError::Error(error) => failed(error),
+    })?;
+    Ok(lock)
 }
 
 pub fn io_error(folder: &Path, error: io::Error) -> StoreError {

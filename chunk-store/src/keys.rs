@@ -42,6 +42,7 @@ pub const REGION_SHIFT: u32 = 5;
 pub const ALL: Range<&[u8]> = &[]..&[u8::MAX];
 pub const BLOCKS: Range<&[u8]> = &[WORLD, BLOCK]..&[WORLD, BLOCK + 1];
 pub const NAMES: Range<&[u8]> = &[WORLD, NAME]..&[WORLD, NAME + 1];
+pub const PLAYER_VALUES: Range<&[u8]> = &[WORLD, PLAYER_VALUE]..&[WORLD, PLAYER_VALUE + 1];
 pub const STAGE: Range<&[u8]> = &[WORLD, STAGED]..&[WORLD, STAGED + 1];
 
 /// Edits' numbers are inverted in keys, so that a scan meets the newest first.
@@ -186,7 +187,9 @@ impl Key {
             Self::Block(id) => format!("block key {id}"),
             Self::Player(id) => format!("player {id}"),
             Self::Receipt { .. } => "an edit's receipt".into(),
-            Self::Edit(edit) | Self::Places(edit, _) | Self::Authored(_, edit) => format!("edit {edit}"),
+            Self::Edit(edit) | Self::Places(edit, _) | Self::Authored(_, edit) => {
+                format!("edit {edit}")
+            }
             Self::Change(pos, edit) => format!("edit {edit} in chunk {pos}"),
             Self::Name(id, _) => format!("a name of player {id}"),
             Self::Clipboard(author) => format!("the clipboard of {author}"),
@@ -198,7 +201,9 @@ impl Key {
             Self::NodeEdit(edit) => format!("the nodes of edit {edit}"),
             Self::Shelved(edit, root) => format!("node {root}, which edit {edit} removed"),
             Self::Tree(TreeKey { chunk, root }) => format!("node {root} in chunk {chunk}"),
-            Self::Pointer(TreeKey { chunk, root }) => format!("the pointer to node {root} in chunk {chunk}"),
+            Self::Pointer(TreeKey { chunk, root }) => {
+                format!("the pointer to node {root} in chunk {chunk}")
+            }
             Self::Light(ColumnPos { x, z }) => format!("the light of column {x},{z}"),
             Self::Column(ColumnPos { x, z }) => format!("column {x},{z}"),
             Self::Chunk(pos) => format!("chunk {pos} (blocks {})", pos.bounds()),

@@ -1,5 +1,6 @@
 //! Reading and checking a world.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::ops::{Range, RangeInclusive};
 
@@ -14,11 +15,14 @@ use crate::{Author, Damage, PlayerRecord, Receipt, RequestKey, StoreError, View,
 /// One moment of a stored world. Every record is checked as it is read.
 pub struct WorldReader<'a> {
     pub(crate) view: Box<dyn View + 'a>,
+    /// The last column's record, which a load needs for its chunks and again for its nodes.
+    column: Cell<Option<(ColumnPos, Stored)>>,
 }
 
 impl<'a> WorldReader<'a> {
-    pub(crate) fn new(view: Box<dyn View + 'a>) -> Self {
-        Self { view }
+    /// Reads the world that a view shows.
+    pub fn new(view: Box<dyn View + 'a>) -> Self {
+        Self { view, column: Cell::new(None) }
     }
 
     /// The world's settings.
@@ -74,7 +78,38 @@ impl<'a> WorldReader<'a> {
 
     /// The heights at which a column has stored chunks, lowest first.
     pub fn stored_heights(&self, column: ColumnPos) -> Result<Vec<i32>, StoreError> {
-        self.stored(column).map(|stored| ChunkPos::Y_RANGE.filter(|y| stored.contains(*y)).collect())
+        self.stored(column).map(|stored| stored.heights().collect())
+    }
+
+    /// Visits the columns of a square that have stored chunks, each with the heights and the bytes of those, lowest first.
+    /// Damaged ones are left out. The square's side is a power of two, and its lowest corner `first` lies at a multiple of that.
+    pub fn scan_columns(
+        &self,
+        first: ColumnPos,
+        side: i32,
+        mut visit: impl FnMut(ColumnPos, &[(i32, Vec<u8>)]) -> Result<(), StoreError>,
+    ) -> Result<(), StoreError> {
+        let step = side.min(1 << REGION_SHIFT);
+        let starts = |start: i32| (start..start + side).step_by(step as usize);
+        let (mut column, mut chunks) = (first, Vec::new());
+        for (x, z) in starts(first.x).flat_map(|x| starts(first.z).map(move |z| (x, z))) {
+            let (low, high) = ChunkPos::Y_RANGE.into_inner();
+            let [first, last] =
+                [(0, low), (step - 1, high)].map(|(add, y)| Key::Chunk(ChunkPos::new(x + add, y, z + add)));
+            let keys = keys::between(first, last);
+            self.view.scan(&keys.start[..]..&keys.end[..], &mut |key, value| {
+                if let (Some(Key::Chunk(pos)), Ok(bytes)) = (Key::parse(key), unseal(key, value)) {
+                    if pos.column() != column && !chunks.is_empty() {
+                        visit(column, &chunks)?;
+                        chunks.clear();
+                    }
+                    column = pos.column();
+                    chunks.push((pos.y, bytes.to_vec()));
+                }
+                Ok(())
+            })?;
+        }
+        if chunks.is_empty() { Ok(()) } else { visit(column, &chunks) }
     }
 
     /// Some of a column's chunks, lowest first. `Ok(None)` is a chunk that was never stored.
@@ -135,7 +170,12 @@ impl<'a> WorldReader<'a> {
     }
 
     pub(crate) fn stored(&self, column: ColumnPos) -> Result<Stored, StoreError> {
-        Ok(self.get(Key::Column(column), Stored::decode)?.unwrap_or_default())
+        if let Some((_, stored)) = self.column.get().filter(|(last, _)| *last == column) {
+            return Ok(stored);
+        }
+        let stored = self.get(Key::Column(column), Stored::decode)?.unwrap_or_default();
+        self.column.set(Some((column, stored)));
+        Ok(stored)
     }
 
     pub(crate) fn required<T>(

@@ -1,7 +1,7 @@
 //! The values of one world: a version byte, the payload, and a CRC-32C of the key and both.
 
 use serde::{Deserialize, Serialize};
-use worldd_voxel::{BlockPos, DecodeError, Reader, Writer};
+use worldd_voxel::{BlockPos, ChunkPos, DecodeError, Reader, Writer};
 
 const RECORD_VERSION: u8 = 1;
 
@@ -78,11 +78,14 @@ pub struct WorldSettings {
     pub border: u32,
     /// The height below which they have fallen out of the world.
     pub lowest: i32,
+    /// Whether chunks are stored in the dense code from now on.
+    #[serde(default)]
+    pub dense: bool,
 }
 
 impl Default for WorldSettings {
     fn default() -> Self {
-        Self { light: true, ambient: 1, history_days: 30, border: 30_000_000, lowest: -2048 }
+        Self { light: true, ambient: 1, history_days: 30, border: 30_000_000, lowest: -2048, dense: false }
     }
 }
 
@@ -153,6 +156,16 @@ impl Stored {
         self.chunks[bit / 8] |= 1 << (bit % 8);
     }
 
+    pub fn remove(&mut self, y: i32) {
+        let bit = usize::from((y + 128) as u8);
+        self.chunks[bit / 8] &= !(1 << (bit % 8));
+    }
+
+    /// Those of its stored chunks, lowest first.
+    pub fn heights(self) -> impl Iterator<Item = i32> {
+        ChunkPos::Y_RANGE.filter(move |y| self.contains(*y))
+    }
+
     pub fn encode(self) -> Vec<u8> {
         let mut out = self.chunks.to_vec();
         out.put_varint(self.revision);
@@ -188,6 +201,11 @@ pub(crate) fn to_json(value: &impl Serialize) -> Vec<u8> {
 
 pub(crate) fn from_json<'a, T: Deserialize<'a>>(payload: &'a [u8]) -> Result<T, DecodeError> {
     serde_json::from_slice(payload).map_err(|_| DecodeError("it is not the JSON that it should be"))
+}
+
+/// Whether a stored value has the checksum that its key and its content call for.
+pub fn is_sound(key: &[u8], value: &[u8]) -> bool {
+    unseal(key, value).is_ok()
 }
 
 pub(crate) fn seal(key: &[u8], payload: &[u8]) -> Vec<u8> {

@@ -39,9 +39,7 @@ impl RocksDatabase {
     pub fn repair(path: &Path) -> Result<Repair, StoreError> {
         let (folder, mut repair) = (Arc::new(Folder::claim(path)?), Repair::default());
         let failed = |error| io_error(path, error);
-        let mut unused =
-            (1..).map(|number| path.join(format!("damaged-{number}"))).filter(|path| !path.exists());
-        let aside = unused.next().expect("the numbers do not run out");
+        let aside = folder.unused_aside();
 
         let old = match Self::open_whole(&folder) {
             Err(StoreError::Corrupt { .. }) => {
@@ -74,18 +72,12 @@ impl RocksDatabase {
         repair.dropped.extend((values.damaged > 0).then(|| (NO_WORLD.into(), values)));
 
         if !repair.dropped.is_empty() {
-            let fresh = path.join("rocksdb.new");
-            _ = fs::remove_dir_all(&fresh);
-            let new = Self::open_at(&folder, &fresh, DBRecoveryMode::AbsoluteConsistency)?;
+            let new = Self::open_fresh(&folder)?;
             worlds.iter().try_for_each(|(name, world)| copy_sound_records(world, &new, name))?;
             salvage(&*old.meta(), Some(&*new.meta()))?;
             new.flush()?;
             drop((new, worlds, old));
-            let swap = fs::create_dir_all(&aside)
-                .and_then(|()| fs::rename(folder.database(), aside.join("rocksdb")));
-            swap.and_then(|()| fs::rename(fresh, folder.database()))
-                .and_then(|()| folder.sync())
-                .map_err(failed)?;
+            folder.swap_in_fresh(&aside)?;
         }
         repair.set_aside = aside.exists().then_some(aside);
         Ok(repair)

@@ -3,7 +3,7 @@
 //! They are first stored where no reader looks. One commit then publishes the edit, and it and later ones move the
 //! pieces into place. After a crash the rest of a published edit is moved, and any other is dropped.
 
-use worldd_voxel::{ChunkPos, DecodeError, Reader, Snapshot, Writer};
+use worldd_voxel::{ChunkPos, DecodeError, Reader, Writer};
 
 use crate::keys::{self, Key};
 use crate::{Commit, StoreError, WorldStore};
@@ -22,10 +22,10 @@ pub(crate) struct Entry<'a> {
 }
 
 impl Piece {
-    /// Adds a chunk, and what [`Before::encode`](crate::Before::encode) made of it, or nothing without history.
-    pub fn push(&mut self, pos: ChunkPos, after: &Snapshot, before: &[u8]) {
+    /// Adds an encoded chunk, and what [`Before::encode`](crate::Before::encode) made of it, or nothing without history.
+    pub fn push(&mut self, pos: ChunkPos, after: &[u8], before: &[u8]) {
         self.bytes.put_step(&mut self.last, pos);
-        self.bytes.put_sized(after.encoded());
+        self.bytes.put_sized(after);
         self.bytes.put_sized(before);
     }
 

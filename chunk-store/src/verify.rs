@@ -104,7 +104,7 @@ impl WorldReader<'_> {
     }
 
     /// Whether a load would not look for a record.
-    fn is_hidden(&self, key: Key) -> bool {
+    pub(crate) fn is_hidden(&self, key: Key) -> bool {
         match key {
             Key::Tree(key) => self.stored(key.chunk.column()).is_ok_and(|stored| !stored.may_have_trees),
             Key::Pointer(key) => {
@@ -115,7 +115,7 @@ impl WorldReader<'_> {
     }
 }
 
-fn check(key: Key, payload: &[u8], states: u32, listed: &mut Listed) -> Result<(), DecodeError> {
+pub(crate) fn check(key: Key, payload: &[u8], states: u32, listed: &mut Listed) -> Result<(), DecodeError> {
     match key {
         Key::Meta => from_json::<WorldMeta>(payload).map(drop),
         Key::Block(_) => decode_block_key(payload).map(drop),

@@ -157,6 +157,7 @@ impl Stage {
         let (connection, player, name, rules) =
             (ConnectionId(1), PlayerId([0; 16]), "watcher".into(), settings.rules);
         let viewer = room.enter(&Entrant {
+            tables: Vec::new(),
             connection,
             epoch: 1,
             version: 1,

@@ -1,13 +1,17 @@
 //! The daemon's HTTP API.
 
+use std::net::SocketAddr;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use serde::Deserialize;
+use rustls::crypto::CryptoProvider;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use ureq::http::Response;
+use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Body};
-use worldd_client::{BlockPos, ChunkPos, ContentHash};
+use worldd_client::{BlockPos, CertHash, ChunkPos, ContentHash};
 
 use crate::Metrics;
 
@@ -33,6 +37,8 @@ impl Api {
         // A proxy or a redirect would take the token, and the load, to a host that nobody named.
         let config = Agent::config_builder().proxy(None).max_redirects(0).http_status_as_error(false);
         let config = config.max_idle_connections(CONNECTIONS).max_idle_connections_per_host(CONNECTIONS);
+        let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier);
+        let config = config.tls_config(tls.unversioned_rustls_crypto_provider(provider()).build());
         Self {
             agent: config.timeout_global(Some(CALL_TIMEOUT)).build().into(),
             url: url.trim_end_matches('/').into(),
@@ -47,12 +53,12 @@ impl Api {
     }
 
     /// The hashes of the server's chunks, in order.
-    pub fn hashes(&self, chunks: &[ChunkPos]) -> Result<Vec<ContentHash>> {
+    pub fn hashes(&self, world: &str, chunks: &[ChunkPos]) -> Result<Vec<ContentHash>> {
         #[derive(Deserialize)]
         struct Answer {
             hashes: Vec<ContentHash>,
         }
-        let (url, mut all) = (format!("{}/v1/worlds/main/hashes", self.url), Vec::new());
+        let (url, mut all) = (format!("{}/v1/worlds/{world}/hashes", self.url), Vec::new());
         for chunks in chunks.chunks(HASHES_PER_CALL) {
             let request = self.agent.post(&url).header("Authorization", &self.authorization);
             let text = body(&url, request.send_json(json!({ "chunks": chunks })))?;
@@ -64,15 +70,57 @@ impl Api {
     }
 
     /// The key of the block in a cell.
-    pub fn block(&self, at: BlockPos) -> Result<String> {
+    pub fn block(&self, world: &str, at: BlockPos) -> Result<String> {
         #[derive(Deserialize)]
         struct Answer {
             block: String,
         }
-        let url = format!("{}/v1/worlds/main/blocks/{at}?light=false", self.url);
+        let url = format!("{}/v1/worlds/{world}/blocks/{at}?light=false", self.url);
         let text = body(&url, self.agent.get(&url).header("Authorization", &self.authorization).call())?;
         Ok(serde_json::from_str::<Answer>(&text).with_context(|| misshapen(&url))?.block)
     }
+
+    /// The hashes of the certificates that WebTransport may show to a player who dials this address.
+    pub fn web_certificates(&self, address: SocketAddr) -> Result<Vec<CertHash>> {
+        #[derive(Deserialize)]
+        struct Answer {
+            certificate_hashes: Vec<String>,
+        }
+        let url = format!("{}/connect", self.url);
+        let read = |response| {
+            serde_json::from_str::<Answer>(&body(&url, response)?).with_context(|| misshapen(&url))
+        };
+        let mut answer = read(self.agent.get(&url).call())?;
+        // Under its certificate's name a daemon shows that one, and gives no hashes.
+        if answer.certificate_hashes.is_empty() {
+            answer = read(self.agent.get(&url).header("Host", address.to_string()).call())?;
+        }
+        answer.certificate_hashes.iter().map(|hash| hash.parse().with_context(|| misshapen(&url))).collect()
+    }
+
+    /// One of the project's stored values.
+    pub fn stored(&self, key: &str) -> Result<Option<Value>> {
+        let url = format!("{}/v1/storage/project/{key}", self.url);
+        match self.agent.get(&url).header("Authorization", &self.authorization).call() {
+            Ok(response) if response.status() == 404 => Ok(None),
+            response => serde_json::from_str(&body(&url, response)?).with_context(|| misshapen(&url)),
+        }
+    }
+
+    /// Stores such a value, or removes it.
+    pub fn store(&self, key: &str, value: Option<impl Serialize>) -> Result<()> {
+        let url = format!("{}/v1/storage/project/{key}", self.url);
+        let response = match value {
+            Some(value) => self.agent.put(&url).header("Authorization", &self.authorization).send_json(value),
+            None => self.agent.delete(&url).header("Authorization", &self.authorization).call(),
+        };
+        body(&url, response).map(drop)
+    }
+}
+
+pub fn provider() -> Arc<CryptoProvider> {
+    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, which docs/protocol.md states")]
+    Arc::new(rustls::crypto::ring::default_provider())
 }
 
 fn body(url: &str, response: Result<Response<Body>, ureq::Error>) -> Result<String> {

@@ -4,15 +4,20 @@ use std::collections::BTreeSet;
 use std::thread;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use foldhash::HashMap;
-use worldd_client::{BlockPos, ChunkPos, Client, ContentHash, DVec3};
+use serde::{Deserialize, Serialize};
+use tokio::runtime::Handle;
+use worldd_client::session::Session;
+use worldd_client::{BlockPos, ChunkPos, ChunkView, ContentHash};
 use worldd_protocol::View;
 
 use crate::api::{Api, CONNECTIONS};
+use crate::entrance::Entrance;
 use crate::process::ensure_uninterrupted;
 use crate::progress::Progress;
 use crate::swarm::{Order, Swarm};
+use crate::target::Target;
 use crate::visitor::Visitors;
 
 /// A player that differs may just lack the last news, so it is asked again after each of these pauses.
@@ -26,7 +31,7 @@ const MAX_EXAMPLES: usize = 3;
 
 /// Where the checker learns what the server holds.
 pub enum Reference<'a> {
-    Http(Api),
+    Http { api: Api, world: &'a str },
     FreshViews(Visitors<'a>),
 }
 
@@ -35,10 +40,11 @@ pub struct Holding {
     chunks: Vec<(ChunkPos, ContentHash)>,
     /// How many of its view's it lacks.
     missing: usize,
+    center: ChunkPos,
 }
 
 /// The outcome of a check.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Findings {
     pub right: u64,
     pub wrong: u64,
@@ -47,11 +53,11 @@ pub struct Findings {
 
 type Hashes = HashMap<ChunkPos, ContentHash>;
 
-/// Compares every chunk of every player with the server's. The players must be at rest.
+/// Compares the chunks that each player shows with the server's. The players must be at rest.
 pub fn chunks(swarm: &Swarm, reference: &Reference<'_>) -> Result<Findings> {
     let mut progress = Progress::new("checking chunks", swarm.size() as u64);
     let (mut findings, mut hashes) = (Findings::default(), Hashes::default());
-    let (mut unchecked, mut pauses) = (Vec::from_iter(0..swarm.size()), RETRY_PAUSES_MS.into_iter());
+    let (mut unchecked, mut pauses) = (swarm.players(), RETRY_PAUSES_MS.into_iter());
     let mut done = 0;
     while !unchecked.is_empty() {
         let (pause, mut doubted) = (pauses.next(), Vec::new());
@@ -87,7 +93,7 @@ pub fn chunks(swarm: &Swarm, reference: &Reference<'_>) -> Result<Findings> {
 }
 
 /// Reads back each cell that an acknowledged edit wrote last.
-pub fn edits(expected: &[(BlockPos, &str)], reference: &Reference<'_>) -> Result<Findings> {
+pub fn edits(expected: &[(BlockPos, String)], reference: &Reference<'_>) -> Result<Findings> {
     let (mut progress, mut findings) =
         (Progress::new("checking edits", expected.len() as u64), Findings::default());
     for batch in expected.chunks(CELLS_PER_BATCH) {
@@ -105,20 +111,31 @@ pub fn edits(expected: &[(BlockPos, &str)], reference: &Reference<'_>) -> Result
     Ok(findings)
 }
 
-impl Reference<'_> {
+impl<'a> Reference<'a> {
+    pub fn new(target: &Target, entrance: &'a Entrance, runtime: &'a Handle) -> Result<Self> {
+        if target.token().is_none() {
+            return Ok(Self::FreshViews(Visitors { runtime, entrance }));
+        }
+        let (api, world) = (target.api(), &*entrance.room);
+        // Better to learn now than after the run.
+        api.hashes(world, &[ChunkPos::default()])
+            .context("the checker needs the HTTP API, which --http names")?;
+        Ok(Self::Http { api, world })
+    }
+
     /// Adds the server's hashes of those held chunks that are not known yet.
     fn complete(&self, hashes: &mut Hashes, holdings: &[(usize, Holding)]) -> Result<()> {
         let is_unknown = |chunk: &ChunkPos| !hashes.contains_key(chunk);
         let holdings = holdings.iter().map(|(_, holding)| holding);
         match self {
-            Self::Http(api) => {
+            Self::Http { api, world } => {
                 let unknown: BTreeSet<_> = holdings.flat_map(Holding::places).filter(is_unknown).collect();
                 let unknown = Vec::from_iter(unknown);
-                hashes.extend(unknown.iter().copied().zip(api.hashes(&unknown)?));
+                hashes.extend(unknown.iter().copied().zip(api.hashes(world, &unknown)?));
             }
             Self::FreshViews(visitors) => {
                 let unvisited = holdings.filter(|holding| holding.places().any(|chunk| is_unknown(&chunk)));
-                let centers: BTreeSet<_> = unvisited.map(Holding::center).collect();
+                let centers: BTreeSet<_> = unvisited.map(|holding| holding.center).collect();
                 hashes.extend(visitors.hashes(&Vec::from_iter(centers))?);
             }
         }
@@ -126,12 +143,13 @@ impl Reference<'_> {
     }
 
     fn blocks(&self, cells: &[BlockPos]) -> Result<Vec<String>> {
-        let api = match self {
-            Self::Http(api) => api,
+        let (api, world) = match self {
+            Self::Http { api, world } => (api, world),
             Self::FreshViews(visitors) => return visitors.blocks(cells),
         };
         // A server that others still play on answers each connection only once a tick.
-        let read = |cells: &[BlockPos]| cells.iter().map(|at| api.block(*at)).collect::<Result<Vec<_>>>();
+        let read =
+            |cells: &[BlockPos]| cells.iter().map(|at| api.block(world, *at)).collect::<Result<Vec<_>>>();
         thread::scope(|scope| {
             let shares = cells.chunks(cells.len().div_ceil(CONNECTIONS));
             let readers: Vec<_> = shares.map(|cells| scope.spawn(move || read(cells))).collect();
@@ -142,13 +160,22 @@ impl Reference<'_> {
 }
 
 impl Holding {
-    pub fn of(client: &Client, view_radius: u8) -> Self {
-        let chunks: Vec<_> = client.world().chunks().map(|chunk| (chunk.pos(), chunk.hash())).collect();
-        // Counted apart from `has_view`, which is content with a chunk that the server can't read. A view's centre may
-        // trail the player by two blocks, and that changes its size at the world's top and bottom.
-        let size = |up: f64| View::around(client.position() + DVec3::Y * up, view_radius).chunk_count();
-        let missing = size(-2.0).min(size(2.0)).saturating_sub(chunks.len());
-        Self { chunks, missing: missing.max(usize::from(!client.has_view())) }
+    /// A player that skims shows only the chunks next to it, where its neighbours have built, since each that it
+    /// shows has to be decoded.
+    pub fn of(session: &Session, is_verified: bool) -> Self {
+        let world = session.world();
+        let Some(view) = world.view() else {
+            return Self { chunks: vec![], missing: 1, center: ChunkPos::default() };
+        };
+        let shown = if is_verified { view } else { View { radius: 1, ..view } };
+        let hashed = |chunk: ChunkView<'_>| (chunk.pos(), chunk.hash());
+        let chunks: Vec<_> = match is_verified {
+            true => world.chunks().map(hashed).collect(),
+            false => shown.nearest_first(0).filter_map(|pos| world.chunk(pos)).map(hashed).collect(),
+        };
+        // Counted apart from `has_view`, which is content with a chunk that the server can't read.
+        let missing = shown.chunk_count().saturating_sub(chunks.len()).max(usize::from(!session.has_view()));
+        Self { chunks, missing, center: view.center }
     }
 
     fn places(&self) -> impl Iterator<Item = ChunkPos> {
@@ -158,18 +185,19 @@ impl Holding {
     fn differing(&self, hashes: &Hashes) -> impl Iterator<Item = ChunkPos> {
         self.chunks.iter().filter(|(chunk, hash)| hashes.get(chunk) != Some(hash)).map(|(chunk, _)| *chunk)
     }
-
-    /// The middle of the ball of chunks, which need not be the chunk that the player is in.
-    fn center(&self) -> ChunkPos {
-        let sum: DVec3 = self.places().map(|chunk| DVec3::from(<[i32; 3]>::from(chunk).map(f64::from))).sum();
-        (sum / self.chunks.len() as f64).round().to_array().map(|mean| mean as i32).into()
-    }
 }
 
 impl Findings {
     /// A line that starts with `what`, unless nothing was wrong.
     pub fn describe(&self, what: &str) -> Option<String> {
         (self.wrong > 0).then(|| format!("{what}: {}; {}", self.wrong, self.examples.join("; ")))
+    }
+
+    pub fn absorb(&mut self, other: Self) {
+        (self.right, self.wrong) =
+            (self.right.saturating_add(other.right), self.wrong.saturating_add(other.wrong));
+        self.examples.extend(other.examples);
+        self.examples.truncate(MAX_EXAMPLES);
     }
 
     pub fn fault(&mut self, count: usize, example: impl FnOnce() -> String) {

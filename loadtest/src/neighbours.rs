@@ -2,12 +2,13 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use worldd_client::{Client, Node, NodeId};
+use worldd_client::session::Session;
+use worldd_client::{Node, NodeId};
 
 use crate::scenario::STEPS_PER_SECOND;
 
 /// How many players watch their neighbours, and how many each watches.
-pub const WATCHERS: u32 = 4;
+pub const WATCHERS: usize = 4;
 const NEAREST: usize = 32;
 
 /// A player counts as moving once it has not stood still for this many steps, so that the server knows of it too.
@@ -47,13 +48,13 @@ impl Neighbours {
     }
 
     /// Chooses the nearest anew. Of those who are still among them, returns how many updates have come and were due.
-    pub fn look(&mut self, client: &Client, strides: &Strides) -> (f64, f64) {
-        let (world, rules) = (client.world(), client.rules());
+    pub fn look(&mut self, session: &Session, strides: &Strides) -> (f64, f64) {
+        let (world, rules) = (session.world(), session.rules());
         let ticks = world.tick().saturating_sub(std::mem::replace(&mut self.tick, world.tick()));
         let sends = ticks as f64 * f64::from(rules.send_rate) / f64::from(rules.tick_rate);
 
         // The server goes by its own place for the player, which trails the predicted one.
-        let at = world.player().map_or(client.position(), |own| own.transform().position);
+        let at = world.player().map_or(session.body().position(), |own| own.transform().position);
         let mut others: Vec<_> =
             world.nodes().map(|(_, node)| (node.transform().position.distance(at), node)).collect();
         others.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
@@ -74,6 +75,6 @@ pub fn name_of(player: u32) -> String {
     format!("load-{player}")
 }
 
-fn index_of(name: &str) -> Option<usize> {
+pub fn index_of(name: &str) -> Option<usize> {
     name.strip_prefix("load-")?.parse().ok()
 }

@@ -8,18 +8,18 @@ use rustix::time::{ClockId, clock_gettime};
 use tokio::runtime::{Builder, Runtime};
 use tokio::signal::unix::{SignalKind, signal};
 
-/// For the runtime, the HTTP connections and the checker's visitors.
-const SPARE_FILES: u64 = 100;
+use crate::cast::cast;
+use crate::net::Dialer;
+use crate::plan::Plan;
 
-/// With many more, a busy tester would not get round to reading all that arrives.
-const PLAYERS_PER_SOCKET: u32 = 16;
+/// For the runtime, the HTTP connections, the checker's visitors and other processes' pipes.
+const SPARE_FILES: u64 = 200;
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
-/// The players' runtime. It leaves a core to a server on the same machine, and watches for signals.
-pub fn runtime() -> Result<Runtime> {
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let runtime = Builder::new_multi_thread().worker_threads(cores.max(2) - 1).enable_all().build()?;
+/// The players' runtime. It also watches for signals.
+pub fn runtime(threads: usize) -> Result<Runtime> {
+    let runtime = Builder::new_multi_thread().worker_threads(threads).enable_all().build()?;
     let _context = runtime.enter();
     for kind in [SignalKind::interrupt(), SignalKind::terminate()] {
         let mut signal = signal(kind)?;
@@ -41,14 +41,11 @@ pub fn ensure_uninterrupted() -> Result<()> {
     Ok(())
 }
 
-/// Each player has a connection of their own, but a socket each would cost the tester more than the players do.
-pub fn socket_count(players: u32) -> u32 {
-    players.div_ceil(PLAYERS_PER_SOCKET)
-}
-
-/// Raises the soft limit on open files as far as the players' sockets need.
-pub fn allow_sockets(players: u32) -> Result<()> {
-    let (needed, limit) = (u64::from(socket_count(players)) + SPARE_FILES, getrlimit(Resource::Nofile));
+/// Raises the soft limit on open files as far as the players' sockets need. Other processes inherit it.
+pub fn allow_sockets(plan: &Plan) -> Result<()> {
+    let (players, sockets) =
+        (plan.players, Dialer::sockets(plan, &cast(plan)).div_ceil(plan.processes as usize));
+    let (needed, limit) = (sockets as u64 + SPARE_FILES, getrlimit(Resource::Nofile));
     if limit.current.is_none_or(|current| current >= needed) {
         return Ok(());
     }
@@ -56,7 +53,7 @@ pub fn allow_sockets(players: u32) -> Result<()> {
     ensure!(
         most >= needed,
         "{players} players need {needed} open files, but the hard limit is {most}; \
-         raise it (ulimit -Hn) or use fewer players"
+         raise it (ulimit -Hn) or use more --processes"
     );
     setrlimit(Resource::Nofile, Rlimit { current: Some(needed), ..limit })
         .with_context(|| format!("can't raise the limit on open files to {needed}"))

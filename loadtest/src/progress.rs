@@ -1,12 +1,20 @@
 //! Live progress on standard error.
 
 use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
 /// How often a line is printed where there is no terminal to draw on.
 const LINE_INTERVAL: Duration = Duration::from_secs(2);
+
+static IS_SILENT: AtomicBool = AtomicBool::new(false);
+
+/// For a process that shares its terminal with one that shows its progress.
+pub fn silence() {
+    IS_SILENT.store(true, Ordering::Relaxed);
+}
 
 /// One stage of a run.
 pub struct Progress {
@@ -22,6 +30,9 @@ impl Progress {
     }
 
     pub fn show(&mut self, done: u64, detail: &str) {
+        if IS_SILENT.load(Ordering::Relaxed) {
+            return;
+        }
         self.bar.set_position(done);
         self.bar.set_message(detail.to_owned());
         if self.bar.is_hidden() && self.printed.is_none_or(|printed| printed.elapsed() >= LINE_INTERVAL) {

@@ -1,126 +1,83 @@
-//! A run from start to end: join, play, rest, check.
+//! A run from start to end: find or start the server, have the players play, and read their edits back.
 
-use std::sync::Arc;
-
-use anyhow::{Context, Result, bail};
-use parking_lot::Mutex;
+use anyhow::{Context, Result};
 use tokio::runtime::Handle;
-use worldd_client::ChunkPos;
 
-use crate::args::{Args, Usage};
-use crate::check::{self, Findings, Reference};
+use crate::check::{self, Reference};
+use crate::entrance::Entrance;
 use crate::floor::Floor;
-use crate::ledger::Ledger;
-use crate::neighbours::Strides;
-use crate::player::Player;
-use crate::report::Report;
-use crate::scenario::Scenario;
-use crate::swarm::Swarm;
+use crate::part::Part;
+use crate::plan::Plan;
+use crate::play::{Played, play};
+use crate::rendezvous::Rendezvous;
 use crate::target::Target;
-use crate::visitor::Visitors;
-use crate::{Daemon, process, sight, window};
+use crate::{Daemon, process, workers};
 
-/// An error means that there was no run. What goes wrong during one is in the report.
-pub fn run(args: &Args) -> Result<Report> {
-    if args.scenario == Scenario::Floor && (args.data.is_some() || args.server.is_some()) {
-        bail!(Usage("the floor scenario starts a server of its own; leave out --data and --server".into()));
-    }
-    let target = Target::named_by(args)?;
-    process::allow_sockets(args.players)?;
-    let runtime = process::runtime()?;
+/// An error means that there was no run. What goes wrong during one is in its result.
+pub fn run(plan: &Plan, runtime: &Handle, target: Option<&Target>) -> Result<Part> {
+    process::allow_sockets(plan)?;
     match target {
-        Some(target) => play(args, runtime.handle(), &target, None),
-        None if args.scenario == Scenario::Floor => measure_floor(args, runtime.handle()),
+        Some(target) => test(plan, runtime, target, None),
+        None if plan.scenario.is_floor() => {
+            let floor = Floor::start()?;
+            let Played { mut part, .. } = share_out(plan, runtime, &floor.target, None)?;
+            let gone = floor.target.api().metrics().err();
+            part.failures.extend(gone.map(|error| format!("the floor's server has ended: {error:#}")));
+            Ok(part)
+        }
         None => {
-            let mut daemon = Daemon::start(args.view_radius)?;
-            play(args, runtime.handle(), &Target::at_endpoint(daemon.endpoint())?, Some(&mut daemon))
+            let game = plan.game.as_ref().map(|game| game.to_str().context("the game's path is not UTF-8"));
+            let flags = Vec::from_iter(game.transpose()?.into_iter().flat_map(|game| ["--game", game]));
+            let mut daemon = Daemon::start_with(plan.view_radius, &flags)?;
+            test(plan, runtime, &Target::at_endpoint(daemon.endpoint())?, Some(&mut daemon))
         }
     }
 }
 
-fn play(args: &Args, runtime: &Handle, target: &Target, mut daemon: Option<&mut Daemon>) -> Result<Report> {
-    let (entrance, api) = (runtime.block_on(target.scout(args))?, target.api());
-    let reference = if target.has_token() {
-        // Better to learn now than after the run.
-        api.hashes(&[ChunkPos::default()]).context("the checker needs the HTTP API, which --http names")?;
-        Reference::Http(target.api())
-    } else {
-        Reference::FreshViews(Visitors { runtime, entrance: &entrance })
-    };
+fn test(plan: &Plan, runtime: &Handle, target: &Target, daemon: Option<&mut Daemon>) -> Result<Part> {
+    let entrance = runtime.block_on(Entrance::scout(target, plan))?;
+    let reference = Reference::new(target, &entrance, runtime)?;
+    let Played { mut part, expected } = share_out(plan, runtime, target, Some(&entrance))?;
 
-    let ledger = Arc::<Mutex<Ledger>>::default();
-    let strides = Arc::new(Strides::new(args.players));
-    let swarm = Swarm::gather(runtime, args, |seat| {
-        Player::new(seat, args, &entrance, ledger.clone(), strides.clone()).play()
-    })?;
-    let window = window::measure(&swarm, args.seconds, || api.metrics())?;
-    swarm.wait_for_rest()?;
-    let nodes = sight::check(&swarm);
-    let chunks = check::chunks(&swarm, &reference);
-    let mut report = Report::new(args, target.address(), &swarm.dismiss()?, window);
-
-    let expected = ledger.lock().expected();
-    let edits = match &mut daemon {
-        Some(daemon) => {
-            report.failures.extend(daemon.ensure_running().err().map(|error| format!("{error:#}")));
-            crash(daemon).and_then(|reference| check::edits(&expected, &reference))
+    let (edits, note) = match (daemon, &reference) {
+        (Some(daemon), _) => {
+            part.failures.extend(daemon.ensure_running().err().map(|error| format!("{error:#}")));
+            let reference = crash(daemon).and_then(|target| Reference::new(&target, &entrance, runtime));
+            let edits = reference.and_then(|reference| check::edits(&expected, &reference));
+            (edits, "Edits were read back after kill -9 and a restart.")
         }
-        None => check::edits(&expected, &reference),
+        (None, Reference::Http { .. }) => (
+            check::edits(&expected, &reference),
+            "Edits were read back from the running server, with no restart.",
+        ),
+        (None, Reference::FreshViews(_)) => (
+            check::edits(&expected, &reference),
+            "With no admin token, the checker used fresh connections' views, not the store.",
+        ),
     };
     process::ensure_uninterrupted()?;
-    (report.verified_chunks, report.mismatched_chunks) =
-        enter(&mut report, chunks, "chunks", "mismatched chunks");
-    (report.verified_nodes, report.mismatched_nodes) = enter(&mut report, nodes, "nodes", "mismatched nodes");
-    (report.verified_edit_cells, report.lost_edit_cells) =
-        enter(&mut report, edits, "edits", "lost edit cells");
-
-    report.view_radius = entrance.view_radius;
-    if entrance.view_radius < args.view_radius {
-        report.notes.push(format!("The server allows a view radius of only {}.", entrance.view_radius));
-    }
-    if entrance.flies {
-        report.notes.push("Players flew, so they had the admin token and no limit on reach or rate.".into());
-    } else if !entrance.as_guests {
-        report.notes.push(
-            "Guests were refused, so players had the admin token and no limit on reach or rate.".into(),
-        );
-    }
-    report.notes.push(String::from(match (reference, daemon) {
-        (Reference::FreshViews(_), _) => {
-            "With no admin token, the checker used fresh connections' views, not the store."
-        }
-        (Reference::Http(_), Some(_)) => "Edits were read back after kill -9 and a restart.",
-        (Reference::Http(_), None) => "Edits were read back from the running server, with no restart.",
-    }));
-    Ok(report)
+    part.edits = part.enter("edits", edits);
+    part.notes.extend(entrance.notes(plan));
+    part.notes.push(note.into());
+    Ok(part)
 }
 
-fn measure_floor(args: &Args, runtime: &Handle) -> Result<Report> {
-    let mut floor = runtime.block_on(async { Floor::start(args.players) })?;
-    let swarm = Swarm::gather(runtime, args, |seat| floor.play(seat, args.seconds))?;
-    let window = window::measure(&swarm, args.seconds, || floor.metrics())?;
-    swarm.wait_for_rest()?;
-    let mut report = Report::new(args, floor.address, &swarm.dismiss()?, window);
-    report.failures.extend(floor.metrics().err().map(|error| format!("{error:#}")));
-    Ok(report)
+/// Plays alone, in several processes, or in step with other shards.
+fn share_out(plan: &Plan, runtime: &Handle, target: &Target, entrance: Option<&Entrance>) -> Result<Played> {
+    if plan.processes > 1 {
+        workers::direct(plan, target)
+    } else if plan.shard.count > 1 {
+        let mut rendezvous = Rendezvous::new(plan, target)?;
+        let mut played = play(plan, runtime, target, entrance, &mut || rendezvous.meet())?;
+        played.part.setup.run = rendezvous.finish();
+        Ok(played)
+    } else {
+        play(plan, runtime, target, entrance, &mut || Ok(()))
+    }
 }
 
 /// Kills and restarts the daemon, so that only what it had written is left to be read.
-fn crash(daemon: &mut Daemon) -> Result<Reference<'static>> {
+fn crash(daemon: &mut Daemon) -> Result<Target> {
     daemon.restart()?;
-    Ok(Reference::Http(Target::at_endpoint(daemon.endpoint())?.api()))
-}
-
-/// Enters a check's failure, if any, and returns how many things were right and wrong.
-fn enter(report: &mut Report, findings: Result<Findings>, subject: &str, faults: &str) -> (u64, u64) {
-    match findings {
-        Ok(findings) => {
-            report.failures.extend(findings.describe(faults));
-            (findings.right, findings.wrong)
-        }
-        Err(error) => {
-            report.failures.push(format!("the {subject} could not be checked: {error:#}"));
-            (0, 0)
-        }
-    }
+    Target::at_endpoint(daemon.endpoint())
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use foldhash::HashMap;
-use worldd_client::{BlockPos, Client, DVec3, NodeId};
+use worldd_client::{BlockPos, DVec3, Mirror, NodeId};
 use worldd_protocol::View;
 
 use crate::check::{Findings, RETRY_PAUSES_MS};
@@ -22,7 +22,8 @@ const ROUNDING: f64 = 1.0 / 256.0;
 pub struct Sight {
     own: Option<Seen>,
     view: Option<View>,
-    others: Vec<Seen>,
+    /// `None` if it skims, and so knows only its own place.
+    others: Option<Vec<Seen>>,
 }
 
 struct Seen {
@@ -34,7 +35,7 @@ struct Seen {
 
 /// Compares what each player holds with what the others know of themselves. The players must be at rest.
 pub fn check(swarm: &Swarm) -> Result<Findings> {
-    let (players, mut pauses) = (Vec::from_iter(0..swarm.size()), RETRY_PAUSES_MS.into_iter());
+    let (players, mut pauses) = (swarm.players(), RETRY_PAUSES_MS.into_iter());
     loop {
         ensure_uninterrupted()?;
         let findings = compare(&swarm.ask(&players, Order::Look));
@@ -46,13 +47,12 @@ pub fn check(swarm: &Swarm) -> Result<Findings> {
 }
 
 impl Sight {
-    pub fn of(client: &Client) -> Self {
+    pub fn of(world: &Mirror, is_verified: bool) -> Self {
         let seen = |node: worldd_client::Node<'_>| {
             let player = u128::from_str_radix(node.field("player", "id")?.as_str()?, 16).ok()?;
             Some(Seen { player, node: node.id(), position: node.transform().position })
         };
-        let world = client.world();
-        let others = world.nodes().filter_map(|(_, node)| seen(node)).collect();
+        let others = is_verified.then(|| world.nodes().filter_map(|(_, node)| seen(node)).collect());
         Self { own: world.player().and_then(seen), view: world.view(), others }
     }
 }
@@ -64,7 +64,7 @@ pub fn is_in_sight(view: View, position: DVec3) -> (bool, bool) {
     (within(radius), within(radius + 1))
 }
 
-/// Players who are not the tester's are nobody's concern.
+/// Players who are not this process's are nobody's concern.
 fn compare(sights: &[(usize, Sight)]) -> Findings {
     let mut findings = Findings::default();
     let truths: Vec<_> =
@@ -75,6 +75,7 @@ fn compare(sights: &[(usize, Sight)]) -> Findings {
             findings.fault(1, || format!("player {index} lacks its own node"));
             continue;
         };
+        let Some(others) = others else { continue };
         for seen in others {
             let Some(&(other, truth)) = by_player.get(&seen.player) else { continue };
             if seen.node != truth.node || !is_in_sight(view, truth.position).1 {
@@ -107,8 +108,8 @@ mod tests {
     /// What is found when the first of two players holds these, and the second stands at `x`.
     fn faults(x: f64, others: Vec<Seen>) -> Option<String> {
         let view = |x| Some(View::around(DVec3::X * x, 2));
-        let first = Sight { own: Some(seen(1, 0.0)), view: view(0.0), others };
-        let second = Sight { own: Some(seen(2, x)), view: view(1e3), others: vec![] };
+        let first = Sight { own: Some(seen(1, 0.0)), view: view(0.0), others: Some(others) };
+        let second = Sight { own: Some(seen(2, x)), view: view(1e3), others: None };
         compare(&[(0, first), (1, second)]).describe("faults")
     }
 

@@ -8,13 +8,14 @@ use parking_lot::{Mutex, MutexGuard};
 use tokio::runtime::Handle;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
 use tokio::task::JoinHandle;
-use tokio::time::Instant;
+use tokio::time::{Instant, sleep_until};
 
-use crate::args::Args;
+use crate::cast::Casting;
 use crate::check::Holding;
+use crate::plan::Plan;
 use crate::process::ensure_uninterrupted;
 use crate::progress::Progress;
-use crate::scenario::{STEP, Scenario};
+use crate::scenario::STEP;
 use crate::sight::Sight;
 use crate::tally::Tally;
 
@@ -26,6 +27,8 @@ const POLL: Duration = Duration::from_millis(20);
 pub struct Swarm {
     runtime: Handle,
     tally: Arc<Mutex<Tally>>,
+    /// The number of the first player. The others follow it.
+    first: usize,
     orders: Vec<mpsc::UnboundedSender<Order>>,
     tasks: Vec<JoinHandle<()>>,
 }
@@ -40,12 +43,18 @@ pub enum Order {
 
 /// One player's end of the swarm. Dropping it before the orders end counts as a failure, so none goes unnoticed.
 pub struct Seat {
-    pub index: u32,
+    pub casting: Casting,
     pub orders: mpsc::UnboundedReceiver<Order>,
     tally: Arc<Mutex<Tally>>,
-    door: Arc<Semaphore>,
+    arrival: Arrival,
     state: State,
     failure: Option<String>,
+}
+
+enum Arrival {
+    /// When fewer than a number of others are joining.
+    Door(Arc<Semaphore>),
+    At(Instant),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -56,27 +65,48 @@ enum State {
 }
 
 impl Swarm {
-    /// Starts a task for each player, and waits until each has joined or failed to.
-    pub fn gather<F>(runtime: &Handle, args: &Args, play: impl Fn(Seat) -> F) -> Result<Self>
-    where
-        F: Future<Output = ()> + Send + 'static,
-    {
-        let at_once =
-            if args.scenario == Scenario::JoinStorm { args.players as usize } else { JOINING_AT_ONCE };
-        let (tally, door) = (Arc::<Mutex<Tally>>::default(), Arc::new(Semaphore::new(at_once)));
-        let launch = |index| {
+    /// Has `launch` start a task for each of the cast, and waits until each has joined or failed to.
+    pub fn gather(
+        runtime: &Handle,
+        plan: &Plan,
+        cast: &[Casting],
+        launch: impl Fn(Seat, usize) -> JoinHandle<()>,
+    ) -> Result<Self> {
+        let (tally, begun, shard) = (Arc::<Mutex<Tally>>::default(), Instant::now(), plan.shard);
+        let door = Arc::new(Semaphore::new(JOINING_AT_ONCE.div_ceil(shard.count as usize)));
+        let launch = |(place, casting): (usize, &Casting)| {
             let (sender, orders) = mpsc::unbounded_channel();
-            let (tally, door) = (tally.clone(), door.clone());
-            let seat = Seat { index, orders, tally, door, state: State::Joining, failure: None };
-            (sender, runtime.spawn(play(seat)))
+            // The shards take turns.
+            let turn = place as u32 * shard.count + shard.number - 1;
+            let arrival = plan
+                .arrival_interval
+                .map_or(Arrival::Door(door.clone()), |it| Arrival::At(begun + it * turn));
+            let (casting, tally) = (casting.clone(), tally.clone());
+            (
+                sender,
+                launch(Seat { casting, orders, tally, arrival, state: State::Joining, failure: None }, place),
+            )
         };
-        let (orders, tasks) = (0..args.players).map(launch).unzip();
-        let swarm = Self { runtime: runtime.clone(), tally, orders, tasks };
+        let (orders, tasks) = cast.iter().enumerate().map(launch).unzip();
+        let first = shard.stretch(plan.players).start as usize;
+        let swarm = Self { runtime: runtime.clone(), tally, first, orders, tasks };
         swarm.wait("joining", || {
             let tally = swarm.tally();
-            u64::from(tally.joined) + tally.connect_failures.count
+            tally.joined + tally.connect_failures.count
         })?;
         Ok(swarm)
+    }
+
+    /// Their numbers among all the players of the run.
+    pub fn players(&self) -> Vec<usize> {
+        (self.first..self.first + self.size()).collect()
+    }
+
+    /// For how long the players' threads have had work, on average.
+    pub fn busy_seconds(&self) -> f64 {
+        let (metrics, threads) = (self.runtime.metrics(), self.runtime.metrics().num_workers());
+        (0..threads).map(|thread| metrics.worker_total_busy_duration(thread).as_secs_f64()).sum::<f64>()
+            / threads as f64
     }
 
     pub fn size(&self) -> usize {
@@ -96,14 +126,14 @@ impl Swarm {
 
     /// Waits until all have stopped, and have their answers and views or have given up on them.
     pub fn wait_for_rest(&self) -> Result<()> {
-        self.wait("stopping", || self.size() as u64 - u64::from(self.tally().playing))
+        self.wait("stopping", || self.size() as u64 - self.tally().playing)
     }
 
     /// What some players answer to an order, leaving out those that have dropped out.
     pub fn ask<T>(&self, players: &[usize], order: fn(oneshot::Sender<T>) -> Order) -> Vec<(usize, T)> {
         let ask = |&player: &usize| {
             let (reply, answer) = oneshot::channel();
-            _ = self.orders[player].send(order(reply));
+            _ = self.orders[player - self.first].send(order(reply));
             (player, answer)
         };
         let asked: Vec<_> = players.iter().map(ask).collect();
@@ -139,9 +169,15 @@ impl Seat {
         self.tally.lock()
     }
 
-    /// Waits for this player's turn to join, which lasts until the result is dropped.
-    pub async fn turn_to_join(&self) -> OwnedSemaphorePermit {
-        self.door.clone().acquire_owned().await.expect("the door is never closed")
+    /// Waits for this player's turn to join, which lasts until the permit is dropped. Also returns when that was due.
+    pub async fn turn_to_join(&self) -> (Option<OwnedSemaphorePermit>, Instant) {
+        match &self.arrival {
+            Arrival::Door(door) => (door.clone().acquire_owned().await.ok(), Instant::now()),
+            Arrival::At(due) => {
+                sleep_until(*due).await;
+                (None, *due)
+            }
+        }
     }
 
     pub fn joined(&mut self, due: Instant) {
@@ -149,6 +185,9 @@ impl Seat {
         let mut tally = self.tally();
         tally.joined += 1;
         tally.playing += 1;
+        tally.verified += u64::from(self.casting.is_verified);
+        *tally.behaviours.entry(self.casting.behaviour.clone()).or_default() += 1;
+        *tally.transports.entry(self.casting.transport.to_string()).or_default() += 1;
         tally.join.record_since(due);
     }
 
@@ -168,7 +207,7 @@ impl Drop for Seat {
         let unexplained = || (!self.orders.is_closed()).then(|| "the player's task ended early".into());
         let Some(reason) = self.failure.take().or_else(unexplained) else { return };
         let mut tally = self.tally();
-        tally.playing -= u32::from(self.state == State::Playing);
+        tally.playing -= u64::from(self.state == State::Playing);
         match self.state {
             State::Joining => tally.connect_failures.add(reason),
             State::Playing | State::Resting => tally.disconnects.add(reason),

@@ -1,56 +1,48 @@
-//! Which server to test, whether the tester may, and as whom.
+//! Which server to test, and whether the tester may.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
-use tokio::time::timeout;
+use anyhow::{Context, Result, bail};
+use serde::{Deserialize, Serialize};
 use ureq::http::Uri;
-use worldd_client::{CertHash, Client, CloseCode, DVec3, Endpoint, Error, Identity, Options, Socket};
+use worldd_client::{CertHash, Client, Endpoint, Error, Options};
 
 use crate::api::Api;
 use crate::args::{Args, Usage};
-use crate::ground::{self, Ground};
-use crate::process::socket_count;
-use crate::scenario::Scenario;
 
 /// A server that is given a crowd may take this long to let a player in, or to send a first view.
 pub const JOIN_TIMEOUT: Duration = Duration::from_secs(120);
 
-/// A scout looks this many chunks above and below the spawn for the ground.
-const SCOUT_RADIUS: u8 = 2;
-
 /// A server that is on loopback, or whose credentials were given.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Target {
     quic: SocketAddr,
     http: String,
-    certificate: Option<CertHash>,
+    /// In hexadecimal.
+    certificate: Option<String>,
     token: Option<String>,
-}
-
-/// How players get in, and what they find.
-#[derive(Clone)]
-pub struct Entrance {
-    options: Options,
-    sockets: Vec<Socket>,
-    pub as_guests: bool,
-    /// Whether players fly, as only operators can.
-    pub flies: bool,
-    has_ground: bool,
-    pub spawn: DVec3,
-    /// What was asked for, or the server's largest if that is less.
-    pub view_radius: u8,
+    /// Whether the token is one for a load test, and not the operator's.
+    is_load_test: bool,
 }
 
 impl Target {
     /// The server that the flags name, if they name one. A refusal comes before any packet, even one to look up a name.
     pub fn named_by(args: &Args) -> Result<Option<Self>> {
-        if let Some(data) = &args.data {
-            return Self::at_endpoint(&Endpoint::read(data)?).map(Some);
-        }
-        let Some(server) = &args.server else { return Ok(None) };
-        let http = args.http.clone().unwrap_or_else(|| format!("http://{server}"));
-        Self::new(server, &http, args.cert_sha256, args.admin_token.as_deref()).map(Some)
+        let load_token = args.load_token.as_deref().map(str::trim).filter(|token| !token.is_empty());
+        let target = match (&args.data, &args.server) {
+            (Some(data), _) => Self::at_endpoint(&Endpoint::read(data)?)?,
+            (None, Some(server)) => {
+                let http = args.http.clone().unwrap_or_else(|| usual_url(server));
+                Self::new(server, &http, args.cert_sha256, load_token.or(args.admin_token.as_deref()))?
+            }
+            (None, None) if load_token.is_some() => {
+                bail!(Usage("a load-test token is for one server; name that with --server or --data".into()))
+            }
+            (None, None) => return Ok(None),
+        };
+        let token = load_token.map(String::from).or(target.token);
+        Ok(Some(Self { token, is_load_test: load_token.is_some(), ..target }))
     }
 
     pub fn at_endpoint(endpoint: &Endpoint) -> Result<Self> {
@@ -58,22 +50,22 @@ impl Target {
         Self::new(&endpoint.quic.to_string(), &endpoint.http, Some(certificate), Some(&endpoint.admin_token))
     }
 
-    fn new(server: &str, http: &str, certificate: Option<CertHash>, token: Option<&str>) -> Result<Self> {
+    pub fn new(server: &str, http: &str, certificate: Option<CertHash>, token: Option<&str>) -> Result<Self> {
         let token = token.map(str::trim).filter(|token| !token.is_empty()).map(String::from);
         let parts = server.rsplit_once(':').and_then(|(host, port)| Some((host, port.parse::<u16>().ok()?)));
         let Some((host, port)) = parts.filter(|(host, port)| !host.is_empty() && *port != 0) else {
             bail!(Usage(format!("{server} is not HOST:PORT, as 127.0.0.1:5566 is")));
         };
-        let url = http.parse::<Uri>().ok().filter(|url| url.scheme_str() == Some("http"));
+        let url = http.parse::<Uri>().ok().filter(|url| matches!(url.scheme_str(), Some("http" | "https")));
         let Some((url, http_host)) = url.as_ref().and_then(|url| Some((url, url.host()?))) else {
-            bail!(Usage(format!("{http} is not a plain HTTP URL, as http://127.0.0.1:5566 is")));
+            bail!(Usage(format!("{http} is not an HTTP or HTTPS URL, as http://127.0.0.1:5566 is")));
         };
         if let Some(remote) = [host, http_host].into_iter().find(|host| loopback(host).is_none())
             && (certificate.is_none() || token.is_none())
         {
             bail!(Usage(format!(
                 "{remote} is not on loopback, and only a server's operator may load it; give --server with the \
-                 --cert-sha256 and --admin-token from its endpoint.json"
+                 --cert-sha256 from its endpoint.json, and with --load-token or --admin-token"
             )));
         }
 
@@ -84,63 +76,55 @@ impl Target {
                 server.to_socket_addrs().with_context(unknown)?.next().with_context(unknown)?
             }
         };
-        let http = match loopback(http_host) {
+        // A certificate is checked against the name.
+        let http = match loopback(http_host).filter(|_| url.scheme_str() == Some("http")) {
             Some(ip) => format!("http://{}{}", SocketAddr::new(ip, url.port_u16().unwrap_or(80)), url.path()),
             None => http.into(),
         };
-        Ok(Self { quic, http, certificate, token })
+        Ok(Self {
+            quic,
+            http,
+            certificate: certificate.map(|hash| hash.to_string()),
+            token,
+            is_load_test: false,
+        })
     }
 
     pub fn address(&self) -> SocketAddr {
         self.quic
     }
 
-    pub fn has_token(&self) -> bool {
-        self.token.is_some()
+    pub fn token(&self) -> Option<&str> {
+        self.token.as_deref()
+    }
+
+    pub fn is_load_test(&self) -> bool {
+        self.is_load_test
+    }
+
+    /// The host and port of the HTTP API as they were named, if it speaks TLS.
+    pub fn tls_authority(&self) -> Option<&str> {
+        self.http.get(..8).filter(|scheme| scheme.eq_ignore_ascii_case("https://"))?;
+        self.http[8..].split('/').next()
+    }
+
+    /// Where the HTTP API listens, and with it WebSocket.
+    pub fn http_address(&self) -> Result<SocketAddr> {
+        let unknown = || format!("can't find the address of {}", self.http);
+        let addresses = url::Url::parse(&self.http)?.socket_addrs(|| None).with_context(unknown)?;
+        // `localhost` may have two, of which the daemon listens on one.
+        let alike = addresses.iter().find(|address| address.is_ipv4() == self.quic.is_ipv4());
+        alike.or(addresses.first()).copied().with_context(unknown)
     }
 
     pub fn api(&self) -> Api {
         Api::new(&self.http, self.token.as_deref())
     }
 
-    /// Finds the way in, with one player at a time.
-    pub async fn scout(&self, args: &Args) -> Result<Entrance> {
-        let entrance = self.find_entrance(args.scenario, args.view_radius).await?;
-        ensure!(
-            entrance.has_ground || entrance.flies,
-            "there is no ground at the spawn; give --admin-token, so that players can fly"
-        );
-        let sockets = (0..socket_count(args.players))
-            .map(|_| Socket::for_server(self.quic))
-            .collect::<Result<_, _>>()?;
-        Ok(Entrance { sockets, ..entrance })
-    }
-
-    async fn find_entrance(&self, scenario: Scenario, view_radius: u8) -> Result<Entrance> {
-        let guest = Options::new(self.quic, self.certificate().await?).view_radius(view_radius);
-        // The token goes first: one that is merely present must not unlock a server that also takes guests.
-        let operator = match &self.token {
-            Some(token) => Some(try_entering(guest.clone().admin_token(token), false, view_radius).await?),
-            None => None,
-        };
-        if let Some(operator) =
-            operator.as_ref().filter(|found| scenario == Scenario::Explore || !found.has_ground)
-        {
-            return Ok(Entrance { flies: true, ..operator.clone() });
-        }
-        match try_entering(guest, true, view_radius).await {
-            Err(denial @ (Error::Closed { code: CloseCode::Denied, .. } | Error::Refused(_))) => operator
-                .with_context(|| {
-                    format!("{denial}; give --admin-token, so that players can join and teleport")
-                }),
-            entrance => Ok(entrance?),
-        }
-    }
-
     /// Only a server on loopback can be without a hash, and is taken at its word.
-    async fn certificate(&self) -> Result<CertHash> {
-        if let Some(given) = self.certificate {
-            return Ok(given);
+    pub async fn certificate(&self) -> Result<CertHash> {
+        if let Some(given) = &self.certificate {
+            return Ok(given.parse()?);
         }
         match Client::connect(Options::new(self.quic, CertHash::of(&[]))).await {
             Err(Error::WrongCertificate { presented, .. }) => Ok(presented),
@@ -150,34 +134,10 @@ impl Target {
     }
 }
 
-impl Entrance {
-    /// The options for a player whom the server has never met.
-    pub fn newcomer(&self, name: String, index: usize) -> Options {
-        let socket = self.sockets[index % self.sockets.len()].clone();
-        self.options
-            .clone()
-            .socket(socket)
-            .identity(Identity::generate())
-            .name(name)
-            .connect_timeout(JOIN_TIMEOUT)
-    }
-}
-
-async fn try_entering(options: Options, as_guests: bool, view_radius: u8) -> Result<Entrance, Error> {
-    let own = options.clone().identity(Identity::generate()).name("scout").view_radius(SCOUT_RADIUS);
-    let mut scout = Client::connect(own).await?;
-    let (spawn, view_radius) = (scout.position(), view_radius.min(scout.rules().max_view_radius));
-    let look = async {
-        scout.teleport(spawn).await?;
-        scout.wait_for_view().await
-    };
-    let looked = timeout(JOIN_TIMEOUT, look).await;
-    let has_ground = ground::find(scout.world(), spawn, SCOUT_RADIUS) != Ground::Unseen;
-    // One table of shapes serves all players, and none of them draws anything.
-    let options = options.shapes_of(scout.world()).interpolation(false);
-    scout.close().await;
-    looked.map_err(|_| Error::Network("the server does not answer a teleport with a view".into()))??;
-    Ok(Entrance { options, sockets: Vec::new(), as_guests, flies: false, has_ground, spawn, view_radius })
+/// Off loopback, a daemon serves its API only over TLS.
+fn usual_url(server: &str) -> String {
+    let is_local = server.rsplit_once(':').is_some_and(|(host, _)| loopback(host).is_some());
+    format!("{}://{server}", if is_local { "http" } else { "https" })
 }
 
 /// The loopback address that a host stands for. The unspecified one is that of a daemon that listens everywhere.
@@ -218,6 +178,12 @@ mod tests {
             }
             assert!(Target::new(server, http, hash, token).is_ok());
         }
+    }
+
+    #[test]
+    fn no_token_leaves_loopback_in_the_clear_unless_that_is_asked_for() {
+        let urls = ["192.0.2.1:7", "[2001:db8::1]:7", "[::1]:7"].map(usual_url);
+        assert_eq!(urls, ["https://192.0.2.1:7", "https://[2001:db8::1]:7", "http://[::1]:7"]);
     }
 
     #[test]

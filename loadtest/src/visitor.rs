@@ -5,8 +5,9 @@ use tokio::runtime::Handle;
 use tokio::time::timeout;
 use worldd_client::{BlockPos, ChunkPos, Client, ContentHash, Mirror};
 
+use crate::entrance::Entrance;
 use crate::process::ensure_uninterrupted;
-use crate::target::{Entrance, JOIN_TIMEOUT};
+use crate::target::JOIN_TIMEOUT;
 
 /// A visit waits for a send or two, so several run at once.
 const VISITORS: usize = 16;
@@ -42,7 +43,7 @@ impl Visitors<'_> {
         read: fn(&Mirror, Errand) -> Result<Vec<Found>>,
     ) -> Result<Vec<Found>> {
         let send_visitor = |stops: &[(ChunkPos, Errand)]| {
-            let options = self.entrance.newcomer("checker".into(), 0).view_radius(view_radius);
+            let options = self.entrance.newcomer("checker".into(), false).view_radius(view_radius);
             let stops = stops.to_vec();
             self.runtime.spawn(async move {
                 let (mut client, mut found) = (Client::connect(options).await?, Vec::new());

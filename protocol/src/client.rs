@@ -7,10 +7,14 @@ use flatbuffers::{FlatBufferBuilder, UnionWIPOffset, WIPOffset};
 use smallvec::SmallVec;
 use worldd_blocks::TileHash;
 use worldd_schema::{NodeId, Transform};
+use worldd_voxel::{ChunkPos, Reader};
 
 use crate::frame::{build_frame, fixed, put_transform, root, table, take_transform};
+use crate::records::{EntryHash, PositionList};
 use crate::steps::{put_steps, take_steps};
-use crate::{Action, Frame, MAX_STEPS, MAX_TILES_PER_FETCH, ProtocolError, wire};
+use crate::{
+    Action, Frame, MAX_KEPT_TABLES, MAX_MISSING, MAX_STEPS, MAX_TILES_PER_FETCH, ProtocolError, wire,
+};
 
 /// A client has no need to share offsets.
 const MAX_SHARED_BYTES: usize = 4096;
@@ -35,6 +39,8 @@ pub enum ClientMessage {
     Ping(u32),
     Say(String),
     Complete { id: u32, text: String },
+    Missing(Vec<ChunkPos>),
+    SetHorizon(u16),
 }
 
 /// A client's first message. An empty string or a zero asks for the default.
@@ -48,6 +54,7 @@ pub struct Hello {
     pub view_radius: u8,
     pub public_key: [u8; 32],
     pub token: String,
+    pub tables: Vec<EntryHash>,
 }
 
 /// Builds a table as a member of the union of client messages.
@@ -110,10 +117,21 @@ impl ClientMessage {
             Self::Say(m.text().into())
         } else if let Some(m) = root.message_as_complete() {
             Self::Complete { id: m.id(), text: m.text().into() }
+        } else if let Some(m) = root.message_as_missing() {
+            Self::Missing(take_missing(Reader(m.chunks().bytes()))?)
+        } else if let Some(m) = root.message_as_set_horizon() {
+            Self::SetHorizon(m.distance())
         } else if let Some(m) = root.message_as_proof() {
             Self::Proof { signature: Box::new(fixed("a signature", m.signature())?) }
         } else if let Some(m) = root.message_as_hello() {
+            let (tables, []) = m.tables().map_or(&[][..], |tables| tables.bytes()).as_chunks() else {
+                return Err("the hash of a table is cut short".into());
+            };
+            if tables.len() > MAX_KEPT_TABLES {
+                return Err(ProtocolError(format!("name at most {MAX_KEPT_TABLES} tables")));
+            }
             Self::Hello(Box::new(Hello {
+                tables: tables.into(),
                 versions: m.min_version()..=m.max_version(),
                 capabilities: m.capabilities(),
                 world: text(m.world()),
@@ -139,6 +157,7 @@ impl ClientMessage {
                 view_radius: hello.view_radius,
                 public_key: Some(b.create_vector(&hello.public_key)),
                 token: Some(b.create_string(&hello.token)),
+                tables: (!hello.tables.is_empty()).then(|| b.create_vector(hello.tables.as_flattened())),
             }),
             Self::Proof { signature } => {
                 message!(b, Proof(ProofArgs) { signature: Some(b.create_vector(&signature[..])) })
@@ -177,8 +196,23 @@ impl ClientMessage {
             Self::Complete { id, text } => {
                 message!(b, Complete(CompleteArgs) { id: *id, text: Some(b.create_string(text)) })
             }
+            Self::Missing(chunks) => message!(b, Missing(MissingArgs) {
+                chunks: Some(b.create_vector(&PositionList::encode(chunks.iter().copied()))),
+            }),
+            Self::SetHorizon(distance) => message!(b, SetHorizon(SetHorizonArgs) { distance: *distance }),
             Self::Ping(id) => message!(b, Ping(PingArgs) { id: *id }),
             Self::SetViewRadius(radius) => message!(b, SetViewRadius(SetViewRadiusArgs) { radius: *radius }),
         }
     }
+}
+
+fn take_missing(mut reader: Reader<'_>) -> Result<Vec<ChunkPos>, ProtocolError> {
+    let (mut positions, mut chunks) = (PositionList::default(), Vec::new());
+    while !reader.is_empty() {
+        if chunks.len() == MAX_MISSING {
+            return Err(ProtocolError(format!("ask for at most {MAX_MISSING} chunks in one frame")));
+        }
+        chunks.push(positions.take(&mut reader)?);
+    }
+    Ok(chunks)
 }

@@ -10,6 +10,7 @@ use worldd_blocks::{BlockState, Cuboid, DrawMode, Hiding, Quad, TileHash};
 use worldd_voxel::{BlockKey, Optics};
 
 use crate::frame::{put_face, root, table, take_face};
+use crate::records::{CacheEntry, EntryHash};
 use crate::{ProtocolError, ServerMessage, wire};
 
 /// What sharing may add to the size of a server's frame.
@@ -40,6 +41,8 @@ pub struct DefinitionsFrame {
     frame: Bytes,
     /// Where in `frame` its epoch lies.
     epoch_at: usize,
+    compressed: Bytes,
+    hash: EntryHash,
 }
 
 impl DefinitionsFrame {
@@ -59,7 +62,15 @@ impl DefinitionsFrame {
         let frame = ServerMessage::Blocks { first: first as u32, keys, definitions }.encode(1);
         let table = root::<wire::ServerFrame<'_>>(&frame, MAX_SHARED_BYTES).expect("it was just built")._tab;
         let epoch_at = table.loc() + usize::from(table.vtable().get(wire::ServerFrame::VT_EPOCH));
-        Self { end, frame, epoch_at }
+        let compressed = Bytes::from(lz4_flex::block::compress(&frame));
+        Self { end, frame, epoch_at, hash: CacheEntry::hash(&compressed), compressed }
+    }
+
+    /// The message for a client that takes dense forms, and has kept the frames with these hashes.
+    pub fn compressed(&self, kept: &[EntryHash]) -> ServerMessage {
+        let hash = kept.contains(&self.hash).then_some(self.hash);
+        let data = if hash.is_some() { Bytes::new() } else { self.compressed.clone() };
+        ServerMessage::Compressed { size: self.frame.len() as u32, data, hash }
     }
 
     /// The frame for a client in some epoch.

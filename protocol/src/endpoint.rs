@@ -15,8 +15,11 @@ pub const ENDPOINT_FILE: &str = "endpoint.json";
 pub struct Endpoint {
     /// The address for players.
     pub quic: SocketAddr,
-    /// The URL of the HTTP API.
+    /// The URL of the HTTP API for this machine, on loopback and without TLS.
     pub http: String,
+    /// Its URL for other machines, if the daemon has a certificate for a name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub https: Option<String>,
     /// The hash that clients pin.
     pub cert_sha256: String,
     /// The operator's token.
@@ -36,7 +39,7 @@ impl Endpoint {
         pid: u32,
     ) -> Self {
         let (quic, http) = (reachable(quic), format!("http://{}", reachable(http)));
-        Self { quic, http, cert_sha256: certificate.to_string(), admin_token, pid }
+        Self { quic, http, https: None, cert_sha256: certificate.to_string(), admin_token, pid }
     }
 
     /// Reads the file in a daemon's data folder.

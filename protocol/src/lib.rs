@@ -5,17 +5,20 @@ mod action;
 mod chat;
 mod client;
 mod codes;
+mod compressed;
 mod definitions;
 mod endpoint;
 mod environment;
 mod frame;
 mod game;
+mod horizon;
 mod identity;
 mod packed;
 pub mod quic;
 pub mod records;
 mod server;
 mod steps;
+mod traffic;
 mod view;
 mod welcome;
 
@@ -32,9 +35,11 @@ pub use endpoint::{ENDPOINT_FILE, Endpoint, reachable};
 pub use environment::Environment;
 pub use frame::{Channel, Frame, FrameReader, ProtocolError};
 pub use game::{GameInfo, ScriptFault};
+pub use horizon::{MAX_HORIZON, MAX_PATCHES, PATCH_SIDE, PATCH_SPOTS, Patch, PatchPos, PatchRecord};
 pub use identity::{CertHash, Identity, ParseCertHashError, player_id, short_hash, verify_proof};
 pub use packed::Packed;
 pub use server::{Ack, Refused, ServerMessage};
+pub use traffic::Traffic;
 pub use view::{MAX_VIEW_RADIUS, View};
 pub use welcome::{Rules, Welcome};
 use wire_generated::worldd::wire;
@@ -53,6 +58,24 @@ pub const LIGHT: u32 = 2;
 
 /// The capability bit of a client that takes each block state's definition with its key.
 pub const DEFINITIONS: u32 = 4;
+
+/// The capability bit of a client that takes dense chunks, runs, derived light and compressed frames.
+pub const DENSE: u32 = 8;
+
+/// The capability bit of a client that keeps a cache, and takes hashes in the place of chunks.
+pub const OFFERS: u32 = 16;
+
+/// The capability bit of a client that may ask for the horizon.
+pub const HORIZON: u32 = 32;
+
+/// Every capability bit that this build knows.
+pub const CAPABILITIES: u32 = DATAGRAMS | LIGHT | DEFINITIONS | DENSE | OFFERS | HORIZON;
+
+/// The most compressed frames that a `Hello` can name.
+pub const MAX_KEPT_TABLES: usize = 16;
+
+/// The most chunks in one `Missing`.
+pub const MAX_MISSING: usize = 4096;
 
 /// The grid of the world's own chunks. Any other is the id of a node that has blocks.
 pub const WORLD_GRID: u64 = 0;

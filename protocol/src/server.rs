@@ -9,12 +9,14 @@ use worldd_motion::Bounds;
 use worldd_schema::{NodeId, Transform};
 use worldd_voxel::{BlockKey, ChunkPos};
 
+use crate::compressed::expand;
 use crate::definitions::{MAX_SHARED_BYTES, build_definitions, read_definition};
 use crate::frame::{build_frame, fixed, put_bytes, put_transform, root, table, take_transform};
+use crate::records::EntryHash;
 use crate::welcome::{build_welcome, read_welcome};
 use crate::{
-    ChatLine, Completions, Environment, Frame, GameInfo, MAX_VIEW_RADIUS, Packed, ProtocolError, Refusal,
-    ScriptFault, View, Welcome, wire,
+    ChatLine, Completions, Environment, Frame, GameInfo, MAX_SERVER_FRAME_BYTES, MAX_VIEW_RADIUS, Packed,
+    ProtocolError, Refusal, ScriptFault, View, Welcome, wire,
 };
 
 /// A message from a server. `docs/protocol.md` describes each field, and [`crate::records`] reads the packed ones.
@@ -90,6 +92,15 @@ pub enum ServerMessage {
     Game(GameInfo),
     /// `None` clears the last.
     Fault(Option<Box<ScriptFault>>),
+    /// A frame of `Blocks`, for [`ServerMessage::expand`].
+    Compressed {
+        size: u32,
+        data: Bytes,
+        /// In the place of data that the client has kept.
+        hash: Option<EntryHash>,
+    },
+    /// [`crate::PatchRecord`]s.
+    Horizon(Bytes),
     /// A message from a later version, which a client skips.
     Unknown,
 }
@@ -211,6 +222,15 @@ impl ServerMessage {
             let [file, message, stack] = [m.file(), m.message(), m.stack()].map(Option::unwrap_or_default);
             let fault = || ScriptFault { stack: stack.into(), ..ScriptFault::new(file, m.line(), message) };
             Self::Fault((!message.is_empty()).then(fault).map(Box::new))
+        } else if let Some(m) = root.message_as_horizon() {
+            Self::Horizon(packed(m.patches()))
+        } else if let Some(m) = root.message_as_compressed() {
+            let hash = m
+                .hash()
+                .filter(|hash| !hash.is_empty())
+                .map(|hash| fixed("a table's hash", hash))
+                .transpose()?;
+            Self::Compressed { size: m.size(), data: packed(m.data()), hash }
         } else if let Some(m) = root.message_as_challenge() {
             Self::Challenge { nonce: fixed("a nonce", m.nonce())? }
         } else if let Some(m) = root.message_as_welcome() {
@@ -219,6 +239,24 @@ impl ServerMessage {
             Self::Unknown
         };
         Ok(Frame { epoch: root.epoch(), message })
+    }
+
+    /// A frame of `Blocks` as the message that holds it in fewer bytes.
+    pub fn compress(frame: &[u8]) -> Self {
+        Self::Compressed {
+            size: frame.len() as u32,
+            data: lz4_flex::block::compress(frame).into(),
+            hash: None,
+        }
+    }
+
+    /// The `Blocks` in a compressed frame.
+    pub fn expand(block: &[u8], size: u32) -> Result<Self, ProtocolError> {
+        let frame = Bytes::from(expand(block, size as usize, MAX_SERVER_FRAME_BYTES)?);
+        match root::<wire::ServerFrame<'_>>(&frame, MAX_SHARED_BYTES)?.message_as_blocks() {
+            Some(_) => Ok(Self::decode(&frame)?.message),
+            None => Err("a compressed frame holds something other than block keys".into()),
+        }
     }
 
     fn build(
@@ -335,6 +373,12 @@ impl ServerMessage {
                 message: fault.as_ref().map(|fault| b.create_string(&fault.message)),
                 stack: fault.as_ref().map(|fault| b.create_string(&fault.stack)),
             }),
+            Self::Compressed { size, data, hash } => message!(Compressed(CompressedArgs) {
+                size: *size,
+                data: Some(put_bytes(b, data)),
+                hash: hash.map(|hash| b.create_vector(&hash)),
+            }),
+            Self::Horizon(patches) => message!(Horizon(HorizonArgs) { patches: Some(put_bytes(b, patches)) }),
             Self::Unknown => return None,
         })
     }

@@ -49,7 +49,8 @@ impl View {
         self.distance_squared(pos) <= u64::from(self.radius) * (u64::from(self.radius) + 1)
     }
 
-    /// The ball's chunks from the `skip`th nearest on, with any that lie outside the world.
+    /// The ball's chunks from the `skip`th nearest on, with any that lie outside the world. Those over 3 chunks up count
+    /// as 3 up: the sky costs little to load, and what loads together can be sent as one run.
     pub fn nearest_first(self, skip: usize) -> impl ExactSizeIterator<Item = ChunkPos> {
         let ChunkPos { x, y, z } = self.center;
         let offsets = offsets(self.radius).get(skip..).unwrap_or_default();
@@ -77,7 +78,7 @@ fn offsets(radius: u8) -> &'static [[i8; 3]] {
         let axis = || -(radius as i8)..=radius as i8;
         let cube = axis().flat_map(|x| axis().flat_map(move |z| axis().map(move |y| [x, y, z])));
         let mut offsets: Vec<_> = cube.filter(|offset| ball.contains(pos(offset))).collect();
-        offsets.sort_by_cached_key(|offset| ball.distance_squared(pos(offset)));
+        offsets.sort_by_cached_key(|&[x, y, z]| ball.distance_squared(pos(&[x, y.min(3), z])));
         offsets
     })
 }

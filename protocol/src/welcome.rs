@@ -33,6 +33,8 @@ pub struct Rules {
     pub send_rate: u16,
     /// The largest view radius, in chunks.
     pub max_view_radius: u8,
+    /// How far the horizon can reach, in blocks. With 0 there is none.
+    pub max_horizon: u16,
     /// Whether the client reports its place with `Move`, instead of its commands with `Steps`.
     pub trusted_moves: bool,
     /// The highest speed of a trusted move, in blocks per second.
@@ -59,6 +61,7 @@ impl Default for Rules {
             tick_rate: 60,
             send_rate: 20,
             max_view_radius: 8,
+            max_horizon: 4096,
             trusted_moves: false,
             // A little over the speed of a long fall.
             max_speed: 80.0,
@@ -88,6 +91,7 @@ pub(crate) fn build_welcome<'a>(
         tick_rate: rules.tick_rate,
         send_rate: rules.send_rate,
         max_view_radius: rules.max_view_radius,
+        max_horizon: rules.max_horizon,
         trusted_moves: rules.trusted_moves,
         max_speed: rules.max_speed,
         reach: rules.reach,
@@ -105,6 +109,8 @@ pub(crate) fn build_welcome<'a>(
 pub(crate) fn read_welcome(m: wire::Welcome<'_>) -> Result<Welcome, ProtocolError> {
     if m.ambient().is_some_and(|level| level > 15) {
         return Err("the ambient level is over 15".into());
+    } else if m.max_horizon() > crate::MAX_HORIZON {
+        return Err("the horizon is over 8,192 blocks away".into());
     }
     Ok(Welcome {
         version: m.version(),
@@ -117,6 +123,7 @@ pub(crate) fn read_welcome(m: wire::Welcome<'_>) -> Result<Welcome, ProtocolErro
             tick_rate: m.tick_rate(),
             send_rate: m.send_rate(),
             max_view_radius: m.max_view_radius(),
+            max_horizon: m.max_horizon(),
             trusted_moves: m.trusted_moves(),
             max_speed: m.max_speed(),
             reach: m.reach(),

@@ -727,10 +727,10 @@ impl ::flatbuffers::SimpleToVerifyInSlice for ChatKind {}
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
 pub const ENUM_MIN_CLIENT_MESSAGE: u8 = 0;
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
-pub const ENUM_MAX_CLIENT_MESSAGE: u8 = 22;
+pub const ENUM_MAX_CLIENT_MESSAGE: u8 = 24;
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
 #[allow(non_camel_case_types)]
-pub const ENUM_VALUES_CLIENT_MESSAGE: [ClientMessage; 23] = [
+pub const ENUM_VALUES_CLIENT_MESSAGE: [ClientMessage; 25] = [
   ClientMessage::NONE,
   ClientMessage::Hello,
   ClientMessage::Proof,
@@ -754,6 +754,8 @@ pub const ENUM_VALUES_CLIENT_MESSAGE: [ClientMessage; 23] = [
   ClientMessage::Ping,
   ClientMessage::Say,
   ClientMessage::Complete,
+  ClientMessage::Missing,
+  ClientMessage::SetHorizon,
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
@@ -784,9 +786,11 @@ impl ClientMessage {
   pub const Ping: Self = Self(20);
   pub const Say: Self = Self(21);
   pub const Complete: Self = Self(22);
+  pub const Missing: Self = Self(23);
+  pub const SetHorizon: Self = Self(24);
 
   pub const ENUM_MIN: u8 = 0;
-  pub const ENUM_MAX: u8 = 22;
+  pub const ENUM_MAX: u8 = 24;
   pub const ENUM_VALUES: &'static [Self] = &[
     Self::NONE,
     Self::Hello,
@@ -811,6 +815,8 @@ impl ClientMessage {
     Self::Ping,
     Self::Say,
     Self::Complete,
+    Self::Missing,
+    Self::SetHorizon,
   ];
   /// Returns the variant's name or "" if unknown.
   pub fn variant_name(self) -> Option<&'static str> {
@@ -838,6 +844,8 @@ impl ClientMessage {
       Self::Ping => Some("Ping"),
       Self::Say => Some("Say"),
       Self::Complete => Some("Complete"),
+      Self::Missing => Some("Missing"),
+      Self::SetHorizon => Some("SetHorizon"),
       _ => None,
     }
   }
@@ -897,10 +905,10 @@ pub struct ClientMessageUnionTableOffset {}
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
 pub const ENUM_MIN_SERVER_MESSAGE: u8 = 0;
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
-pub const ENUM_MAX_SERVER_MESSAGE: u8 = 23;
+pub const ENUM_MAX_SERVER_MESSAGE: u8 = 25;
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
 #[allow(non_camel_case_types)]
-pub const ENUM_VALUES_SERVER_MESSAGE: [ServerMessage; 24] = [
+pub const ENUM_VALUES_SERVER_MESSAGE: [ServerMessage; 26] = [
   ServerMessage::NONE,
   ServerMessage::Challenge,
   ServerMessage::Welcome,
@@ -925,6 +933,8 @@ pub const ENUM_VALUES_SERVER_MESSAGE: [ServerMessage; 24] = [
   ServerMessage::Environment,
   ServerMessage::GameInfo,
   ServerMessage::ScriptFault,
+  ServerMessage::Compressed,
+  ServerMessage::Horizon,
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
@@ -956,9 +966,11 @@ impl ServerMessage {
   pub const Environment: Self = Self(21);
   pub const GameInfo: Self = Self(22);
   pub const ScriptFault: Self = Self(23);
+  pub const Compressed: Self = Self(24);
+  pub const Horizon: Self = Self(25);
 
   pub const ENUM_MIN: u8 = 0;
-  pub const ENUM_MAX: u8 = 23;
+  pub const ENUM_MAX: u8 = 25;
   pub const ENUM_VALUES: &'static [Self] = &[
     Self::NONE,
     Self::Challenge,
@@ -984,6 +996,8 @@ impl ServerMessage {
     Self::Environment,
     Self::GameInfo,
     Self::ScriptFault,
+    Self::Compressed,
+    Self::Horizon,
   ];
   /// Returns the variant's name or "" if unknown.
   pub fn variant_name(self) -> Option<&'static str> {
@@ -1012,6 +1026,8 @@ impl ServerMessage {
       Self::Environment => Some("Environment"),
       Self::GameInfo => Some("GameInfo"),
       Self::ScriptFault => Some("ScriptFault"),
+      Self::Compressed => Some("Compressed"),
+      Self::Horizon => Some("Horizon"),
       _ => None,
     }
   }
@@ -1885,6 +1901,7 @@ impl<'a> Hello<'a> {
   pub const VT_VIEW_RADIUS: ::flatbuffers::VOffsetT = 14;
   pub const VT_PUBLIC_KEY: ::flatbuffers::VOffsetT = 16;
   pub const VT_TOKEN: ::flatbuffers::VOffsetT = 18;
+  pub const VT_TABLES: ::flatbuffers::VOffsetT = 20;
 
   #[inline]
   pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
@@ -1896,6 +1913,7 @@ impl<'a> Hello<'a> {
     args: &'args HelloArgs<'args>
   ) -> ::flatbuffers::WIPOffset<Hello<'bldr>> {
     let mut builder = HelloBuilder::new(_fbb);
+    if let Some(x) = args.tables { builder.add_tables(x); }
     if let Some(x) = args.token { builder.add_token(x); }
     if let Some(x) = args.public_key { builder.add_public_key(x); }
     if let Some(x) = args.name { builder.add_name(x); }
@@ -1964,6 +1982,13 @@ impl<'a> Hello<'a> {
     // which contains a valid value in this slot
     unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<&str>>(Hello::VT_TOKEN, None)}
   }
+  #[inline]
+  pub fn tables(&self) -> Option<::flatbuffers::Vector<'a, u8>> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'a, u8>>>(Hello::VT_TABLES, None)}
+  }
 }
 
 impl ::flatbuffers::Verifiable for Hello<'_> {
@@ -1980,6 +2005,7 @@ impl ::flatbuffers::Verifiable for Hello<'_> {
      .visit_field::<u8>("view_radius", Self::VT_VIEW_RADIUS, false)?
      .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, u8>>>("public_key", Self::VT_PUBLIC_KEY, true)?
      .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("token", Self::VT_TOKEN, false)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, u8>>>("tables", Self::VT_TABLES, false)?
      .finish();
     Ok(())
   }
@@ -1993,6 +2019,7 @@ pub struct HelloArgs<'a> {
     pub view_radius: u8,
     pub public_key: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, u8>>>,
     pub token: Option<::flatbuffers::WIPOffset<&'a str>>,
+    pub tables: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, u8>>>,
 }
 impl<'a> Default for HelloArgs<'a> {
   #[inline]
@@ -2006,6 +2033,7 @@ impl<'a> Default for HelloArgs<'a> {
       view_radius: 0,
       public_key: None, // required field
       token: None,
+      tables: None,
     }
   }
 }
@@ -2048,6 +2076,10 @@ impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> HelloBuilder<'a, 'b, A> {
     self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Hello::VT_TOKEN, token);
   }
   #[inline]
+  pub fn add_tables(&mut self, tables: ::flatbuffers::WIPOffset<::flatbuffers::Vector<'b , u8>>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Hello::VT_TABLES, tables);
+  }
+  #[inline]
   pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> HelloBuilder<'a, 'b, A> {
     let start = _fbb.start_table();
     HelloBuilder {
@@ -2074,6 +2106,7 @@ impl ::core::fmt::Debug for Hello<'_> {
       ds.field("view_radius", &self.view_radius());
       ds.field("public_key", &self.public_key());
       ds.field("token", &self.token());
+      ds.field("tables", &self.tables());
       ds.finish()
   }
 }
@@ -4648,6 +4681,199 @@ impl ::core::fmt::Debug for Complete<'_> {
       ds.finish()
   }
 }
+pub enum MissingOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct Missing<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for Missing<'a> {
+  type Inner = Missing<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> Missing<'a> {
+  pub const VT_CHUNKS: ::flatbuffers::VOffsetT = 4;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    Missing { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args MissingArgs<'args>
+  ) -> ::flatbuffers::WIPOffset<Missing<'bldr>> {
+    let mut builder = MissingBuilder::new(_fbb);
+    if let Some(x) = args.chunks { builder.add_chunks(x); }
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn chunks(&self) -> ::flatbuffers::Vector<'a, u8> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'a, u8>>>(Missing::VT_CHUNKS, None).unwrap()}
+  }
+}
+
+impl ::flatbuffers::Verifiable for Missing<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, u8>>>("chunks", Self::VT_CHUNKS, true)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct MissingArgs<'a> {
+    pub chunks: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, u8>>>,
+}
+impl<'a> Default for MissingArgs<'a> {
+  #[inline]
+  fn default() -> Self {
+    MissingArgs {
+      chunks: None, // required field
+    }
+  }
+}
+
+pub struct MissingBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> MissingBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_chunks(&mut self, chunks: ::flatbuffers::WIPOffset<::flatbuffers::Vector<'b , u8>>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Missing::VT_CHUNKS, chunks);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> MissingBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    MissingBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<Missing<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    self.fbb_.required(o, Missing::VT_CHUNKS,"chunks");
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for Missing<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("Missing");
+      ds.field("chunks", &self.chunks());
+      ds.finish()
+  }
+}
+pub enum SetHorizonOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct SetHorizon<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for SetHorizon<'a> {
+  type Inner = SetHorizon<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> SetHorizon<'a> {
+  pub const VT_DISTANCE: ::flatbuffers::VOffsetT = 4;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    SetHorizon { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args SetHorizonArgs
+  ) -> ::flatbuffers::WIPOffset<SetHorizon<'bldr>> {
+    let mut builder = SetHorizonBuilder::new(_fbb);
+    builder.add_distance(args.distance);
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn distance(&self) -> u16 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u16>(SetHorizon::VT_DISTANCE, Some(0)).unwrap()}
+  }
+}
+
+impl ::flatbuffers::Verifiable for SetHorizon<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<u16>("distance", Self::VT_DISTANCE, false)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct SetHorizonArgs {
+    pub distance: u16,
+}
+impl<'a> Default for SetHorizonArgs {
+  #[inline]
+  fn default() -> Self {
+    SetHorizonArgs {
+      distance: 0,
+    }
+  }
+}
+
+pub struct SetHorizonBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> SetHorizonBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_distance(&mut self, distance: u16) {
+    self.fbb_.push_slot::<u16>(SetHorizon::VT_DISTANCE, distance, 0);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> SetHorizonBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    SetHorizonBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<SetHorizon<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for SetHorizon<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("SetHorizon");
+      ds.field("distance", &self.distance());
+      ds.finish()
+  }
+}
 pub enum ClientFrameOffset {}
 #[derive(Copy, Clone, PartialEq)]
 
@@ -5036,6 +5262,36 @@ impl<'a> ClientFrame<'a> {
     }
   }
 
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn message_as_missing(&self) -> Option<Missing<'a>> {
+    if self.message_type() == ClientMessage::Missing {
+      self.message().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { Missing::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn message_as_set_horizon(&self) -> Option<SetHorizon<'a>> {
+    if self.message_type() == ClientMessage::SetHorizon {
+      self.message().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { SetHorizon::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
 }
 
 impl ::flatbuffers::Verifiable for ClientFrame<'_> {
@@ -5069,6 +5325,8 @@ impl ::flatbuffers::Verifiable for ClientFrame<'_> {
           ClientMessage::Ping => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Ping>>("ClientMessage::Ping", pos),
           ClientMessage::Say => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Say>>("ClientMessage::Say", pos),
           ClientMessage::Complete => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Complete>>("ClientMessage::Complete", pos),
+          ClientMessage::Missing => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Missing>>("ClientMessage::Missing", pos),
+          ClientMessage::SetHorizon => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<SetHorizon>>("ClientMessage::SetHorizon", pos),
           _ => Ok(()),
         }
      })?
@@ -5284,6 +5542,20 @@ impl ::core::fmt::Debug for ClientFrame<'_> {
             ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
           }
         },
+        ClientMessage::Missing => {
+          if let Some(x) = self.message_as_missing() {
+            ds.field("message", &x)
+          } else {
+            ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
+        ClientMessage::SetHorizon => {
+          if let Some(x) = self.message_as_set_horizon() {
+            ds.field("message", &x)
+          } else {
+            ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
         _ => {
           let x: Option<()> = None;
           ds.field("message", &x)
@@ -5425,6 +5697,7 @@ impl<'a> Welcome<'a> {
   pub const VT_TRUSTED_MOVES: ::flatbuffers::VOffsetT = 38;
   pub const VT_IS_OPERATOR: ::flatbuffers::VOffsetT = 40;
   pub const VT_ROOM: ::flatbuffers::VOffsetT = 42;
+  pub const VT_MAX_HORIZON: ::flatbuffers::VOffsetT = 44;
 
   #[inline]
   pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
@@ -5447,6 +5720,7 @@ impl<'a> Welcome<'a> {
     if let Some(x) = args.transform { builder.add_transform(x); }
     if let Some(x) = args.player { builder.add_player(x); }
     builder.add_capabilities(args.capabilities);
+    builder.add_max_horizon(args.max_horizon);
     builder.add_send_rate(args.send_rate);
     builder.add_tick_rate(args.tick_rate);
     builder.add_version(args.version);
@@ -5600,6 +5874,13 @@ impl<'a> Welcome<'a> {
     // which contains a valid value in this slot
     unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<&str>>(Welcome::VT_ROOM, None)}
   }
+  #[inline]
+  pub fn max_horizon(&self) -> u16 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u16>(Welcome::VT_MAX_HORIZON, Some(0)).unwrap()}
+  }
 }
 
 impl ::flatbuffers::Verifiable for Welcome<'_> {
@@ -5628,6 +5909,7 @@ impl ::flatbuffers::Verifiable for Welcome<'_> {
      .visit_field::<bool>("trusted_moves", Self::VT_TRUSTED_MOVES, false)?
      .visit_field::<bool>("is_operator", Self::VT_IS_OPERATOR, false)?
      .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("room", Self::VT_ROOM, false)?
+     .visit_field::<u16>("max_horizon", Self::VT_MAX_HORIZON, false)?
      .finish();
     Ok(())
   }
@@ -5653,6 +5935,7 @@ pub struct WelcomeArgs<'a> {
     pub trusted_moves: bool,
     pub is_operator: bool,
     pub room: Option<::flatbuffers::WIPOffset<&'a str>>,
+    pub max_horizon: u16,
 }
 impl<'a> Default for WelcomeArgs<'a> {
   #[inline]
@@ -5678,6 +5961,7 @@ impl<'a> Default for WelcomeArgs<'a> {
       trusted_moves: false,
       is_operator: false,
       room: None,
+      max_horizon: 0,
     }
   }
 }
@@ -5768,6 +6052,10 @@ impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> WelcomeBuilder<'a, 'b, A> {
     self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Welcome::VT_ROOM, room);
   }
   #[inline]
+  pub fn add_max_horizon(&mut self, max_horizon: u16) {
+    self.fbb_.push_slot::<u16>(Welcome::VT_MAX_HORIZON, max_horizon, 0);
+  }
+  #[inline]
   pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> WelcomeBuilder<'a, 'b, A> {
     let start = _fbb.start_table();
     WelcomeBuilder {
@@ -5808,6 +6096,7 @@ impl ::core::fmt::Debug for Welcome<'_> {
       ds.field("trusted_moves", &self.trusted_moves());
       ds.field("is_operator", &self.is_operator());
       ds.field("room", &self.room());
+      ds.field("max_horizon", &self.max_horizon());
       ds.finish()
   }
 }
@@ -9399,6 +9688,234 @@ impl ::core::fmt::Debug for ScriptFault<'_> {
       ds.finish()
   }
 }
+pub enum CompressedOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct Compressed<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for Compressed<'a> {
+  type Inner = Compressed<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> Compressed<'a> {
+  pub const VT_SIZE: ::flatbuffers::VOffsetT = 4;
+  pub const VT_DATA: ::flatbuffers::VOffsetT = 6;
+  pub const VT_HASH: ::flatbuffers::VOffsetT = 8;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    Compressed { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args CompressedArgs<'args>
+  ) -> ::flatbuffers::WIPOffset<Compressed<'bldr>> {
+    let mut builder = CompressedBuilder::new(_fbb);
+    if let Some(x) = args.hash { builder.add_hash(x); }
+    if let Some(x) = args.data { builder.add_data(x); }
+    builder.add_size(args.size);
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn size(&self) -> u32 {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<u32>(Compressed::VT_SIZE, Some(0)).unwrap()}
+  }
+  #[inline]
+  pub fn data(&self) -> ::flatbuffers::Vector<'a, u8> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'a, u8>>>(Compressed::VT_DATA, None).unwrap()}
+  }
+  #[inline]
+  pub fn hash(&self) -> Option<::flatbuffers::Vector<'a, u8>> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'a, u8>>>(Compressed::VT_HASH, None)}
+  }
+}
+
+impl ::flatbuffers::Verifiable for Compressed<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<u32>("size", Self::VT_SIZE, false)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, u8>>>("data", Self::VT_DATA, true)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, u8>>>("hash", Self::VT_HASH, false)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct CompressedArgs<'a> {
+    pub size: u32,
+    pub data: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, u8>>>,
+    pub hash: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, u8>>>,
+}
+impl<'a> Default for CompressedArgs<'a> {
+  #[inline]
+  fn default() -> Self {
+    CompressedArgs {
+      size: 0,
+      data: None, // required field
+      hash: None,
+    }
+  }
+}
+
+pub struct CompressedBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> CompressedBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_size(&mut self, size: u32) {
+    self.fbb_.push_slot::<u32>(Compressed::VT_SIZE, size, 0);
+  }
+  #[inline]
+  pub fn add_data(&mut self, data: ::flatbuffers::WIPOffset<::flatbuffers::Vector<'b , u8>>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Compressed::VT_DATA, data);
+  }
+  #[inline]
+  pub fn add_hash(&mut self, hash: ::flatbuffers::WIPOffset<::flatbuffers::Vector<'b , u8>>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Compressed::VT_HASH, hash);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> CompressedBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    CompressedBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<Compressed<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    self.fbb_.required(o, Compressed::VT_DATA,"data");
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for Compressed<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("Compressed");
+      ds.field("size", &self.size());
+      ds.field("data", &self.data());
+      ds.field("hash", &self.hash());
+      ds.finish()
+  }
+}
+pub enum HorizonOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct Horizon<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for Horizon<'a> {
+  type Inner = Horizon<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> Horizon<'a> {
+  pub const VT_PATCHES: ::flatbuffers::VOffsetT = 4;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    Horizon { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args HorizonArgs<'args>
+  ) -> ::flatbuffers::WIPOffset<Horizon<'bldr>> {
+    let mut builder = HorizonBuilder::new(_fbb);
+    if let Some(x) = args.patches { builder.add_patches(x); }
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn patches(&self) -> ::flatbuffers::Vector<'a, u8> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'a, u8>>>(Horizon::VT_PATCHES, None).unwrap()}
+  }
+}
+
+impl ::flatbuffers::Verifiable for Horizon<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, u8>>>("patches", Self::VT_PATCHES, true)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct HorizonArgs<'a> {
+    pub patches: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, u8>>>,
+}
+impl<'a> Default for HorizonArgs<'a> {
+  #[inline]
+  fn default() -> Self {
+    HorizonArgs {
+      patches: None, // required field
+    }
+  }
+}
+
+pub struct HorizonBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> HorizonBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_patches(&mut self, patches: ::flatbuffers::WIPOffset<::flatbuffers::Vector<'b , u8>>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Horizon::VT_PATCHES, patches);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> HorizonBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    HorizonBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<Horizon<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    self.fbb_.required(o, Horizon::VT_PATCHES,"patches");
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for Horizon<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("Horizon");
+      ds.field("patches", &self.patches());
+      ds.finish()
+  }
+}
 pub enum ServerFrameOffset {}
 #[derive(Copy, Clone, PartialEq)]
 
@@ -9802,6 +10319,36 @@ impl<'a> ServerFrame<'a> {
     }
   }
 
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn message_as_compressed(&self) -> Option<Compressed<'a>> {
+    if self.message_type() == ServerMessage::Compressed {
+      self.message().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { Compressed::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn message_as_horizon(&self) -> Option<Horizon<'a>> {
+    if self.message_type() == ServerMessage::Horizon {
+      self.message().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { Horizon::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
 }
 
 impl ::flatbuffers::Verifiable for ServerFrame<'_> {
@@ -9836,6 +10383,8 @@ impl ::flatbuffers::Verifiable for ServerFrame<'_> {
           ServerMessage::Environment => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Environment>>("ServerMessage::Environment", pos),
           ServerMessage::GameInfo => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<GameInfo>>("ServerMessage::GameInfo", pos),
           ServerMessage::ScriptFault => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<ScriptFault>>("ServerMessage::ScriptFault", pos),
+          ServerMessage::Compressed => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Compressed>>("ServerMessage::Compressed", pos),
+          ServerMessage::Horizon => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Horizon>>("ServerMessage::Horizon", pos),
           _ => Ok(()),
         }
      })?
@@ -10058,6 +10607,20 @@ impl ::core::fmt::Debug for ServerFrame<'_> {
             ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
           }
         },
+        ServerMessage::Compressed => {
+          if let Some(x) = self.message_as_compressed() {
+            ds.field("message", &x)
+          } else {
+            ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
+        ServerMessage::Horizon => {
+          if let Some(x) = self.message_as_horizon() {
+            ds.field("message", &x)
+          } else {
+            ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
         _ => {
           let x: Option<()> = None;
           ds.field("message", &x)
@@ -10069,4 +10632,4 @@ impl ::core::fmt::Debug for ServerFrame<'_> {
 }  // pub mod wire
 }  // pub mod worldd
 
-// schema sha256 c8b1cc833a080e4d340102a0783c5b20eaa1164bf7c1256b204c9d3524e3e749
+// schema sha256 e8573a2d37cde85e92c615898be0ea4c7b274df4f3dab5849eb27a7031e52597

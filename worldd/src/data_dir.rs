@@ -1,20 +1,23 @@
 //! The files of a data folder, besides the store: the certificate, the admin token and `endpoint.json`.
 
 use std::fmt;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
+use rcgen::{CertificateParams, KeyPair, PKCS_ECDSA_P256_SHA256};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use worldd_protocol::{ENDPOINT_FILE, Endpoint};
 
 use crate::{Error, ErrorKind};
 
-const CERTIFICATE: &str = "certificate.pem";
+pub(crate) const CERTIFICATE: &str = "certificate.pem";
 pub(crate) const ADMIN_TOKEN: &str = "admin-token";
 
 /// Shorter tokens could be guessed.
 const MIN_TOKEN_BYTES: usize = 16;
+
+const MAX_TEXT_BYTES: u64 = 1 << 20;
 
 /// A certificate and its key.
 pub(crate) struct Certificate {
@@ -34,8 +37,12 @@ impl DataDir {
     /// The certificate, which is made on first use and never changes, since clients pin it.
     pub fn certificate(&self) -> Result<Certificate, Error> {
         let pem = self.read_or_make(CERTIFICATE, || {
-            let made = rcgen::generate_simple_self_signed(["worldd".to_owned()]).map_err(io::Error::other)?;
-            Ok(made.cert.pem() + &made.signing_key.serialize_pem())
+            // Each handshake signs with it, and the default of P-384 takes many times as long.
+            let made = KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256).and_then(|key| {
+                Ok(CertificateParams::new(["worldd".to_owned()])?.self_signed(&key)?.pem()
+                    + &key.serialize_pem())
+            });
+            made.map_err(io::Error::other)
         })?;
         let (der, key) =
             (CertificateDer::from_pem_slice(pem.as_bytes()), PrivateKeyDer::from_pem_slice(pem.as_bytes()));
@@ -69,11 +76,11 @@ impl DataDir {
     }
 
     fn read_or_make(&self, name: &str, make: impl FnOnce() -> io::Result<String>) -> Result<String, Error> {
-        let text = match std::fs::read_to_string(self.0.join(name)) {
+        let text = match read_text(&self.0.join(name)) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
                 make().and_then(|text| write_private(&self.0, name, &text).map(|()| text))
             }
-            read => read.map(|text| text.trim_start_matches('\u{feff}').into()),
+            read => read,
         };
         text.map_err(|error| self.failure(name, error))
     }
@@ -81,6 +88,27 @@ impl DataDir {
     fn failure(&self, name: &str, cause: impl fmt::Display) -> Error {
         Error::new(ErrorKind::Failed, format!("can't use {}: {cause}", self.0.join(name).display()))
     }
+}
+
+/// Reads a small file that a person may have saved, in any editor's encoding and line ends.
+pub(crate) fn read_text(path: &Path) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    if std::fs::File::open(path)?.take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_TEXT_BYTES {
+        return Err(io::Error::other("such a file may have up to 1 MiB"));
+    }
+    let text = decode(&bytes)
+        .ok_or_else(|| io::Error::other("it is not text in UTF-8, or in UTF-16 with a byte order mark"))?;
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// Windows PowerShell writes UTF-16.
+fn decode(bytes: &[u8]) -> Option<String> {
+    let unit: fn([u8; 2]) -> u16 = match bytes {
+        [0xff, 0xfe, ..] => u16::from_le_bytes,
+        [0xfe, 0xff, ..] => u16::from_be_bytes,
+        _ => return String::from_utf8(bytes.into()).ok(),
+    };
+    char::decode_utf16(bytes.as_chunks().0.iter().copied().map(unit)).collect::<Result<_, _>>().ok()
 }
 
 pub(crate) fn random_bytes() -> [u8; 32] {

@@ -5,6 +5,7 @@
 #![doc = include_str!("../examples/embed.rs")]
 //! ```
 
+mod backups;
 mod builds;
 #[doc(hidden)]
 pub mod cli;
@@ -13,6 +14,8 @@ mod conformance;
 mod data_dir;
 mod games;
 mod http;
+mod insight;
+mod keyring;
 mod listeners;
 mod net;
 mod runtime;
@@ -24,8 +27,8 @@ mod world;
 
 pub use builds::Build;
 pub use config::{
-    AnalyticsConfig, Config, GuestConfig, PlayerConfig, RoomConfig, ScriptConfig, ThreadConfig, WebConfig,
-    WorldConfig,
+    AnalyticsConfig, BackupConfig, Config, GuestConfig, LimitConfig, PlayerConfig, RoomConfig, ScriptConfig,
+    ThreadConfig, TlsConfig, TokenConfig, WebConfig, WorldConfig,
 };
 pub use server::{Server, ServerBuilder};
 pub use world::World;
@@ -37,8 +40,8 @@ pub use worldd_chunk_store::{Damage, Verified, WorldSettings};
 pub use worldd_data::StorageLimits;
 pub use worldd_edit::{Axis, Op};
 pub use worldd_host::{
-    AdminError as Error, CellHistory, ErrorKind, Exported, JobInfo, JobState, Rollback, SettingsChange,
-    WorldInfo,
+    AdminError as Error, CellHistory, ErrorKind, Exported, JobInfo, JobState, Role, RoleLimits, Rollback,
+    SettingsChange, WireBytes, WorldInfo, WorldStats,
 };
 pub use worldd_light::Light;
 pub use worldd_motion::{

@@ -10,8 +10,10 @@ use worldd_scene::{Registry as Traits, SceneError};
 use worldd_schema::{Command, Trait};
 use worldd_script::Package;
 
+use crate::backups::Backups;
 use crate::data_dir::DataDir;
 use crate::games::{self, Games, Loader};
+use crate::keyring::{Daemon, Keyring};
 use crate::listeners::{Listeners, Ports};
 use crate::runtime::{Handle, Runtime, block_on};
 use crate::web::LoginLinks;
@@ -43,12 +45,14 @@ pub(crate) struct Extras {
 pub struct Server {
     pub(crate) handle: Handle,
     pub(crate) games: Arc<Games>,
+    pub(crate) backups: Arc<Backups>,
     endpoint: Option<Endpoint>,
     links: Arc<LoginLinks>,
     running: Option<Running>,
 }
 
 struct Running {
+    backups: Arc<Backups>,
     runtime: Runtime,
     listeners: Listeners,
     database: Arc<RocksDatabase>,
@@ -103,7 +107,7 @@ impl ServerBuilder {
 
     /// Opens the store, makes the configured world if need be, and listens for players and for HTTP.
     pub fn start(mut self) -> Result<Server, Error> {
-        let (mut policy, stop_on_signals) = (self.config.policy(String::new())?, self.stop_on_signals);
+        let (mut policy, stop_on_signals) = (self.config.policy()?, self.stop_on_signals);
         let (data, database, games) = self.claim()?;
         games.live().inspect(|package| self.config.follow(&package.game.manifest, self.extras.fixed));
         games.settle()?;
@@ -112,15 +116,16 @@ impl ServerBuilder {
             policy.guests_teleport = self.config.guests.teleport == Some(true);
         }
         let config = self.config.clone();
-        let (ports, admin_token) = (Ports::bind(&config, data.certificate()?)?, data.admin_token()?);
+        let keyring = Arc::new(Keyring::open(&data, &config.tokens)?);
+        let (ports, admin_token) = (Ports::bind(&config, data.certificate()?)?, keyring.admin_token());
 
-        policy.admin_token = admin_token.clone();
+        policy.admin_token = admin_token.clone().into();
         if !policy.guests {
             tracing::info!(
-                "guests are off, so players need the admin token; set guests.enabled to let anyone in"
+                "guests are off, so players need a token or a place on the allow list; set guests.enabled to let anyone in"
             );
         }
-        let mut server = self.run((data.clone(), database, games), policy.clone(), true)?;
+        let mut server = self.run((data.clone(), database, games), policy, Some(keyring.clone()))?;
         let seed = config.world.seed.map(i64::cast_unsigned);
         let world = server.world(&config.world.name);
         world.create(config.world.generator.as_deref(), seed)?;
@@ -132,14 +137,27 @@ impl ServerBuilder {
         (endpoint.admin_token, server.links) = (admin_token, ports.links.clone());
         let Running { runtime, listeners, .. } = server.running.as_mut().expect("it has just started");
         let dispatches = runtime.dispatches.take().expect("there is one listener");
-        let api = http::router(server.handle.clone(), policy.clone(), server.games.clone());
+        let (handle, links) = (server.handle.clone(), server.links.clone());
+        keyring.daemon.get_or_init(|| Daemon {
+            handle,
+            data: data.clone(),
+            links,
+            endpoint: endpoint.clone().into(),
+        });
+        let api = http::router(
+            server.handle.clone(),
+            keyring.clone(),
+            server.games.clone(),
+            server.backups.clone(),
+        );
         *listeners = ports.serve(
             server.handle.clone(),
             dispatches,
-            (api, policy, Some(server.games.clone())),
+            (api, keyring, Some(server.games.clone())),
             stop_on_signals,
         )?;
         data.publish(&endpoint)?;
+        server.backups.start()?;
         server.endpoint = Some(endpoint);
         Ok(server)
     }
@@ -148,7 +166,7 @@ impl ServerBuilder {
     /// script runs.
     pub fn open(self) -> Result<Server, Error> {
         let claimed = self.claim()?;
-        self.run(claimed, Policy::default(), false)
+        self.run(claimed, Policy::default(), None)
     }
 
     /// Also gives the game that the configuration names.
@@ -179,35 +197,44 @@ impl ServerBuilder {
         Ok((data, database, games))
     }
 
+    /// Only a daemon has a keyring.
     fn run(
         self,
         (data, database, games): (DataDir, RocksDatabase, Games),
         policy: Policy,
-        runs_scripts: bool,
+        keyring: Option<Arc<Keyring>>,
     ) -> Result<Server, Error> {
         let Self { config, generators, game, extras, .. } = self;
         let (mut room, database) = (config.room(), Arc::new(database));
         room.traits = Arc::new(games.loader.traits.clone());
         let settings = GameSettings {
             package: games.live(),
-            runs_scripts,
+            runs_scripts: keyring.is_some(),
             shows_faults: extras.is_dev,
             ..config.games()
         };
         let depot = Depot::new(database.clone(), games.loader.blocks.clone(), generators?);
         let depot = depot.recording(extras.record.map(recorder).transpose()?);
+        let depot = keyring.into_iter().fold(depot, |depot, keyring| depot.checking(keyring));
         let opened = depot.open_all(&settings)?;
 
         let (max_players, cache_bytes) =
             (config.players.max as usize, config.cache_megabytes as usize * 1_000_000);
-        let host = Host::new(HostSettings { room, policy, max_players, cache_bytes, games: settings }, game);
+        let reserve_bytes = u64::from(config.reserve_megabytes) * 1_000_000;
+        let host = Host::new(
+            HostSettings { room, policy, max_players, cache_bytes, reserve_bytes, games: settings },
+            game,
+        );
         let runtime = Runtime::start(host, depot, opened, &config)?;
+        runtime.handle.telemetry.watch_store(data.store());
+        let backups = Backups::new(&config, data.clone(), database.clone(), runtime.handle.clone());
         Ok(Server {
+            backups: backups.clone(),
             handle: runtime.handle.clone(),
             games: Arc::new(games),
             endpoint: None,
             links: Arc::default(),
-            running: Some(Running { runtime, listeners: Vec::new(), database, data }),
+            running: Some(Running { backups, runtime, listeners: Vec::new(), database, data }),
         })
     }
 }
@@ -260,7 +287,7 @@ impl Server {
         self.wait()
     }
 
-    /// Returns once the daemon has stopped: on a signal, or with an error if its store failed.
+    /// Returns once the daemon has stopped: on a signal, and with an error if its store was failing then.
     pub fn wait(mut self) -> Result<(), Error> {
         self.running.take().map_or(Ok(()), Running::join)
     }
@@ -278,6 +305,7 @@ impl Drop for Server {
 impl Running {
     fn join(self) -> Result<(), Error> {
         let stopped = self.runtime.join();
+        self.backups.stop();
         self.data.unpublish();
         let listened: Vec<_> =
             self.listeners.into_iter().filter_map(|listener| listener.join().ok()).collect();

@@ -12,7 +12,7 @@ use worldd_voxel::{BlockBox, BlockKey, BlockPos, Census, Editor, StateId};
 use crate::runtime::{Handle, block_on};
 use crate::{
     Ack, CellHistory, Error, ErrorKind, Exported, JobInfo, Light, Op, Rollback, SettingsChange, Stage,
-    Verified, WorldInfo,
+    Verified, WorldInfo, WorldStats,
 };
 
 /// A host in this process or in another.
@@ -155,8 +155,8 @@ impl World {
     /// Returns what the program does, once all that it wrote is durable.
     ///
     /// The program is given the ids of `blocks`, in their order. It runs within a tick, so it must be quick and must
-    /// not call this world. A panic in it, or an id that the world does not have, stops the server before any of
-    /// its writes are stored. The box may touch up to 65,536 chunks.
+    /// not call this world. A panic in it, or an id that the world does not have, starts the room again
+    /// without any of its writes. The box may touch up to 65,536 chunks.
     ///
     /// The world's [`Game`](crate::Game) hears of each single write, except in chunks that the raw tier also wrote.
     pub fn write<T: Send + 'static>(
@@ -179,8 +179,8 @@ impl World {
     }
 
     /// Runs `program` on the world's stage, as a hook would be, and returns what it does once all that it changed
-    /// is durable. It runs within a tick, so it must be quick and must not call this world. A panic in it stops the
-    /// server.
+    /// is durable. It runs within a tick, so it must be quick and must not call this world. A panic in it starts
+    /// the room again from its last commit.
     pub fn with_stage<T: Send + 'static>(
         &self,
         program: impl FnOnce(&mut Stage) -> T + Send + 'static,
@@ -198,6 +198,11 @@ impl World {
     /// Reads and checks every stored record.
     pub fn verify(&self) -> Result<Verified, Error> {
         ask!(self, AdminRequest::Verify, AdminReply::Verified(verified) => verified)
+    }
+
+    /// Measures what the world costs, by reading all its chunks. `compact` first rewrites its files without what is outdated.
+    pub fn stats(&self, compact: bool) -> Result<WorldStats, Error> {
+        ask!(self, AdminRequest::Stats { compact }, AdminReply::Stats(stats) => stats)
     }
 
     pub(crate) fn is_remote(&self) -> bool {

@@ -42,6 +42,10 @@ impl Generator for Flat {
         *ChunkPos::Y_RANGE.start()..=0
     }
 
+    fn surface(&self, _: i32, _: i32) -> Option<(i32, StateId)> {
+        Some((0, GRASS))
+    }
+
     fn spawn(&self) -> BlockPos {
         BlockPos::new(0, 1, 0)
     }

@@ -20,7 +20,7 @@ mod void;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use worldd_voxel::{BlockPos, Chunk, ChunkPos, ColumnPos};
+use worldd_voxel::{BlockPos, Chunk, ChunkPos, ColumnPos, StateId};
 
 /// Makes the chunks of a world that nobody has built in yet.
 pub trait Generator: Send + Sync + 'static {
@@ -38,6 +38,14 @@ pub trait Generator: Send + Sync + 'static {
     /// The heights, in chunks, outside which every column is air. The range may be empty.
     fn heights(&self) -> RangeInclusive<i32> {
         ChunkPos::Y_RANGE
+    }
+
+    /// The height and the block that show from afar at a place, without making its chunks. It may be a guess.
+    ///
+    /// With `None`, as by default, the horizon has only what is stored there.
+    fn surface(&self, x: i32, z: i32) -> Option<(i32, StateId)> {
+        _ = (x, z);
+        None
     }
 
     /// The cell for a new player's feet.

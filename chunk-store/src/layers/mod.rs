@@ -1,8 +1,10 @@
 //! A world is a stack of frozen layers under one that takes its writes. Each key starts with its layer's number, and
 //! an empty value hides the key in the layers below. A fork freezes the top, and gives each side a new one.
 
+mod handle;
 mod tidy;
 mod view;
+mod world;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Weak};
@@ -11,11 +13,13 @@ use parking_lot::{MappedMutexGuard, Mutex, MutexGuard, RwLock};
 use rocksdb::{DB, ErrorKind, WriteBatch, WriteOptions};
 use serde::{Deserialize, Serialize};
 
+use self::handle::Handle;
 use self::view::LayerView;
+pub use self::world::{Current, Meta, World};
 use crate::folder::Folder;
 use crate::records::{from_json, seal, to_json, unseal};
 use crate::rocks::engine_error;
-use crate::{Batch, Damage, Engine, StoreError, View, keys};
+use crate::{Batch, Damage, Moment, StoreError, View, keys};
 
 /// The layer whose keys are the names of the worlds.
 const CATALOG: u32 = 0;
@@ -29,8 +33,9 @@ const RESERVED: &str = "\0";
 /// Numbers are set aside this many at a time, so that a throw-away layer needs no sync.
 const NUMBERS_PER_RESERVATION: u32 = 1024;
 
+/// One opening of the database.
 pub struct Layers {
-    pub db: DB,
+    pub db: Handle,
     /// Read on first use, so that a database with a damaged catalog still opens for a repair.
     catalog: Mutex<Option<Catalog>>,
     tidying: Mutex<()>,
@@ -39,7 +44,7 @@ pub struct Layers {
 }
 
 /// A world's layers, top first. Writes and new views hold the lock for reading.
-type Stack = RwLock<Vec<u32>>;
+pub type Stack = RwLock<Vec<u32>>;
 
 #[derive(Default)]
 struct Catalog {
@@ -60,31 +65,30 @@ struct CatalogEntry {
     frozen: Vec<u32>,
 }
 
-struct World {
-    layers: Arc<Layers>,
-    stack: Arc<Stack>,
-    is_durable: bool,
-}
-
 impl Layers {
     pub fn new(db: DB, folder: Arc<Folder>) -> Self {
-        Self { db, catalog: Mutex::new(None), tidying: Mutex::new(()), _folder: folder }
+        Self { db: Handle::new(db), catalog: Mutex::new(None), tidying: Mutex::new(()), _folder: folder }
     }
 
     pub fn names(&self) -> Result<Vec<String>, StoreError> {
         Ok(self.catalog()?.named.keys().cloned().collect())
     }
 
-    pub fn open(self: &Arc<Self>, name: &str) -> Result<Option<Arc<dyn Engine>>, StoreError> {
-        Ok(self.catalog()?.named.get(name).map(|stack| self.world(stack.clone(), true)))
+    pub fn open(&self, name: &str) -> Result<Option<Arc<Stack>>, StoreError> {
+        Ok(self.catalog()?.named.get(name).cloned())
     }
 
-    pub fn meta(self: &Arc<Self>) -> Arc<dyn Engine> {
-        self.world(Arc::new(RwLock::new(vec![META])), true)
+    /// Stacks change only under the catalog's lock, so they fit the one snapshot.
+    pub fn moment(&self) -> Result<Moment, StoreError> {
+        let (catalog, pin) = (self.catalog()?, self.db.pin());
+        let view = |stack: &[u32]| Box::new(LayerView::new(pin.clone(), stack)) as Box<dyn View>;
+        let worlds = catalog.named.iter().map(|(name, stack)| (name.clone(), view(&stack.read())));
+        Ok(Moment { worlds: worlds.collect(), meta: view(&[META]) })
     }
 
-    pub fn create(self: &Arc<Self>, name: Option<&str>, first: Batch) -> Result<Arc<dyn Engine>, StoreError> {
+    pub fn create(&self, name: Option<&str>, first: Batch) -> Result<Arc<Stack>, StoreError> {
         let mut catalog = self.catalog()?;
+        catalog.check_free(name)?;
         let stack = vec![self.new_layer(&mut catalog)?];
         let batch = self.prefixed(&stack, first)?;
         self.add(&mut catalog, name, stack, batch)
@@ -103,7 +107,7 @@ impl Layers {
         let mut held = self.catalog.lock();
         if held.is_none() {
             let mut catalog = Catalog { has_leftovers: true, ..Catalog::default() };
-            LayerView::new(&self.db, vec![CATALOG]).scan(keys::ALL, &mut |key, value| {
+            self.view(&[CATALOG]).scan(keys::ALL, &mut |key, value| {
                 let name = String::from_utf8_lossy(key).into_owned();
                 let damage = |cause| Damage {
                     place: format!("world {name:?}"),
@@ -142,16 +146,13 @@ impl Layers {
 
     /// Makes a world of a stack, in one write with `batch`.
     fn add(
-        self: &Arc<Self>,
+        &self,
         catalog: &mut Catalog,
         name: Option<&str>,
         stack: Vec<u32>,
         mut batch: WriteBatch,
-    ) -> Result<Arc<dyn Engine>, StoreError> {
+    ) -> Result<Arc<Stack>, StoreError> {
         if let Some(name) = name {
-            if catalog.named.contains_key(name) {
-                return Err(StoreError::Engine(format!("there is a world named {name:?} already")));
-            }
             list(name, &stack, &mut batch);
         }
         if !batch.is_empty() {
@@ -159,21 +160,24 @@ impl Layers {
         }
         let stack = Arc::new(RwLock::new(stack));
         match name {
-            Some(name) => _ = catalog.named.insert(name.into(), stack.clone()),
+            Some(name) => {
+                let replaced = catalog.named.insert(name.into(), stack.clone());
+                catalog.unnamed.extend(replaced.as_ref().map(Arc::downgrade));
+            }
             None => catalog.unnamed.push(Arc::downgrade(&stack)),
         }
-        Ok(self.world(stack, name.is_some()))
+        Ok(stack)
     }
 
-    fn world(self: &Arc<Self>, stack: Arc<Stack>, is_durable: bool) -> Arc<dyn Engine> {
-        Arc::new(World { layers: self.clone(), stack, is_durable })
+    fn view(&self, stack: &[u32]) -> LayerView {
+        LayerView::new(self.db.pin(), stack)
     }
 
     /// A batch as writes to the top of a stack.
     fn prefixed(&self, stack: &[u32], batch: Batch) -> Result<WriteBatch, StoreError> {
         let bytes = batch.puts.iter().map(|(key, value)| key.len() + value.len() + 12).sum();
         let (top, mut out) = (stack[0], WriteBatch::with_capacity_bytes(bytes));
-        let below = (stack.len() > 1).then(|| LayerView::new(&self.db, stack[1..].into()));
+        let below = (stack.len() > 1).then(|| self.view(&stack[1..]));
         for range in &batch.removals {
             out.delete_range(key(top, &range.start), key(top, &range.end));
         }
@@ -201,44 +205,60 @@ impl Layers {
         let mut options = WriteOptions::default();
         options.set_sync(is_durable);
         options.disable_wal(!is_durable);
-        self.db.write_opt(batch, &options).map_err(|error| match error.kind() {
+        self.db.get()?.write_opt(batch, &options).map_err(|error| match error.kind() {
             ErrorKind::Corruption => StoreError::Engine(format!(
-                "{error}. Restore the data folder from a copy, or run `worldd repair`"
+                "{error}. Stop the daemon, and run `worldd verify --repair` or `worldd repair`"
             )),
             _ => StoreError::Engine(error.into_string()),
         })
     }
-}
 
-impl Engine for World {
-    fn view(&self) -> Box<dyn View + '_> {
-        let stack = self.stack.read();
-        Box::new(LayerView::new(&self.layers.db, stack.clone()))
-    }
-
-    fn write(&self, batch: Batch) -> Result<(), StoreError> {
-        let stack = self.stack.read();
-        self.layers.write(self.layers.prefixed(&stack, batch)?, self.is_durable)
-    }
-
-    fn fork(&self, name: Option<&str>) -> Result<Arc<dyn Engine>, StoreError> {
-        let layers = &self.layers;
-        let mut catalog = layers.catalog()?;
-        let mut stack = self.stack.write();
-        if name.is_some() && !self.is_durable {
-            layers.db.flush().map_err(engine_error)?;
+    fn fork(
+        &self,
+        of: &Arc<Stack>,
+        is_durable: bool,
+        name: Option<&str>,
+        replaces: bool,
+    ) -> Result<Arc<Stack>, StoreError> {
+        let (db, mut catalog) = (self.db.get()?, self.catalog()?);
+        catalog.check_free(name.filter(|_| !replaces))?;
+        let mut stack = of.write();
+        if name.is_some() && !is_durable {
+            db.flush().map_err(engine_error)?;
         }
         let (mut own, mut batch) = (stack.clone(), WriteBatch::default());
         // A top that is empty need not be frozen, so a template that nobody edits never gets deeper.
-        if LayerView::first_key(&layers.db, own[0], own[0])?.is_some() {
-            own.insert(0, layers.new_layer(&mut catalog)?);
-            let names = catalog.named.iter().filter(|(_, named)| Arc::ptr_eq(named, &self.stack));
+        if LayerView::first_key(&db, own[0], own[0])?.is_some() {
+            own.insert(0, self.new_layer(&mut catalog)?);
+            let names = catalog.named.iter().filter(|(_, named)| Arc::ptr_eq(named, of));
             names.for_each(|(name, _)| list(name, &own, &mut batch));
         }
-        let copy = [&[layers.new_layer(&mut catalog)?], &own[1..]].concat();
-        let fork = layers.add(&mut catalog, name, copy, batch)?;
+        let copy = [&[self.new_layer(&mut catalog)?], &own[1..]].concat();
+        let fork = self.add(&mut catalog, name, copy, batch)?;
         *stack = own;
         Ok(fork)
+    }
+
+    fn disk_bytes(&self, stack: &[u32], compact: bool) -> Result<u64, StoreError> {
+        let db = self.db.get()?;
+        db.flush().map_err(engine_error)?;
+        let size = |layer: u32| {
+            let (start, end) = (key(layer, keys::ALL.start), key(layer, keys::ALL.end));
+            if compact {
+                db.compact_range(Some(&start), Some(&end));
+            }
+            db.get_approximate_sizes(&[rocksdb::Range::new(&start, &end)])[0]
+        };
+        Ok(stack.iter().copied().map(size).sum())
+    }
+}
+
+impl Catalog {
+    fn check_free(&self, name: Option<&str>) -> Result<(), StoreError> {
+        match name.filter(|name| self.named.contains_key(*name)) {
+            Some(name) => Err(StoreError::Engine(format!("there is a world named {name:?} already"))),
+            None => Ok(()),
+        }
     }
 }
 

@@ -42,7 +42,7 @@ impl Layers {
         let mut catalog = self.catalog()?;
         let mut first = CATALOG + 1;
         while catalog.has_leftovers && first <= catalog.last {
-            let Some(layer) = LayerView::first_key(&self.db, first, catalog.last)? else { break };
+            let Some(layer) = LayerView::first_key(&*self.db.get()?, first, catalog.last)? else { break };
             catalog.known.insert(layer);
             first = layer + 1;
         }
@@ -52,7 +52,7 @@ impl Layers {
 
     fn remove(&self, layer: u32) -> Result<(), StoreError> {
         let mut batch = WriteBatch::default();
-        let scanned = LayerView::new(&self.db, vec![layer]).scan_raw(keys::ALL, &mut |own, _| {
+        let scanned = self.view(&[layer]).scan_raw(keys::ALL, &mut |own, _| {
             batch.delete(key(layer, own));
             Ok(batch.len() <= MAX_SINGLE_DELETIONS)
         });
@@ -72,7 +72,7 @@ impl Layers {
         proceed: &dyn Fn() -> bool,
     ) -> Result<bool, StoreError> {
         let (mut batch, mut goes_on) = (WriteBatch::default(), true);
-        LayerView::new(&self.db, vec![upper]).scan_raw(keys::ALL, &mut |own, value| {
+        self.view(&[upper]).scan_raw(keys::ALL, &mut |own, value| {
             match value.is_empty() && is_bottom {
                 true => batch.delete(key(lower, own)),
                 false => batch.put(key(lower, own), value),

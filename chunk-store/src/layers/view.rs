@@ -1,23 +1,25 @@
 //! Reading through a stack of layers.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use rocksdb::{DB, ReadOptions, Snapshot};
+use rocksdb::{DB, ReadOptions};
 
+use super::handle::Pin;
 use super::key;
 use crate::rocks::engine_error;
 use crate::{Damage, StoreError, View, Visit, keys};
 
 const PREFIX_BYTES: usize = size_of::<u32>();
 
-pub struct LayerView<'a> {
-    snapshot: Snapshot<'a>,
+pub struct LayerView {
+    pin: Arc<Pin>,
     stack: Vec<u32>,
 }
 
-impl<'a> LayerView<'a> {
-    pub fn new(db: &'a DB, stack: Vec<u32>) -> Self {
-        Self { snapshot: db.snapshot(), stack }
+impl LayerView {
+    pub fn new(pin: Arc<Pin>, stack: &[u32]) -> Self {
+        Self { pin, stack: stack.into() }
     }
 
     /// The lowest of some layers that has a key.
@@ -32,44 +34,27 @@ impl<'a> LayerView<'a> {
 
     /// As [`View::scan_while`], but also visits the empty values that hide keys.
     pub fn scan_raw(&self, keys: Range<&[u8]>, visit: &mut Visit<'_, bool>) -> Result<(), StoreError> {
-        let cursor = |layer: &u32| {
-            let mut options = ReadOptions::default();
-            options.set_iterate_upper_bound(key(*layer, keys.end));
-            options.fill_cache(false);
-            let mut cursor = self.snapshot.raw_iterator_opt(options);
-            cursor.seek(key(*layer, keys.start));
-            cursor
+        let ranges = self.stack.iter().map(|layer| [keys.start, keys.end].map(|end| key(*layer, end)));
+        let scan = self.pin.lock()?.start_scan(ranges);
+        let (mut item, mut goes_on) = Default::default();
+        let outcome = loop {
+            // No lock is held during a visit, which may wait for a slow peer.
+            let stepped = self.pin.lock()?.step(scan, PREFIX_BYTES, goes_on, &mut item);
+            match stepped.and_then(|found| Ok(found && visit(&item.0, &item.1)?)) {
+                Ok(true) => goes_on = true,
+                ended => break ended.map(drop),
+            }
         };
-        let (mut cursors, mut least): (Vec<_>, _) = (self.stack.iter().map(cursor).collect(), Vec::new());
-        loop {
-            // A layer that can't be read on may hide what the others have next.
-            let mut ended = cursors.iter().filter(|cursor| !cursor.valid());
-            ended.try_for_each(|cursor| cursor.status()).map_err(engine_error)?;
-            cursors.retain(|cursor| cursor.valid());
-            let items = cursors.iter().filter_map(|cursor| cursor.item());
-            let first = items.map(|(key, value)| (&key[PREFIX_BYTES..], value)).min_by_key(|(key, _)| *key);
-            match first {
-                Some((key, value)) if visit(key, value)? => key.clone_into(&mut least),
-                _ => return Ok(()),
-            }
-            for cursor in &mut cursors {
-                if cursor.key().is_some_and(|key| key[PREFIX_BYTES..] == least) {
-                    cursor.next();
-                }
-            }
-        }
+        _ = self.pin.lock().map(|mut pinned| pinned.end_scan(scan));
+        outcome
     }
 
     /// The first place after a key at which a scan can start. RocksDB does not tell where a damaged block ends, so
     /// this searches for it, taking the first 16 bytes of keys as numbers.
-    fn readable_after(&self, after: &[u8]) -> u128 {
-        let can_start_at = |place: u128| {
-            self.stack.iter().all(|layer| {
-                let mut cursor = self.snapshot.raw_iterator();
-                cursor.seek(key(*layer, &place.to_be_bytes()));
-                cursor.status().is_ok()
-            })
-        };
+    fn readable_after(&self, after: &[u8]) -> Result<u128, StoreError> {
+        let pinned = self.pin.lock()?;
+        let can_start_at =
+            |place: u128| self.stack.iter().all(|layer| pinned.can_seek(&key(*layer, &place.to_be_bytes())));
         let mut low =
             u128::from_be_bytes(std::array::from_fn(|index| after.get(index).copied().unwrap_or(0)));
         let mut high = (0..128)
@@ -80,14 +65,15 @@ impl<'a> LayerView<'a> {
             let middle = low.midpoint(high);
             *(if can_start_at(middle) { &mut high } else { &mut low }) = middle;
         }
-        high
+        Ok(high)
     }
 }
 
-impl View for LayerView<'_> {
+impl View for LayerView {
     fn get(&self, wanted: &[u8]) -> Result<Option<Vec<u8>>, StoreError> {
-        let found = self.stack.iter().find_map(|layer| self.snapshot.get(key(*layer, wanted)).transpose());
-        Ok(found.transpose().map_err(engine_error)?.filter(|value| !value.is_empty()))
+        let pinned = self.pin.lock()?;
+        let found = self.stack.iter().find_map(|layer| pinned.get(&key(*layer, wanted)).transpose());
+        Ok(found.transpose()?.filter(|value| !value.is_empty()))
     }
 
     fn scan_while(&self, keys: Range<&[u8]>, visit: &mut Visit<'_, bool>) -> Result<(), StoreError> {
@@ -104,7 +90,7 @@ impl View for LayerView<'_> {
             });
             let Err(StoreError::Damaged(damage)) = scanned else { return scanned.map(|()| gaps) };
             gaps.push(damage);
-            from = self.readable_after(&last).to_be_bytes().into();
+            from = self.readable_after(&last)?.to_be_bytes().into();
         }
         Ok(gaps)
     }

@@ -8,12 +8,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use worldd_data::{Bounds, PlayerChanges, PlayerValues, StorageOp};
+use worldd_data::{Bounds, Entry, PlayerChanges, PlayerValues, StorageOp};
 use worldd_voxel::PlayerId;
 
 use super::{HOME, MetaError, MetaStore, PLAYER_VALUE, put, put_value};
 use crate::player_values::ValueRecord;
 use crate::{Batch, StoreError, WorldStore};
+
+/// By key: a version, and the value unless it was deleted.
+type Changes = BTreeMap<String, (u64, Option<String>)>;
 
 #[derive(Default, Serialize, Deserialize)]
 struct Home {
@@ -29,13 +32,23 @@ impl MetaStore {
     pub fn take_player(&self, id: PlayerId, world: Option<&str>) -> Result<PlayerValues, StoreError> {
         let _turn = self.turn.lock();
         let home = self.hand_over(id, world)?;
-        let mut values = BTreeMap::new();
-        self.each(&value_key(id, ""), &[], |key, entry| {
-            values.insert(String::from_utf8_lossy(key).into_owned(), entry);
-            Ok(true)
-        })?;
+        let values = self.values_at_home(id)?;
         let stale = self.held_by(world, Some(id))?.into_iter().map(|(_, record)| record.key).collect();
         Ok(PlayerValues::new(values, home.last_version, home.hand_over, stale))
+    }
+
+    /// A copy of a player's values, for a room that will store no change to them. It writes nothing.
+    pub fn copy_player(&self, id: PlayerId) -> Result<PlayerValues, StoreError> {
+        let _turn = self.turn.lock();
+        let (mut home, mut values) = (self.home(id)?, self.values_at_home(id)?);
+        for (key, (version, json)) in self.newer(id, &home)? {
+            home.last_version = home.last_version.max(version);
+            match json {
+                Some(json) => values.insert(key, Entry { json, version }),
+                None => values.remove(&key),
+            };
+        }
+        Ok(PlayerValues::new(values, home.last_version, home.hand_over, Default::default()))
     }
 
     /// Stores the changes of a holder that is no world.
@@ -65,14 +78,28 @@ impl MetaStore {
 
     fn hand_over(&self, id: PlayerId, to: Option<&str>) -> Result<Home, StoreError> {
         let mut home = self.home(id)?;
-        let records = self.held_by(home.holder.as_deref(), Some(id))?.into_iter().map(|(_, record)| record);
-        let newer = records.filter(|record| record.hand_over == home.hand_over);
-        let newer: BTreeMap<_, _> = newer.map(|record| (record.key, (record.version, record.json))).collect();
+        let newer = self.newer(id, &home)?;
         if !newer.is_empty() || home.holder.as_deref() != to {
             (home.holder, home.hand_over) = (to.map(str::to_owned), home.hand_over + 1);
             self.write_home(id, &mut home, newer)?;
         }
         Ok(home)
+    }
+
+    fn values_at_home(&self, id: PlayerId) -> Result<BTreeMap<String, Entry>, StoreError> {
+        let mut values = BTreeMap::new();
+        self.each(&value_key(id, ""), &[], |key, entry| {
+            values.insert(String::from_utf8_lossy(key).into_owned(), entry);
+            Ok(true)
+        })?;
+        Ok(values)
+    }
+
+    /// The changes that only the holder has.
+    fn newer(&self, id: PlayerId, home: &Home) -> Result<Changes, StoreError> {
+        let records = self.held_by(home.holder.as_deref(), Some(id))?.into_iter().map(|(_, record)| record);
+        let newer = records.filter(|record| record.hand_over == home.hand_over);
+        Ok(newer.map(|record| (record.key, (record.version, record.json))).collect())
     }
 
     fn held_by(
@@ -88,12 +115,7 @@ impl MetaStore {
         Ok(self.get(&[&[HOME], &id.0[..]].concat())?.unwrap_or_default())
     }
 
-    fn write_home(
-        &self,
-        id: PlayerId,
-        home: &mut Home,
-        changes: BTreeMap<String, (u64, Option<String>)>,
-    ) -> Result<(), StoreError> {
+    fn write_home(&self, id: PlayerId, home: &mut Home, changes: Changes) -> Result<(), StoreError> {
         let mut batch = Batch::default();
         for (key, (version, json)) in changes {
             home.last_version = home.last_version.max(version);

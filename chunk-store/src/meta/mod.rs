@@ -1,5 +1,7 @@
-//! What belongs to no world: a game's values, its players' values and its analytics.
+//! What belongs to no world: a game's values, its players' values, its analytics, and who may do what.
 
+mod drawers;
+mod erasure;
 mod events;
 mod homes;
 mod overlay;
@@ -12,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use worldd_data::{Bounds, Entry, Shelf, StorageError, StorageOp};
 
+pub use self::drawers::{Drawer, Filing};
 pub use self::overlay::Overlay;
 use crate::records::{from_json, seal, to_json, unseal};
 use crate::{Batch, Damage, Database, Engine, StoreError, Verified, keys};
@@ -22,6 +25,7 @@ const GAME_TOTALS: u8 = 1;
 const HOME: u8 = 2;
 const PLAYER_VALUE: u8 = 3;
 const EVENTS: u8 = 4;
+const DRAWER: u8 = 5;
 
 /// A database's records that belong to no world. Each write is durable when it returns.
 pub struct MetaStore {
@@ -59,6 +63,11 @@ impl MetaStore {
     pub fn game(&self, op: &StorageOp, bounds: Bounds) -> Result<Value, MetaError> {
         let _turn = op.writes().then(|| self.turn.lock());
         op.run(&mut GameShelf(self), bounds)
+    }
+
+    /// Finds out whether the database takes writes, with one that changes nothing.
+    pub fn probe(&self) -> Result<(), StoreError> {
+        self.engine.write(Batch { deletions: vec![vec![DRAWER]], ..Batch::default() })
     }
 
     /// Checks every record, and adds what is damaged to a world's report.
@@ -140,6 +149,9 @@ fn damage(key: &[u8], cause: impl ToString) -> Damage {
         [GAME_VALUE, name @ ..] => format!("the game's value {:?}", String::from_utf8_lossy(name)),
         [GAME_TOTALS] => "the count of the game's values".into(),
         [EVENTS, ..] => "some analytics events".into(),
+        [DRAWER, drawer, name @ ..] => {
+            format!("{:?} in drawer {drawer} of the roster", String::from_utf8_lossy(name))
+        }
         _ => "a player's values".into(),
     };
     Damage { place, chunk: None, cause: cause.to_string() }

@@ -1,6 +1,8 @@
 //! Worlds in a real RocksDB.
 
 mod nodes;
+mod reopening;
+mod upkeep;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -236,7 +238,7 @@ fn a_store_that_rocksdb_would_take_for_an_emptier_one_is_refused() {
     fs::write(&manifest, sound).unwrap();
 
     for (lost, mend) in
-        [(file("CURRENT"), "only a copy"), (largest_file(folder.path(), "log"), "worldd repair")]
+        [(file("CURRENT"), "worldd restore"), (largest_file(folder.path(), "log"), "worldd repair")]
     {
         fs::rename(&lost, file("away")).unwrap();
         (0..2).for_each(|_| assert!(reopen(folder.path()).err().unwrap().to_string().contains(mend)));
@@ -264,7 +266,11 @@ fn a_crash_leaves_all_of_a_published_job_and_none_of_any_other() {
         let mut commit = commit_of(&[], &[]);
         for (number, pos) in (0..).zip(&places) {
             let mut piece = Piece::default();
-            piece.push(*pos, &marked(7), &Before::encode(&Snapshot::new(Chunk::AIR), &CellSet::FULL));
+            piece.push(
+                *pos,
+                marked(7).encoded(),
+                &Before::encode(&Snapshot::new(Chunk::AIR), &CellSet::FULL),
+            );
             commit.staged.push((number, piece));
         }
         world.commit(&commit).unwrap();

@@ -150,3 +150,20 @@ fn removed_trees_are_swept_with_their_edit() {
     world.commit(&Commit { sweep: world.read().sweep(2).unwrap(), ..commit_of(&[], &[]) }).unwrap();
     assert_eq!(history(), (Vec::new(), None));
 }
+
+#[test]
+fn a_rewind_takes_away_the_trees_that_edits_added_and_brings_back_those_that_they_removed() {
+    let folder = tempfile::tempdir().unwrap();
+    let ((_database, world), mut commit) = (harbour(folder.path()), commit_of(&[], &[]));
+    let ids = |root| vec![NodeId(root), NodeId(root + 1)];
+    commit.nodes.edits = vec![
+        (1, NodeEdit { added: ids(1), removed: Vec::new() }),
+        (2, NodeEdit { added: ids(3), removed: Vec::new() }),
+        (3, NodeEdit { added: Vec::new(), removed: ids(5) }),
+    ];
+    commit.nodes.shelved.insert((3, NodeId(5)), Some(ship(5)));
+    world.commit(&commit).unwrap();
+    world.rewind(2, &|_, _| None).unwrap();
+    assert_eq!(trees_in(&world, HERE), [1, 5].map(|root| Ok((key(HERE, root), ship(root)))));
+    assert_eq!((damage(&world), world.read().node_edits(1..=3).unwrap().len()), (Vec::new(), 1));
+}

@@ -7,9 +7,12 @@ from aioquic.quic.configuration import QuicConfiguration
 from daemon import PATIENCE_SECONDS, Daemon
 from impostor import Server
 
-from worldd_client import Api, Client, Endpoint
+from worldd_client import Api, Client, Endpoint, Identity
 
 _worlds = itertools.count()
+
+# A name belongs to its first key, and all tests share one daemon.
+_OP, _GUEST = Identity(), Identity()
 
 
 def player(server, **options) -> Client:
@@ -38,14 +41,14 @@ def world() -> str:
 
 @pytest.fixture
 async def operator(daemon, world, api) -> AsyncIterator[Client]:
-    async with player(daemon.data, world=world, name="op", operator=True, light=True) as client:
+    async with player(daemon.data, world=world, name="op", identity=_OP, operator=True, light=True) as client:
         await client.wait_for_view()
         yield client
 
 
 @pytest.fixture
 async def guest(daemon, world, api) -> AsyncIterator[Client]:
-    async with player(daemon.data, world=world, name="guest") as client:
+    async with player(daemon.data, world=world, name="guest", identity=_GUEST) as client:
         await client.wait_for_view()
         yield client
 

@@ -178,7 +178,8 @@ def definition_json(it):
     return {"mode": mode, "hiding": hiding, "quads": len(it.quads), "color": it.color}
 
 
-@cases("sessions", "cases")
+# The client asks for neither of these capabilities.
+@cases("sessions", "cases", without_starts=("dense", "horizon"))
 def test_a_session_holds_what_it_was_sent(case):
     heard = []
     session = new_session(heard.append)

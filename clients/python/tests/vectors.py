@@ -17,9 +17,9 @@ def load(file: str) -> dict:
     return json.loads((ROOT / "protocol/vectors" / f"{file}.json").read_text())
 
 
-def cases(file: str, name: str):
+def cases(file: str, name: str, without_starts=()):
     """Runs a test for each `case` of a list."""
-    found = load(file)[name]
+    found = [case for case in load(file)[name] if case.get("start") not in without_starts]
     assert found
     return pytest.mark.parametrize("case", found, ids=lambda case: case["name"])
 

@@ -65,7 +65,7 @@ impl Client {
 
     /// Who the player is.
     pub fn player_id(&self) -> PlayerId {
-        self.session.options.identity.player_id()
+        self.session.player_id()
     }
 
     /// The limits that the server holds this player to.
@@ -114,6 +114,12 @@ impl Client {
     /// Changes the view radius, up to [`Rules::max_view_radius`], which 0 also asks for.
     pub fn set_view_radius(&mut self, chunks: u8) {
         self.session.set_view_radius(chunks);
+        self.link.flush(&mut self.session);
+    }
+
+    /// Changes how far the [horizon](Options::horizon) reaches, in blocks.
+    pub fn set_horizon(&mut self, distance: u16) {
+        self.session.set_horizon(distance);
         self.link.flush(&mut self.session);
     }
 
@@ -175,18 +181,6 @@ impl Client {
         timeout(duration, self.run_until(|_| false)).await.unwrap_or(Ok(()))?;
         self.catch_up();
         Ok(())
-    }
-
-    /// Loses the next deltas on purpose, to show that a checker notices. Not part of the stable interface.
-    #[doc(hidden)]
-    pub fn lose_deltas(&mut self, count: u32) {
-        self.session.mirror.deltas_to_lose = count;
-    }
-
-    /// The same for all moves of other nodes from now on.
-    #[doc(hidden)]
-    pub fn lose_moves(&mut self) {
-        self.session.mirror.loses_moves = true;
     }
 
     /// Waits for one thing to arrive or to become due. Dropping the future loses nothing.

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use worldd_blocks::TileHash;
-use worldd_protocol::{Ack, ChatLine, Refusal};
+use worldd_protocol::{Ack, ChatLine, PatchPos, Refusal};
 use worldd_schema::{Command, NodeId, Transform, Value};
 use worldd_voxel::{BlockKey, BlockPos, ChunkPos};
 
@@ -24,6 +24,10 @@ pub enum Event {
     ChunkUnloaded(ChunkPos),
     /// A chunk is in view, but the server can't read it.
     ChunkUnreadable(ChunkPos),
+    /// A patch of the horizon came, or was replaced.
+    PatchLoaded(PatchPos),
+    /// A patch was dropped.
+    PatchUnloaded(PatchPos),
     /// The server changed a cell.
     BlockChanged(BlockPos, BlockKey),
     /// The light of a loaded chunk changed. A chunk's first light comes with its [`Event::ChunkLoaded`] instead.
@@ -123,6 +127,12 @@ pub struct Stats {
     pub chunks_received: u64,
     /// The bytes that they took.
     pub chunk_bytes: u64,
+    /// The chunks that the server offered and the cache had.
+    pub cache_hits: u64,
+    /// Those that it did not have.
+    pub cache_misses: u64,
+    /// The bytes of the horizon.
+    pub horizon_bytes: u64,
     /// Deltas that were applied.
     pub deltas_applied: u64,
     /// The bytes of all light, whole and in deltas.

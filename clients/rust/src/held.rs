@@ -4,7 +4,7 @@
 use std::sync::OnceLock;
 
 use worldd_light::ChunkLight;
-use worldd_voxel::{BlockTable, Chunk, DecodeError, LocalPos, Reader, StateId, Writer};
+use worldd_voxel::{BlockTable, Chunk, DecodeError, LocalPos, Optics, Reader, StateId, Writer, check_chunk};
 
 /// With more writes than this, the decoded chunk is the smaller form.
 const MAX_LATER_WRITES: usize = 512;
@@ -25,10 +25,13 @@ pub struct HeldChunk {
 
 impl HeldChunk {
     pub fn new(version: u64, encoded: &[u8], table: &BlockTable) -> Result<Self, DecodeError> {
-        if !Chunk::decode(encoded)?.fits_table(table.keys().len()) {
-            return Err(DecodeError("a chunk has a block that the table does not have"));
-        }
-        Ok(Self { version, encoded: encoded.into(), later: Vec::new(), decoded: OnceLock::new() })
+        check_chunk(encoded, table.keys().len())?;
+        Ok(Self::unchecked(version, encoded))
+    }
+
+    /// For a client that skims.
+    pub fn unchecked(version: u64, encoded: &[u8]) -> Self {
+        Self { version, encoded: encoded.into(), later: Vec::new(), decoded: OnceLock::new() }
     }
 
     pub fn cells(&self) -> &Chunk {
@@ -57,19 +60,27 @@ pub struct HeldLight {
     encoded: Box<[u8]>,
     /// The deltas since, each after its length, while `decoded` is not set.
     later: Vec<u8>,
+    /// Whether `encoded` needs the chunk's blocks as they came.
+    is_derived: bool,
     decoded: OnceLock<ChunkLight>,
 }
 
 impl HeldLight {
     pub fn new(version: u64, encoded: &[u8]) -> Result<Self, DecodeError> {
-        ChunkLight::decode(encoded)?;
-        Ok(Self { version, encoded: encoded.into(), later: Vec::new(), decoded: OnceLock::new() })
+        let is_derived = ChunkLight::check(encoded)?;
+        Ok(Self { version, encoded: encoded.into(), later: Vec::new(), is_derived, decoded: OnceLock::new() })
     }
 
-    pub fn cells(&self) -> &ChunkLight {
+    /// Whether it must be decoded before its blocks change.
+    pub fn needs_blocks(&self) -> bool {
+        self.is_derived && self.decoded.get().is_none()
+    }
+
+    pub fn cells(&self, chunk: &HeldChunk, optics: &[Optics]) -> &ChunkLight {
         self.decoded.get_or_init(|| {
-            let (mut light, mut later) =
-                (ChunkLight::decode(&self.encoded).expect(CHECKED), Reader(&self.later));
+            let blocks = if self.is_derived { chunk.cells() } else { &Chunk::AIR };
+            let mut light = ChunkLight::decode_over(&self.encoded, blocks, optics).expect(CHECKED);
+            let mut later = Reader(&self.later);
             while !later.is_empty() {
                 later.sized().and_then(|delta| light.apply_delta(delta)).expect(CHECKED);
             }
@@ -77,9 +88,9 @@ impl HeldLight {
         })
     }
 
-    pub fn apply(&mut self, delta: &[u8]) -> Result<(), DecodeError> {
+    pub fn apply(&mut self, delta: &[u8], chunk: &HeldChunk, optics: &[Optics]) -> Result<(), DecodeError> {
         if self.later.len() + delta.len() > MAX_LATER_LIGHT_BYTES {
-            self.cells();
+            self.cells(chunk, optics);
         }
         let Some(light) = self.decoded.get_mut() else {
             // A delta that applies to darkness applies to any light.

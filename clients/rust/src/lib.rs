@@ -6,6 +6,7 @@
 //! ```
 
 mod building;
+mod cache;
 mod cell;
 mod chat;
 mod client;
@@ -27,11 +28,12 @@ mod track;
 mod walker;
 mod walking;
 
+pub use cache::ChunkCache;
 pub use cell::Cell;
 pub use client::Client;
 pub use error::Error;
 pub use event::{Attempt, Event, Received, RequestId, Stats};
-pub use mirror::{ChunkView, Mirror, Node, RayHit};
+pub use mirror::{ChunkView, Mirror, Node, PatchView, RayHit};
 pub use options::Options;
 pub use socket::Socket;
 pub use worldd_blocks::{BlockState, Cuboid, DrawMode, Hiding, Look, Quad, Sounds, Tile, TileHash};
@@ -39,7 +41,7 @@ pub use worldd_light::Light;
 pub use worldd_motion::{Footing, Part, Primitive, Shape, WalkCommand, WalkMode, WalkSettings, WalkState};
 pub use worldd_protocol::{
     Ack, CertHash, ChatKind, ChatLine, ChatSpan, CloseCode, Completions, Endpoint, Environment, GameInfo,
-    Identity, ParseCertHashError, Refusal, RefusalCode, Rules, ScriptFault,
+    Identity, ParseCertHashError, PatchPos, Refusal, RefusalCode, Rules, ScriptFault,
 };
 #[doc(hidden)]
 pub use worldd_schema as __schema;

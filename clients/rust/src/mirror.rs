@@ -1,5 +1,7 @@
 //! The client's copy of what is in its view.
 
+mod arrivals;
+mod horizon;
 mod light;
 mod news;
 mod node;
@@ -15,14 +17,15 @@ use foldhash::{HashMap, HashSet};
 use worldd_blocks::{BlockState, Tile, TileHash};
 use worldd_light::Light;
 use worldd_motion::{Bounds, Shapes, WalkSettings};
-use worldd_protocol::records::{ChunkRecord, DeltaRecord, PositionList};
-use worldd_protocol::{ProtocolError, View, WORLD_GRID, Welcome};
+use worldd_protocol::records::{DeltaRecord, PositionList};
+use worldd_protocol::{Patch, PatchPos, ProtocolError, View, WORLD_GRID, Welcome};
 use worldd_schema::{DVec3, NodeId, Schemas};
 use worldd_voxel::{
-    BlockKey, BlockTable, Chunk, ChunkPos, ContentHash, LocalPos, NotLoaded, Reader, content_hash,
+    BlockKey, BlockTable, Chunk, ChunkPos, ContentHash, LocalPos, NotLoaded, Optics, Reader, content_hash,
     delta_cells,
 };
 
+pub use self::horizon::PatchView;
 pub(crate) use self::news::FieldId;
 pub use self::node::Node;
 use self::nodes::Nodes;
@@ -35,7 +38,7 @@ use crate::event::Events;
 use crate::guesses::Guesses;
 use crate::held::{HeldChunk, HeldLight};
 use crate::tiles::Tiles;
-use crate::{Cell, Event, Options};
+use crate::{Cell, ChunkCache, Event, Options};
 
 /// A chunk as the server last told it, without this client's unconfirmed edits.
 #[derive(Clone, Copy, Debug)]
@@ -43,7 +46,7 @@ pub struct ChunkView<'a> {
     pos: ChunkPos,
     chunk: &'a Chunk,
     table: &'a BlockTable,
-    light: Option<&'a HeldLight>,
+    light: Option<(&'a HeldLight, &'a HeldChunk, &'a [Optics])>,
 }
 
 impl<'a> ChunkView<'a> {
@@ -59,7 +62,7 @@ impl<'a> ChunkView<'a> {
 
     /// The light in a cell, as for [`Mirror::light`].
     pub fn light(&self, at: LocalPos) -> Option<Light> {
-        Some(self.light?.cells().get(at))
+        self.light.map(|(light, chunk, optics)| light.cells(chunk, optics).get(at))
     }
 
     /// Whether it is all air.
@@ -79,6 +82,7 @@ pub struct Mirror {
     table: BlockTable,
     /// By state id, or empty.
     definitions: Vec<Arc<BlockState>>,
+    optics: Vec<Optics>,
     pub(crate) shapes: Arc<Shapes>,
     pub(crate) bounds: Bounds,
     chunks: HashMap<ChunkPos, HeldChunk>,
@@ -86,6 +90,11 @@ pub struct Mirror {
     light: HashMap<ChunkPos, HeldLight>,
     ambient: Option<u8>,
     unreadable: HashSet<ChunkPos>,
+    /// Those that were offered, and that the server has been asked for.
+    missing: HashSet<ChunkPos>,
+    cache: Option<ChunkCache>,
+    capabilities: u32,
+    patches: HashMap<PatchPos, Box<Patch>>,
     /// The view, and how many chunks it has.
     view: Option<(View, usize)>,
     guesses: Guesses,
@@ -96,6 +105,8 @@ pub struct Mirror {
     tick: u64,
     pub(crate) clock: Clock,
     interpolates: bool,
+    /// See [`Options::skim`].
+    pub(crate) skims: bool,
     own_node: Option<NodeId>,
     pose: Pose,
     /// The own node's trait `walker`.
@@ -137,8 +148,9 @@ impl Mirror {
 
     /// A loaded chunk.
     pub fn chunk(&self, pos: ChunkPos) -> Option<ChunkView<'_>> {
-        let chunk = self.chunks.get(&pos)?.cells();
-        Some(ChunkView { pos, chunk, table: &self.table, light: self.light.get(&pos) })
+        let held = self.chunks.get(&pos)?;
+        let light = self.light.get(&pos).map(|light| (light, held, &self.optics[..]));
+        Some(ChunkView { pos, chunk: held.cells(), table: &self.table, light })
     }
 
     /// All loaded chunks, in no order.
@@ -172,7 +184,12 @@ impl Mirror {
         self.clock = Clock::new(welcome.rules.tick_rate, welcome.rules.send_rate, old.clock.now);
         (self.shapes, self.interpolates) =
             (options.shapes.clone().unwrap_or_default(), options.interpolation);
+        self.skims = options.skims;
         (self.tiles, self.deltas_to_lose) = (old.tiles, old.deltas_to_lose);
+        (self.cache, self.capabilities) = (options.cache.clone(), welcome.capabilities);
+        let mut patches: Vec<_> = old.patches.into_keys().collect();
+        patches.sort_unstable();
+        patches.into_iter().for_each(|pos| events.push(Event::PatchUnloaded(pos)));
         let mut chunks: Vec<_> = old.chunks.into_keys().collect();
         chunks.sort_unstable();
         chunks.into_iter().for_each(|pos| events.push(Event::ChunkUnloaded(pos)));
@@ -205,6 +222,7 @@ impl Mirror {
             }
         }
         definitions.iter().for_each(|state| Arc::make_mut(&mut self.shapes).push(state));
+        self.optics.extend(definitions.iter().map(|state| state.optics));
         self.definitions.extend(definitions);
         Ok(())
     }
@@ -218,37 +236,7 @@ impl Mirror {
         self.view = Some((view, view.chunk_count()));
         let (mut reader, mut positions) = (Reader(unload), PositionList::default());
         while !reader.is_empty() {
-            let pos = positions.take(&mut reader)?;
-            if self.chunks.remove(&pos).is_some() {
-                self.light.remove(&pos);
-                events.push(Event::ChunkUnloaded(pos));
-            } else {
-                self.unreadable.remove(&pos);
-            }
-        }
-        Ok(())
-    }
-
-    pub(crate) fn add_chunks(&mut self, data: &[u8], events: &mut Events) -> Result<(), ProtocolError> {
-        let (mut reader, mut positions) = (Reader(data), PositionList::default());
-        events.stats.chunk_bytes += data.len() as u64;
-        while !reader.is_empty() {
-            let ChunkRecord { pos, version, chunk } = ChunkRecord::take(&mut positions, &mut reader)?;
-            if !self.view.is_some_and(|(view, _)| view.contains(pos)) {
-                return Err("a chunk lies outside the view".into());
-            }
-            if chunk.is_empty() {
-                self.chunks.remove(&pos);
-                self.light.remove(&pos);
-                self.unreadable.insert(pos);
-                events.push(Event::ChunkUnreadable(pos));
-                continue;
-            }
-            self.unreadable.remove(&pos);
-            self.chunks.insert(pos, HeldChunk::new(version, chunk, &self.table)?);
-            self.guesses.touch(pos);
-            events.stats.chunks_received += 1;
-            events.push(Event::ChunkLoaded(pos));
+            self.drop_chunk(positions.take(&mut reader)?, events);
         }
         Ok(())
     }
@@ -257,6 +245,7 @@ impl Mirror {
         let mut reader = Reader(data);
         while !reader.is_empty() {
             let DeltaRecord { pos, from_version, to_version, cells } = DeltaRecord::take(&mut reader)?;
+            self.settle_light(pos);
             // Otherwise an unload or a newer copy of the chunk has overtaken the delta.
             let Some(chunk) = self.chunks.get_mut(&pos).filter(|held| held.version == from_version) else {
                 continue;

@@ -9,7 +9,7 @@ use std::time::Duration;
 use worldd_motion::Shapes;
 use worldd_protocol::{CertHash, Endpoint, Identity, reachable};
 
-use crate::{Error, Mirror, Socket};
+use crate::{ChunkCache, Error, Mirror, Socket};
 
 /// How to connect. There is no way to skip the check of the server's certificate.
 #[derive(Clone)]
@@ -24,8 +24,12 @@ pub struct Options {
     pub(crate) datagrams: bool,
     pub(crate) light: bool,
     pub(crate) definitions: bool,
+    pub(crate) dense: bool,
+    pub(crate) cache: Option<ChunkCache>,
+    pub(crate) horizon: u16,
     pub(crate) shapes: Option<Arc<Shapes>>,
     pub(crate) interpolation: bool,
+    pub(crate) skims: bool,
     pub(crate) connect_timeout: Duration,
     pub(crate) socket: Option<Socket>,
 }
@@ -44,8 +48,12 @@ impl Options {
             datagrams: true,
             light: false,
             definitions: true,
+            dense: true,
+            cache: None,
+            horizon: 0,
             shapes: None,
             interpolation: true,
+            skims: false,
             connect_timeout: Duration::from_secs(10),
             socket: None,
         }
@@ -78,6 +86,11 @@ impl Options {
         Self { token: token.into(), ..self }
     }
 
+    /// Logs in with a signed token, from `worldd token` or from the server's issuer.
+    pub fn token(self, token: impl Into<String>) -> Self {
+        self.admin_token(token)
+    }
+
     /// The view radius in chunks, if less than the server's.
     pub fn view_radius(self, view_radius: u8) -> Self {
         Self { view_radius, ..self }
@@ -99,6 +112,23 @@ impl Options {
         Self { definitions, shapes: None, ..self }
     }
 
+    /// Whether chunks come in the dense code, as they do by default. They then take a quarter of the bytes, and some tens of
+    /// microseconds each when they are first looked at.
+    pub fn dense(self, dense: bool) -> Self {
+        Self { dense, ..self }
+    }
+
+    /// Keeps dense chunks, so that only those which have changed are sent when the player comes back to a place.
+    pub fn cache(self, cache: ChunkCache) -> Self {
+        Self { cache: Some(cache), ..self }
+    }
+
+    /// Asks for the land beyond the view, out to this many blocks or the server's limit. By default there is none.
+    /// See [`Mirror::patches`].
+    pub fn horizon(self, horizon: u16) -> Self {
+        Self { horizon, ..self }
+    }
+
     /// Walks by the shapes that another client of the same world has, and asks for no definitions. Blocks that the
     /// world gains later are full cubes. Not part of the stable interface.
     #[doc(hidden)]
@@ -111,6 +141,20 @@ impl Options {
     /// moving body is predicted less well.
     pub fn interpolation(self, interpolation: bool) -> Self {
         Self { interpolation, ..self }
+    }
+
+    /// Makes a client that costs the server the same and itself little, for load tests. It predicts nothing, drops
+    /// light and others' moves and traits, and decodes a chunk only when it is read, with a panic if that fails. Not part
+    /// of the stable interface.
+    #[doc(hidden)]
+    pub fn skim(self, skims: bool) -> Self {
+        Self { skims, ..self }
+    }
+
+    /// What a login over another transport than native QUIC is bound to. Not part of the stable interface.
+    #[doc(hidden)]
+    pub fn binding(self, certificate: CertHash) -> Self {
+        Self { certificate, ..self }
     }
 
     /// A socket to share with other clients, instead of a new one for each connection.

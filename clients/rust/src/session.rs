@@ -13,9 +13,11 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use worldd_blocks::TileHash;
+use worldd_protocol::records::EntryHash;
 use worldd_protocol::{
-    Channel, ClientMessage, DATAGRAMS, DEFINITIONS, Frame, FrameReader, Hello, LIGHT, MAX_SERVER_FRAME_BYTES,
-    ProtocolError, Rules, ServerMessage, VERSIONS, WORLD_GRID, Welcome,
+    Channel, ClientMessage, DATAGRAMS, DEFINITIONS, DENSE, Frame, FrameReader, HORIZON, Hello, LIGHT,
+    MAX_MISSING, MAX_SERVER_FRAME_BYTES, OFFERS, ProtocolError, Rules, ServerMessage, VERSIONS, WORLD_GRID,
+    Welcome,
 };
 use worldd_schema::NodeId;
 use worldd_voxel::BlockKey;
@@ -26,13 +28,16 @@ pub(crate) use self::moving::check_place;
 use self::pings::Pings;
 use self::place::Place;
 use self::requests::{Answer, Guess, Unanswered};
+use worldd_voxel::PlayerId;
+
 use crate::event::Events;
 use crate::walker::Walker;
-use crate::{Event, Mirror, Options, RequestId, Stats};
+use crate::{ChunkCache, Event, Mirror, Options, RequestId, Stats};
 
 /// One player's dealings with a server, across any number of connections.
 #[derive(Debug)]
 pub struct Session {
+    player: PlayerId,
     pub(crate) options: Options,
     link: LinkState,
     pub(crate) mirror: Mirror,
@@ -54,6 +59,9 @@ struct LinkState {
     /// 0 until the server's welcome.
     epoch: u32,
     datagrams: bool,
+    has_horizon: bool,
+    /// The compressed frames that the `Hello` has named.
+    tables: Vec<(EntryHash, Vec<u8>)>,
     streams: [Stream; 3],
     outgoing: VecDeque<(Channel, Bytes)>,
     moves: Moves,
@@ -76,6 +84,7 @@ impl Session {
     /// A session whose first request has an id above `last_request`. [`Session::start`] begins a connection.
     pub fn new(options: Options, last_request: u64) -> Self {
         Self {
+            player: options.identity.player_id(),
             options,
             link: LinkState::default(),
             mirror: Mirror::default(),
@@ -96,9 +105,17 @@ impl Session {
         let Options { world, name, token, view_radius, datagrams, light, definitions, identity, .. } =
             self.options.clone();
         let bit = |wanted, bit| if wanted { bit } else { 0 };
-        let capabilities = bit(datagrams, DATAGRAMS) | bit(light, LIGHT) | bit(definitions, DEFINITIONS);
+        let capabilities = bit(datagrams, DATAGRAMS)
+            | bit(light, LIGHT)
+            | bit(definitions, DEFINITIONS)
+            | bit(self.options.dense, DENSE)
+            | bit(self.options.cache.is_some(), OFFERS)
+            | HORIZON;
         let public_key = identity.public_key();
-        let hello = Hello { versions: VERSIONS, capabilities, world, name, view_radius, public_key, token };
+        self.link.tables = self.options.cache.as_ref().map(ChunkCache::tables).unwrap_or_default();
+        let tables = self.link.tables.iter().map(|(hash, _)| *hash).collect();
+        let hello =
+            Hello { versions: VERSIONS, capabilities, world, name, view_radius, public_key, token, tables };
         self.link.send(Channel::Control, &ClientMessage::Hello(Box::new(hello)));
     }
 
@@ -189,6 +206,21 @@ impl Session {
         &self.mirror
     }
 
+    /// The limits that the server holds this player to.
+    pub fn rules(&self) -> Rules {
+        self.rules
+    }
+
+    /// Who the server takes the player for. With a signed token or a rebound key, that is not the id of their key.
+    pub fn player_id(&self) -> PlayerId {
+        self.player
+    }
+
+    /// Loses the next deltas on purpose, and perhaps all moves of other nodes, to show that a checker notices.
+    pub fn lose(&mut self, deltas: u32, moves: bool) {
+        (self.mirror.deltas_to_lose, self.mirror.loses_moves) = (deltas, moves);
+    }
+
     /// The totals so far.
     pub fn stats(&self) -> Stats {
         self.events.stats
@@ -209,6 +241,14 @@ impl Session {
     pub fn set_view_radius(&mut self, radius: u8) {
         self.options.view_radius = radius;
         self.link.send(Channel::Control, &ClientMessage::SetViewRadius(radius));
+    }
+
+    /// Changes how far the horizon reaches.
+    pub fn set_horizon(&mut self, distance: u16) {
+        self.options.horizon = distance;
+        if self.link.has_horizon {
+            self.link.send(Channel::Control, &ClientMessage::SetHorizon(distance));
+        }
     }
 
     /// Asks for the tiles that are neither in the mirror nor on their way. An event answers each.
@@ -308,8 +348,9 @@ impl Session {
             }
             ServerMessage::View { view, unload } => mirror.set_view(view, &unload, events)?,
             ServerMessage::Chunks { grid: WORLD_GRID, data, light } => {
-                mirror.add_chunks(&data, events)?;
-                mirror.add_light(&light, events)?;
+                for missing in mirror.add_chunks(&data, &light, events)?.chunks(MAX_MISSING) {
+                    self.link.send(Channel::Control, &ClientMessage::Missing(missing.into()));
+                }
             }
             ServerMessage::Deltas { grid: WORLD_GRID, data, light, .. } => {
                 mirror.apply_deltas(&data, events)?;
@@ -337,6 +378,18 @@ impl Session {
             }
             ServerMessage::Game(game) => self.place.game = Some(game),
             ServerMessage::Fault(fault) => self.place.fault = fault,
+            ServerMessage::Horizon(patches) => mirror.add_patches(&patches, events)?,
+            ServerMessage::Compressed { size, data, hash } => {
+                let kept = |hash| {
+                    self.link.tables.iter().find(|(named, _)| *named == hash).map(|(_, data)| &data[..])
+                };
+                let data = hash
+                    .map_or(Some(&data[..]), kept)
+                    .ok_or("a table's hash is not one that the client has named")?;
+                let blocks = ServerMessage::expand(data, size)?;
+                self.options.cache.iter().for_each(|cache| cache.put_table(data));
+                self.handle(blocks)?;
+            }
             ServerMessage::Unknown => {}
         }
         Ok(())
@@ -353,8 +406,9 @@ impl Session {
         link.streams.iter_mut().for_each(|stream| stream.count = 0);
         (link.moves, link.writes, self.walker) = Default::default();
         link.datagrams = welcome.capabilities & DATAGRAMS != 0;
+        link.has_horizon = welcome.capabilities & HORIZON != 0;
         link.confirmed.clear();
-        self.rules = welcome.rules;
+        (self.rules, self.player) = (welcome.rules, welcome.player);
         let start = welcome.transform;
         self.mirror.reset(welcome, &self.options, &mut self.events);
         self.walker.put(start, &mut self.mirror);
@@ -363,6 +417,9 @@ impl Session {
         }
         self.repeat_requests();
         self.repeat_ping();
+        if self.options.horizon > 0 {
+            self.set_horizon(self.options.horizon);
+        }
         self.mirror.tiles.ask_again();
         self.ask_for_tiles();
     }

@@ -23,28 +23,7 @@ pub async fn connect(
 ) -> Result<quinn::Connection, Error> {
     let failed =
         |cause: &dyn std::fmt::Display| Error::Network(format!("can't connect to {address}: {cause}"));
-    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, which docs/protocol.md states")]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let algorithms = provider.signature_verification_algorithms;
-    let pin = Arc::new(Pin { pinned, other: OnceLock::new(), algorithms });
-    let mut tls = rustls::ClientConfig::builder_with_provider(provider)
-        .with_protocol_versions(&[&rustls::version::TLS13])
-        .map_err(|error| failed(&error))?
-        .dangerous()
-        .with_custom_certificate_verifier(pin.clone())
-        .with_no_client_auth();
-    tls.alpn_protocols = vec![ALPN.to_vec()];
-    tls.resumption = rustls::client::Resumption::disabled();
-
-    let mut transport = quic::transport();
-    transport.max_concurrent_bidi_streams(0u8.into()).max_concurrent_uni_streams(8u8.into());
-    // A reader that was away wants the newest movement, not all of it.
-    transport.datagram_receive_buffer_size(Some(32 << 10)).datagram_send_buffer_size(4 << 10);
-    let mut config = quinn::ClientConfig::new(quic::PatientAcks::new(
-        QuicClientConfig::try_from(tls).map_err(|error| failed(&error))?,
-    ));
-    config.transport_config(Arc::new(transport));
-
+    let (config, pin) = configure(&[pinned], ALPN).map_err(|error| failed(&error))?;
     socket.0.connect_with(config, address, "worldd").map_err(|error| failed(&error))?.await.map_err(|error| {
         pin.other
             .get()
@@ -52,10 +31,51 @@ pub async fn connect(
     })
 }
 
-/// Accepts one certificate, whatever its names and dates, from a server that proves that it has the key.
+/// The settings for a server that shows one of these certificates. With another ALPN than worldd's, packets are
+/// acknowledged as QUIC does by default, and so as a browser would.
+pub fn config(pinned: &[CertHash], alpn: &[u8]) -> Result<quinn::ClientConfig, Error> {
+    let (config, _) = configure(pinned, alpn).map_err(|error| Error::Options(error.to_string()))?;
+    Ok(config)
+}
+
+fn configure(
+    pinned: &[CertHash],
+    alpn: &[u8],
+) -> Result<(quinn::ClientConfig, Arc<Pin>), Box<dyn std::error::Error>> {
+    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, which docs/protocol.md states")]
+    let mut provider = rustls::crypto::ring::default_provider();
+    // P-384 would cost the server many times as much for each handshake.
+    provider.kx_groups.sort_by_key(|group| group.name() != rustls::NamedGroup::X25519);
+    let provider = Arc::new(provider);
+    let algorithms = provider.signature_verification_algorithms;
+    let pin = Arc::new(Pin { pinned: pinned.into(), other: OnceLock::new(), algorithms });
+    let mut tls = rustls::ClientConfig::builder_with_provider(provider)
+        .with_protocol_versions(&[&rustls::version::TLS13])?
+        .dangerous()
+        .with_custom_certificate_verifier(pin.clone())
+        .with_no_client_auth();
+    tls.alpn_protocols = vec![alpn.to_vec()];
+    tls.resumption = rustls::client::Resumption::disabled();
+
+    let mut transport = quic::transport();
+    transport.max_concurrent_bidi_streams(0u8.into()).max_concurrent_uni_streams(8u8.into());
+    // A reader that was away wants the newest movement, not all of it.
+    transport.datagram_receive_buffer_size(Some(32 << 10)).datagram_send_buffer_size(4 << 10);
+    let tls = QuicClientConfig::try_from(tls)?;
+    let mut config = if alpn == ALPN {
+        quinn::ClientConfig::new(quic::PatientAcks::new(tls))
+    } else {
+        transport.ack_frequency_config(None);
+        quinn::ClientConfig::new(Arc::new(tls))
+    };
+    config.transport_config(Arc::new(transport));
+    Ok((config, pin))
+}
+
+/// Accepts a pinned certificate, whatever its names and dates, from a server that proves that it has the key.
 #[derive(Debug)]
 struct Pin {
-    pinned: CertHash,
+    pinned: Vec<CertHash>,
     /// What the server showed instead.
     other: OnceLock<CertHash>,
     algorithms: WebPkiSupportedAlgorithms,
@@ -71,7 +91,7 @@ impl ServerCertVerifier for Pin {
         _: UnixTime,
     ) -> Result<ServerCertVerified, rustls::Error> {
         let presented = CertHash::of(certificate);
-        if presented == self.pinned {
+        if self.pinned.contains(&presented) {
             return Ok(ServerCertVerified::assertion());
         }
         self.other.get_or_init(|| presented);

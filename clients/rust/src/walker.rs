@@ -167,6 +167,9 @@ pub fn is_later(count: u32, than: u32) -> bool {
 
 /// What a command makes of a state, unless something that it needs has not arrived.
 fn stepped(mut state: WalkState, command: u64, time: f64, world: &Mirror) -> Option<WalkState> {
+    if world.skims {
+        return Some(state);
+    }
     if !world.can_walk() || world.player().is_none() {
         return None;
     }

@@ -18,6 +18,7 @@ export function readOptions(options: ConnectOptions): [Route, Login] {
   } = options ?? {};
   const url = baseOf(options?.url);
   const { name, world, token, light = false, definitions = true, viewRadius = 0 } = options;
+  const { dense = true, cache, horizon = 0 } = options;
   if (!["auto", "webtransport", "websocket"].includes(transport)) {
     invalid('transport must be "auto", "webtransport" or "websocket"');
   }
@@ -31,13 +32,22 @@ export function readOptions(options: ConnectOptions): [Route, Login] {
       invalid(`${key} must be text, of up to 400 characters`);
   }
   checkSignal(options.signal);
-  const login = { identity, name, world, token, light, definitions, viewRadius: radiusOf(viewRadius) };
+  if (cache !== undefined && (typeof cache?.get !== "function" || typeof cache.put !== "function"))
+    invalid("cache must have the methods get and put, as that of `await openCache()` does");
+  const sight = { viewRadius: radiusOf(viewRadius), horizon: horizonOf(horizon) };
+  const login = { identity, name, world, token, light, definitions, dense, cache, ...sight };
   return [{ url, transport, reconnect, timeoutSeconds }, login];
 }
 
 export function radiusOf(radius: number): number {
   if (!Number.isInteger(radius) || radius < 0) invalid("a view's radius must be a whole number of chunks");
   return Math.min(radius, 255);
+}
+
+export function horizonOf(distance: number): number {
+  if (typeof distance !== "number" || !(distance >= 0))
+    invalid("a horizon must be a number of blocks, from 0 up");
+  return Math.min(Math.ceil(distance), 0xffff);
 }
 
 export function checkFunction(given: unknown, name: string): void {

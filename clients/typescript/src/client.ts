@@ -8,6 +8,7 @@ import {
   checkFunction,
   checkRequestOptions,
   checkSignal,
+  horizonOf,
   idOf,
   inputOf,
   jsonOf,
@@ -45,13 +46,16 @@ export async function connect(options: api.ConnectOptions): Promise<api.Client> 
 /** Checks a program's calls, and hands them to the session. */
 class Client implements api.Client {
   readonly world: World;
-  readonly playerId: string;
   readonly #session: Session;
   readonly #connection: Connection;
 
   constructor(session: Session, connection: Connection) {
     [this.#session, this.#connection] = [session, connection];
-    [this.world, this.playerId] = [worldOf(session), session.login.identity.playerId];
+    this.world = worldOf(session);
+  }
+
+  get playerId() {
+    return this.#session.playerId;
   }
 
   get status() {
@@ -108,6 +112,10 @@ class Client implements api.Client {
 
   setViewRadius(radius: number) {
     this.#session.setViewRadius(radiusOf(radius));
+  }
+
+  setHorizon(distance: number) {
+    this.#session.setHorizon(horizonOf(distance));
   }
 
   async tiles(hashes: Iterable<string>) {

@@ -1,9 +1,12 @@
+export { openCache } from "./cache/indexed.js";
 export { connect } from "./client.js";
 export { Refusal, WorlddError, type ErrorCode, type RefusalCode } from "./errors.js";
 export { Identity } from "./identity.js";
+export { exportKey, importKey, type PlayerKey } from "./keyfile.js";
 export { yawOf } from "./transform.js";
 export { decodeVolume } from "./wire/volume.js";
 export type * from "./api/blocks.js";
+export type * from "./api/cache.js";
 export type * from "./api/chat.js";
 export type * from "./api/client.js";
 export type * from "./api/events.js";

@@ -4,6 +4,7 @@ import { broken } from "./errors.js";
 import { clamp } from "./transform.js";
 import type { Reader } from "./wire/bytes.js";
 
+export const CELLS = 4096;
 export const BORDER = 30_000_000;
 export const LOWEST = -2048;
 export const MAX_VIEW_RADIUS = 32;

@@ -1,24 +1,13 @@
 import { expect, test } from "vitest";
 import { WorlddError } from "../src/index.js";
 import { decodeFrame, FrameReader } from "../src/wire/frames.js";
+import { dice, ROUNDS, SEED, type Roll } from "./support/dice.js";
+import { MemoryCache } from "./support/memory.js";
 import { Stage } from "./support/stage.js";
 import { CHANNELS, hex, sessions, unhex, vectors, type Json } from "./support/vectors.js";
 
-const SEED = Number(process.env.FUZZ_SEED ?? 1);
-const ROUNDS = Number(process.env.FUZZ_ROUNDS ?? 2000);
-
-/** Whole numbers under a limit, by xorshift. */
-function dice(seed: number): (limit: number) => number {
-  return (limit) => {
-    seed ^= seed << 13;
-    seed ^= seed >>> 17;
-    seed ^= seed << 5;
-    return (seed >>> 0) % limit;
-  };
-}
-
 /** Damages a frame, and keeps its length true so that the damage gets past the first check. */
-function damaged(frame: Uint8Array, roll: (limit: number) => number): Uint8Array {
+function damaged(frame: Uint8Array, roll: Roll): Uint8Array {
   const bytes = frame.slice(0, roll(10) ? undefined : 4 + roll(frame.length));
   // Packed data lies towards the end.
   const place = () => bytes.length - 1 - roll(roll(2) ? bytes.length : Math.min(bytes.length, 64));
@@ -57,7 +46,7 @@ test(`damaged sessions end in nothing worse than a protocol error (seed ${SEED})
     const script = [...scripts[roll(scripts.length)]!];
     const victim = script.length - 1 - roll(roll(2) ? script.length : Math.min(script.length, 3));
     script[victim] = [script[victim]![0], damaged(script[victim]![1], roll)];
-    const stage = new Stage();
+    const stage = new Stage({ cache: new MemoryCache() });
     try {
       for (const [channel, frame] of script) {
         stage.give(channel, frame);

@@ -2,22 +2,13 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Emitter } from "../src/emitter.js";
 import type { Transform } from "../src/index.js";
-import { Writer } from "../src/wire/bytes.js";
 import { CHUNKS, CONTROL, DATAGRAM, UPDATES } from "../src/wire/frames.js";
 import { encodeTransform } from "../src/wire/transform.js";
+import { packed } from "./support/packing.js";
 import { at, serverFrame, Stage } from "./support/stage.js";
 
 const NODE = 7;
 const NOTHING = new Uint8Array();
-
-function packed(...parts: (number | Uint8Array)[]): Uint8Array {
-  const writer = new Writer();
-  for (const part of parts) {
-    if (typeof part === "number") writer.uint(part);
-    else writer.put(part);
-  }
-  return writer.finish();
-}
 
 /** Draws 100 frames a second for two seconds, while a node is sent 20 times a second. Returns its x in each. */
 function watch(placeAt: (send: number) => [place: Transform, teleports?: number] | undefined): number[] {

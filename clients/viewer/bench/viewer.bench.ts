@@ -8,8 +8,8 @@ import { Daemon, launch, settled, visit } from "../tests/support";
 import type { Timings } from "./meshing";
 
 const OPENINGS = 7;
-/** The viewer's own default radius. */
-const OPTIONS = { params: { radius: 8 }, context: { viewport: { width: 1280, height: 720 } } };
+/** The viewer's own defaults. */
+const OPTIONS = { params: { radius: 8, horizon: 2048 }, context: { viewport: { width: 1280, height: 720 } } };
 /** The spawn of seed 0 is on a bare plain, which is the easiest to mesh. This is a forest by a river. */
 const FOREST = [-250, 60, 220] as const;
 

@@ -27,3 +27,10 @@ export function el<K extends keyof HTMLElementTagNameMap>(
 export function takesKeys(target: EventTarget | null): boolean {
   return target instanceof Element && target.matches("input:not([type=checkbox]), select, textarea");
 }
+
+/** Has the browser save a file. */
+export function download(name: string, file: Blob): void {
+  const href = URL.createObjectURL(file);
+  el("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}

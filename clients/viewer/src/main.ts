@@ -1,7 +1,8 @@
 import { el } from "./dom";
+import { PageCache } from "./page/cache";
 import { Curtain } from "./page/curtain";
-import { join, statusMessage } from "./page/joining";
-import { logIn, loginCode } from "./page/login";
+import { follow, join, tellOfMarkedName } from "./page/joining";
+import { hasLogin, logIn } from "./page/login";
 import { causeOf, Notices } from "./page/notices";
 import { claimProfile, cleanName } from "./page/profile";
 import { loadSettings } from "./page/settings";
@@ -23,7 +24,7 @@ overlay.append(root, notices.element);
 document.body.append(curtain.element);
 
 // A login link that is pasted into an open tab changes only the fragment, which loads nothing.
-addEventListener("hashchange", () => loginCode() !== null && location.reload());
+addEventListener("hashchange", () => hasLogin() && location.reload());
 
 start().catch((error: unknown) => {
   curtain.show({ title: "The viewer can't start", details: [causeOf(error)], retry: "Try again" });
@@ -33,13 +34,14 @@ async function start(): Promise<void> {
   const server = new URL(import.meta.env.VITE_WORLDD_URL ?? ".", location.href);
   const params = new URLSearchParams(location.search);
   const settings = loadSettings(params);
+  const cache = new PageCache();
   curtain.show({ title: "Connecting…", details: [server.host] });
 
-  const [profile, { token, problem }] = await Promise.all([claimProfile(), logIn(server)]);
-  if (problem) notices.pin(problem);
-  const name = cleanName(params.get("name")) || profile.name;
+  const [saved, { token, problem }] = await Promise.all([claimProfile(), logIn(server)]);
+  if (problem) notices.pin(`${problem}, so you are a guest. Run "worldd link" for a new one.`);
+  const profile = { ...saved, name: cleanName(params.get("name")) || saved.name };
   const transport = (["websocket", "webtransport"] as const).find((it) => it === params.get("transport"));
-  const { identity } = profile;
+  const { identity, name } = profile;
   const client = await join(
     {
       url: server,
@@ -50,28 +52,23 @@ async function start(): Promise<void> {
       transport,
       viewRadius: settings.radius,
       light: true,
+      cache,
     },
+    profile,
     curtain,
   );
   if (!client) return;
 
   try {
-    const player = { name, token, server, rename: profile.rename };
+    const player = { profile, token, server, clearCache: () => cache.clear() };
     window.worldd = new Game({ canvas, root, curtain, notices, client, settings, player });
   } catch (error) {
     void client.close();
     throw error;
   }
   curtain.hide();
-  let { state } = client.status;
-  const stopTelling = client.on("status", (status) => {
-    // Why the connection was lost says more than why each later attempt fails.
-    if (status.state === state) return;
-    state = status.state;
-    const message = statusMessage(status, token !== undefined);
-    if (message) curtain.show(message);
-    else curtain.hide();
-  });
+  if (!token) void tellOfMarkedName(client, profile, notices);
+  const stopTelling = follow(client, profile, token, curtain);
   // Others see the player leave at once, and not when the connection times out.
   addEventListener("pagehide", () => {
     stopTelling();

@@ -2,11 +2,11 @@
 
 use std::sync::{Arc, OnceLock};
 
-use worldd_voxel::{BlockKey, BlockTable, Face, KeyError, Optics, StateId};
+use worldd_voxel::{BlockKey, BlockTable, Face, KeyError, Optics, StateId, Walls};
 
 use crate::declared::Declared;
 use crate::settle::Role;
-use crate::{BlockState, Registry, foreign};
+use crate::{BlockState, DrawMode, Registry, foreign};
 
 /// A world's table with what each state means. Rooms and workers share it in an `Arc`.
 ///
@@ -16,6 +16,7 @@ pub struct Catalog {
     registry: Arc<Registry>,
     table: BlockTable,
     optics: Vec<Optics>,
+    walls: Arc<Walls>,
     entries: Vec<Entry>,
     /// The id of each of the registry's states.
     ids: Arc<[StateId]>,
@@ -33,6 +34,7 @@ pub(crate) struct Entry {
     pub is_usable: bool,
     /// A bit for each face that others can join or hang on.
     pub solid: u8,
+    is_wall: bool,
     described: OnceLock<Arc<BlockState>>,
 }
 
@@ -41,8 +43,10 @@ impl Catalog {
     pub fn new(registry: Arc<Registry>, mut table: BlockTable) -> Result<Self, KeyError> {
         let ids = registry.states().iter().map(|key| table.intern(key)).collect::<Result<_, _>>()?;
         let (unknown, _) = Entry::new(&registry, &BlockKey::new("unknown:state", [])?);
-        let (entries, optics) = table.keys().iter().map(|key| Entry::new(&registry, key)).unzip();
-        Ok(Self { registry, table, optics, entries, ids, unknown })
+        let (entries, optics): (Vec<_>, _) =
+            table.keys().iter().map(|key| Entry::new(&registry, key)).unzip();
+        let walls = Arc::new(Walls::new(entries.iter().map(|entry| entry.is_wall).collect()));
+        Ok(Self { registry, table, optics, walls, entries, ids, unknown })
     }
 
     /// The keys and their ids.
@@ -60,6 +64,7 @@ impl Catalog {
         let id = self.table.intern(key)?;
         if id.index() == self.entries.len() {
             let (entry, optics) = Entry::new(&self.registry, key);
+            Arc::make_mut(&mut self.walls).push(entry.is_wall);
             self.entries.push(entry);
             self.optics.push(optics);
         }
@@ -82,6 +87,11 @@ impl Catalog {
     /// What each state does to light, by its id.
     pub fn optics(&self) -> &[Optics] {
         &self.optics
+    }
+
+    /// Which states can be neither seen nor walked through.
+    pub fn walls(&self) -> &Arc<Walls> {
+        &self.walls
     }
 
     /// All that a client needs of a state. It is built on first use.
@@ -155,6 +165,9 @@ impl Entry {
             is_replaceable: spec.is_replaceable(),
             is_usable: spec.is_usable(),
             solid: spec.solid_faces(),
+            is_wall: spec.mode() == DrawMode::Opaque
+                && spec.settings.parts.is_none()
+                && spec.solid_faces() == 63,
             described: OnceLock::new(),
         };
         (entry, spec.optics())

@@ -2,19 +2,20 @@
 
 use std::time::Duration;
 
-use worldd_blocks::Click;
-use worldd_protocol::{Ack, Action as Asked, Refusal, RefusalCode, WORLD_GRID};
+use worldd_blocks::{Click, turn_key};
+use worldd_protocol::{Ack, Action as Asked, Refusal, RefusalCode, Rules, WORLD_GRID};
 use worldd_schema::NodeId;
 use worldd_sim::{BulkEvent, ViewerId};
-use worldd_voxel::{BlockKey, BlockPos, PlayerId, StateId};
+use worldd_voxel::{BlockKey, BlockPos, PlayerId, StateId, Turn};
 
-use crate::access::{Action, Actor};
-use crate::error::{bad_block, vetoed};
+use crate::access::Action;
+use crate::apply::intern;
+use crate::error::{absent_editor, bad_block, vetoed};
 use crate::jobs::Order;
 use crate::requests::{Asker, Handiwork, Plan, Request, RequestId, Waiter};
 use crate::structures::no_structure;
 use crate::world::World;
-use crate::{OpList, Output};
+use crate::{OpList, Output, Role};
 
 /// What an undo, a copy or a bulk edit takes of a player's rate: by default they may make ten a second.
 const CELLS_PER_JOB: u32 = 20;
@@ -37,7 +38,8 @@ impl World {
             }
             None => (RequestId::Typed(self.chat.next_number()), Waiter::Typist(id)),
         };
-        let asker = Asker { id: name, player: Some((id, request.unwrap_or(0))), key: None };
+        let role = self.players[&id].role;
+        let asker = Asker { id: name, player: Some((id, request.unwrap_or(0))), role, key: None };
         // The answer to the first copy goes to whatever connection the player has then. One who is about to leave has
         // the request cancelled by their next welcome, and could otherwise put that off for ever.
         if self.requests.waiters.contains_key(&asker.id) || self.leavers.contains(&id) {
@@ -46,8 +48,7 @@ impl World {
         let player = self.players.get_mut(&id).expect(PRESENT);
         let rules = player.rules;
         if player.unanswered >= rules.max_pending_edits {
-            let reason = format!("over {} edits are waiting for their answers", rules.max_pending_edits);
-            return self.answer_player(id, viewer, request, Err(Refusal::new(RefusalCode::Busy, reason)));
+            return self.answer_player(id, viewer, request, Err(too_many(rules)));
         }
         // An id above all that were applied is certainly new. Any other must be looked up in the store.
         let maybe_repeat =
@@ -65,9 +66,9 @@ impl World {
                 format!("an edit may have up to {} cells", rules.max_edit_cells),
             ))
         } else if !player.editing.take(cost.into(), now) {
-            Err(Refusal::new(RefusalCode::Rate, format!("over {} cells a second", rules.cells_per_second)))
+            Err(too_fast(rules))
         } else {
-            self.check(doer, asked).and_then(|plan| self.ask_game_of_bulk(id, plan))
+            self.check(doer, asked).and_then(|plan| self.allow_bulk(id, role, plan))
         };
         match plan {
             Err(refusal) if !maybe_repeat => self.answer_player(id, viewer, request, Err(refusal)),
@@ -76,6 +77,20 @@ impl World {
                 self.submit(Request::new(asker, maybe_repeat, plan), waiter, out);
             }
         }
+    }
+
+    /// Holds a player's edit over HTTP to the limits of one on the wire.
+    pub fn charge_call(&mut self, id: PlayerId, now: Duration) -> Result<(), Refusal> {
+        let is_theirs = |request: &&Request| request.asker.player.is_some_and(|(asker, _)| asker == id);
+        let waiting = self.requests.waiting.iter().filter(is_theirs).count();
+        let player =
+            self.players.get_mut(&id).filter(|it| it.viewer().is_some()).ok_or_else(absent_editor)?;
+        let rules = player.rules;
+        if waiting >= rules.max_pending_edits as usize {
+            return Err(too_many(rules));
+        }
+        let cost = CELLS_PER_JOB.min(rules.cells_per_second);
+        player.editing.take(cost.into(), now).then_some(()).ok_or_else(|| too_fast(rules))
     }
 
     pub fn answer_player(
@@ -91,26 +106,28 @@ impl World {
         }
     }
 
-    fn ask_game_of_bulk(&mut self, id: PlayerId, plan: Plan) -> Result<Plan, Refusal> {
+    /// Holds a plan to the volume of a role, and asks the game.
+    pub fn allow_bulk(&mut self, id: PlayerId, role: Role, plan: Plan) -> Result<Plan, Refusal> {
+        self.charter.policy.authorize(role, Action::Volume(plan.volume()), None)?;
         let Some((is_undo, area)) = self.room.has_game().then(|| plan.as_bulk(self)).flatten() else {
             return Ok(plan);
         };
-        let event = BulkEvent::new(id, self.players[&id].actor == Actor::Operator, is_undo, area);
+        let event = BulkEvent::new(id, role == Role::Admin, is_undo, area);
         self.room.allows(|game, stage| game.allow_bulk(stage, &event)).then_some(plan).ok_or_else(vetoed)
     }
 
     /// A block that they could not place is ignored. An empty key empties the hand.
-    pub fn player_holds(&mut self, viewer: ViewerId, actor: Actor, block: &str) {
+    pub fn player_holds(&mut self, viewer: ViewerId, role: Role, block: &str) {
         let state = match block.trim() {
             "" => Ok(StateId::AIR),
-            text => self.usable_key(actor, text).and_then(|key| self.room.intern(&key).map_err(bad_block)),
+            text => self.usable_key(role, text).and_then(|key| self.room.intern(&key).map_err(bad_block)),
         };
         state.into_iter().for_each(|state| self.room.hold(viewer, state));
     }
 
     fn check(&self, Doer { id, viewer, now }: Doer, asked: Asked) -> Result<Plan, Refusal> {
         let policy = &self.charter.policy;
-        let (actor, rules) = (self.players[&id].actor, self.players[&id].rules);
+        let (role, rules) = (self.players[&id].role, self.players[&id].rules);
         let mut eyes = self.room.recent_eyes(viewer, now);
         let structure = match asked {
             Asked::Edit { grid, .. } | Asked::Place { grid, .. } | Asked::UseBlock { grid, .. } => {
@@ -130,13 +147,13 @@ impl World {
             None => Plan::Hand(work),
         };
         let reach =
-            |at: BlockPos| policy.authorize(actor, Action::Build { eyes: &eyes, rules }, Some(at.into()));
+            |at: BlockPos| policy.authorize(role, Action::Reach { eyes: &eyes, rules }, Some(at.into()));
         let held = || self.room.catalog().table().keys()[self.room.held(viewer).index()].clone();
         let in_hand = || (self.room.held(viewer) != StateId::AIR).then(held);
         match asked {
             Asked::Edit { cells, .. } => {
                 let cell = |(at, text): (BlockPos, String)| {
-                    reach(at).and_then(|()| Ok((at, self.usable_key(actor, &text)?)))
+                    reach(at).and_then(|()| Ok((at, self.usable_key(role, &text)?)))
                 };
                 cells.into_iter().map(cell).collect::<Result<_, _>>().map(Handiwork::Cells).map(by_hand)
             }
@@ -144,7 +161,7 @@ impl World {
                 reach(against)?;
                 let key = match block.trim() {
                     "" => in_hand().ok_or_else(|| Refusal::new(RefusalCode::Nothing, "no block is held"))?,
-                    text => self.usable_key(actor, text)?,
+                    text => self.usable_key(role, text)?,
                 };
                 Ok(by_hand(Handiwork::Place(Click { against, face, upper_half, yaw: yaw - heading }, key)))
             }
@@ -158,7 +175,7 @@ impl World {
                 reach(at).map(|()| Plan::UseNode(node, held())).map_err(|_| absent())
             }
             Asked::Bulk(json) => {
-                policy.authorize(actor, Action::BulkEdit(rules), None)?;
+                policy.authorize(role, Action::BulkEdit(rules), None)?;
                 let invalid = |error| {
                     Refusal::new(
                         RefusalCode::Invalid,
@@ -170,25 +187,49 @@ impl World {
                 Plan::ops(self, ops, in_hand())
             }
             Asked::Copy(area) => policy
-                .authorize(actor, Action::BulkEdit(rules), Some(area))
+                .authorize(role, Action::BulkEdit(rules), Some(area))
                 .map(|()| Plan::Job(Order::Copy(area))),
             Asked::Undo => {
-                policy.authorize(actor, Action::Undo(rules), None).map(|()| Plan::Job(Order::Undo(None)))
+                policy.authorize(role, Action::Undo(rules), None).map(|()| Plan::Job(Order::Undo(None)))
             }
-            Asked::Redo => {
-                policy.authorize(actor, Action::Undo(rules), None).map(|()| Plan::Job(Order::Redo))
-            }
+            Asked::Redo => policy.authorize(role, Action::Undo(rules), None).map(|()| Plan::Job(Order::Redo)),
         }
     }
 
-    /// Guests can't add to the table, which never shrinks.
-    pub fn usable_key(&self, actor: Actor, text: &str) -> Result<BlockKey, Refusal> {
+    /// Only admins can add to the table, which never shrinks.
+    pub fn usable_key(&self, role: Role, text: &str) -> Result<BlockKey, Refusal> {
         let key = self.room.catalog().resolve(text).map_err(bad_block)?;
-        if actor == Actor::Guest && self.room.catalog().table().id(key.as_str()).is_none() {
-            return Err(Refusal::new(RefusalCode::Block, format!("this world has no block {key}")));
+        if role != Role::Admin && self.room.catalog().table().id(key.as_str()).is_none() {
+            return Err(no_block(&key));
         }
         Ok(key)
     }
+
+    /// The same for the keys that a bulk edit would add. A known one may be turned, which adds seven at most.
+    pub fn intern_for(&mut self, role: Role, keys: &[BlockKey]) -> Result<(), Refusal> {
+        let table = self.room.catalog().table();
+        let is_known = |key: &&BlockKey| {
+            let mut turns = (0..8).map(|n| Turn { mirrored: n >= 4, quarters: n % 4 });
+            role == Role::Admin || turns.any(|turn| table.id(turn_key(key, turn).as_str()).is_some())
+        };
+        match keys.iter().find(|key| !is_known(key)) {
+            Some(key) => Err(no_block(key)),
+            None => intern(&mut self.room, keys).map(drop),
+        }
+    }
+}
+
+fn no_block(key: &BlockKey) -> Refusal {
+    Refusal::new(RefusalCode::Block, format!("this world has no block {key}"))
+}
+
+fn too_many(rules: Rules) -> Refusal {
+    let reason = format!("over {} edits are waiting for their answers", rules.max_pending_edits);
+    Refusal::new(RefusalCode::Busy, reason)
+}
+
+fn too_fast(rules: Rules) -> Refusal {
+    Refusal::new(RefusalCode::Rate, format!("over {} cells a second", rules.cells_per_second))
 }
 
 const PRESENT: &str = "only a player in the room asks for edits";

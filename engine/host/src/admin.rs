@@ -4,17 +4,17 @@ use std::fmt;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
 use worldd_blocks::BlockState;
 use worldd_chunk_store::{Verified, WorldMeta, WorldSettings};
-use worldd_edit::Op;
+use worldd_edit::{MAX_OPS, Op};
 use worldd_formats::Format;
 use worldd_light::Light;
 use worldd_protocol::Ack;
 use worldd_sim::Stage;
 use worldd_voxel::{BlockBox, BlockKey, BlockPos, Census, ChunkPos, ContentHash, Editor, PlayerId, StateId};
 
-use crate::{AdminError, CellHistory, Clipboard, ErrorKind, Exported, JobInfo, Rollback};
+use crate::{Actor, AdminError, CellHistory, Clipboard, ErrorKind, Exported, JobInfo, Rollback, WorldStats};
 
 /// Ten years.
 const MAX_HISTORY_DAYS: u16 = 3650;
@@ -39,6 +39,8 @@ pub enum AdminRequest {
         /// What to do.
         change: Change,
     },
+    /// The same for a player, by their role. They can run operations, and undo and redo their own edits.
+    EditAs(Actor, Option<String>, Change),
     /// Reads a player's clipboard, or the operator's.
     Clipboard(Option<PlayerId>),
     /// Fills a player's clipboard, or the operator's, from a `.schem`, `.vox` or `.scene` file.
@@ -64,6 +66,11 @@ pub enum AdminRequest {
     Census(Option<BlockBox>),
     /// Hashes chunks as the store and the generator have them.
     Hashes(Vec<ChunkPos>),
+    /// Measures what the world costs.
+    Stats {
+        /// Whether to compact its files first.
+        compact: bool,
+    },
     /// Checks every stored record.
     Verify,
     /// Makes a file of all that the room is.
@@ -102,7 +109,33 @@ pub enum Change {
 #[serde(deny_unknown_fields)]
 pub struct OpList {
     /// The operations, in order.
+    #[serde(deserialize_with = "few_enough")]
     pub ops: Vec<Op>,
+}
+
+/// An op takes ten times as much memory as its text, so reading ends at the limit.
+fn few_enough<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Op>, D::Error> {
+    struct Ops;
+
+    impl<'de> de::Visitor<'de> for Ops {
+        type Value = Vec<Op>;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("a list of ops")
+        }
+
+        fn visit_seq<A: de::SeqAccess<'de>>(self, mut list: A) -> Result<Vec<Op>, A::Error> {
+            let ops = std::iter::from_fn(|| list.next_element().transpose()).take(MAX_OPS + 1);
+            match ops.collect::<Result<Vec<_>, _>>()? {
+                ops if ops.len() > MAX_OPS => {
+                    Err(de::Error::custom(format!("too many ops: the limit is {MAX_OPS}")))
+                }
+                ops => Ok(ops),
+            }
+        }
+    }
+
+    deserializer.deserialize_seq(Ops)
 }
 
 /// Code that writes blocks during a tick.
@@ -167,6 +200,8 @@ pub struct SettingsChange {
     pub border: Option<u32>,
     /// The height, from -2048 to 2047, below which they have fallen out of the world.
     pub lowest: Option<i32>,
+    /// Whether chunks are stored in the dense code from now on.
+    pub dense: Option<bool>,
 }
 
 impl SettingsChange {
@@ -194,6 +229,7 @@ impl SettingsChange {
         settings.history_days = self.history_days.unwrap_or(settings.history_days);
         settings.border = self.border.unwrap_or(settings.border);
         settings.lowest = self.lowest.unwrap_or(settings.lowest);
+        settings.dense = self.dense.unwrap_or(settings.dense);
         settings
     }
 }
@@ -232,6 +268,8 @@ pub enum AdminReply {
     Census(Census),
     /// To `Hashes`, in the same order.
     Hashes(Vec<ContentHash>),
+    /// To `Stats`.
+    Stats(WorldStats),
     /// To `Verify`.
     Verified(Verified),
     /// To a [`HostRequest`](crate::HostRequest), as the HTTP API gives it.

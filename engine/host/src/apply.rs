@@ -11,6 +11,7 @@ use worldd_sim::{EditEvent, Room, UseEvent, UseTarget};
 use worldd_voxel::{BlockBox, BlockKey, BlockPos, CellSet, ChangeSet, Chunk, ChunkPos, Face, StateId};
 
 use crate::Output;
+use crate::access::Permit;
 use crate::error::{bad_block, unreadable, vetoed};
 use crate::requests::{Asker, Handiwork, Plan};
 use crate::residency::Slab;
@@ -48,7 +49,7 @@ impl World {
             return Ok(None);
         }
         if let Some(hull) = areas.iter().copied().reduce(BlockBox::union).filter(|_| settles) {
-            settle(&mut self.room, hull.grown(1));
+            settle(self.permit(asker), &mut self.room, hull.grown(1));
         }
         let changes = self.room.flush();
         if !bulk && self.room.hears_blocks() {
@@ -82,11 +83,22 @@ impl World {
                 placed.map_err(|error| Refusal::new(RefusalCode::Occupied, error))?
             }
             Handiwork::Use(at, _) => {
-                return Ok(
-                    Some(room.catalog().use_block(at, |at| read(room, at))).filter(|cells| !cells.is_empty())
-                );
+                let cells = room.catalog().use_block(at, |at| read(room, at));
+                if let Some(permit) = self.permit(asker) {
+                    cells
+                        .iter()
+                        .try_for_each(|(at, _)| permit.check_cell(structure.is_none().then_some(*at)))?;
+                }
+                return Ok(Some(cells).filter(|cells| !cells.is_empty()));
             }
         };
+        if let Some(permit) = self.permit(asker) {
+            for (at, state) in &cells {
+                permit.check_cell(structure.is_none().then_some(*at))?;
+                permit.check_block(self.room.catalog().effective_key(*state))?;
+            }
+        }
+        let room = &self.room;
         let Some((player, _)) = asker.player.filter(|_| room.has_game()) else { return Ok(Some(cells)) };
         for (at, state) in &mut cells {
             let keys = [read(&self.room, *at).unwrap_or(StateId::AIR), *state].map(|state| self.key(state));
@@ -129,7 +141,10 @@ impl World {
             Plan::UseNode(node, held) => {
                 return self.ask_game(asker, UseTarget::Node(node), &held).map(|()| false);
             }
-            Plan::Ops { edit, .. } => write_ops(&mut self.room, &edit, bulk)?,
+            Plan::Ops { edit, .. } => {
+                self.intern_for(asker.role, &edit.missing_keys(self.room.catalog()))?;
+                write_ops(self.permit(asker), &mut self.room, &edit, bulk)?;
+            }
             Plan::Run { area, blocks, program, .. } => {
                 let states = intern(&mut self.room, &blocks)?;
                 program.0(&mut self.room.edit().within(area), &states);
@@ -197,24 +212,35 @@ pub fn with_neighbours(pos: ChunkPos) -> impl Iterator<Item = ChunkPos> {
     Face::ALL.into_iter().map(beyond).chain([pos]).filter(|pos: &ChunkPos| pos.in_world())
 }
 
-fn write_ops(room: &mut Room, edit: &Edit, bulk: bool) -> Result<(), Refusal> {
-    intern(room, &edit.missing_keys(room.catalog()))?;
+fn write_ops(permit: Option<Permit>, room: &mut Room, edit: &Edit, bulk: bool) -> Result<(), Refusal> {
     let chunks: BTreeSet<_> = edit.writes().into_iter().flat_map(BlockBox::chunks).collect();
     let results: Vec<_> = {
         let before = |pos| room.grid().snapshot(pos).expect(PINNED).0.clone();
         let mut evaluation = edit.on(room.catalog(), &before);
         chunks.into_iter().filter_map(|pos| Some((pos, evaluation.after(pos)?))).collect()
     };
+    for (permit, (pos, after)) in permit.iter().flat_map(|permit| results.iter().map(move |it| (permit, it)))
+    {
+        permit.check_chunk(
+            room.catalog(),
+            *pos,
+            [room.grid().snapshot(*pos).expect(PINNED).0, after],
+            true,
+        )?;
+    }
     results.into_iter().for_each(|(pos, after)| overwrite(room, pos, &after, bulk));
     Ok(())
 }
 
 /// Lets the cells in `area` react to the writes since the last flush.
-pub fn settle(room: &mut Room, area: BlockBox) {
+pub fn settle(permit: Option<Permit>, room: &mut Room, area: BlockBox) {
     let chunks: BTreeSet<_> = room.edit().opened().into_iter().flat_map(with_neighbours).collect();
     let (catalog, grid) = (room.catalog(), room.grid());
     let in_chunk = |pos: ChunkPos| {
-        let cells = catalog.settle(area.intersection(pos.bounds())?, |pos| grid.before_and_after(pos));
+        let mut cells = catalog.settle(area.intersection(pos.bounds())?, |pos| grid.before_and_after(pos));
+        if let Some(permit) = permit.as_ref().filter(|_| !cells.is_empty()) {
+            permit.limit_settling(catalog, pos, grid.before_and_after(pos)?.1, &mut cells);
+        }
         (!cells.is_empty()).then_some((pos, cells))
     };
     for (pos, cells) in chunks.into_iter().filter_map(in_chunk).collect::<Vec<_>>() {

@@ -21,9 +21,10 @@ pub enum ErrorKind {
     OutOfBounds,
     /// The request is over a limit.
     TooLarge,
-    /// The admin token is missing or wrong.
+    /// The token is missing or wrong.
     Unauthorized,
-    /// The request names a host that the daemon does not go by, or comes from another site's page.
+    /// The caller's role does not allow it, or the request names a host that the daemon does not go by, or comes from
+    /// another site's page.
     Forbidden,
     /// There is no such world, route, edit or player, or nothing to undo.
     NotFound,
@@ -43,7 +44,7 @@ pub enum ErrorKind {
     Locked,
     /// A stored record can't be read.
     Damaged,
-    /// The daemon is stopping or has too much to do. Nothing was changed.
+    /// The daemon is stopping, has too much to do, or has no room on its disk. Nothing was changed.
     Unavailable,
     /// The store, the disk or the network failed. An edit may or may not have been stored.
     #[serde(other)]
@@ -80,8 +81,9 @@ impl From<Refusal> for AdminError {
             RefusalCode::Block => ErrorKind::UnknownBlock,
             RefusalCode::TooLarge => ErrorKind::TooLarge,
             RefusalCode::Damaged => ErrorKind::Damaged,
-            RefusalCode::Denied => ErrorKind::Unauthorized,
+            RefusalCode::Denied => ErrorKind::Forbidden,
             RefusalCode::Invalid => ErrorKind::Invalid,
+            RefusalCode::Rate => ErrorKind::RateLimited,
             RefusalCode::Nothing => ErrorKind::NotFound,
             RefusalCode::Cancelled => ErrorKind::Cancelled,
             _ => ErrorKind::Unavailable,
@@ -174,4 +176,8 @@ pub(crate) fn check_chunks(what: &str, chunks: u64, limit: u64) -> Result<(), Re
         return Err(Refusal::new(RefusalCode::TooLarge, reason));
     }
     Ok(())
+}
+
+pub fn absent_editor() -> Refusal {
+    Refusal::new(RefusalCode::Denied, "only an admin edits a world without being in it, so join it first")
 }

@@ -60,7 +60,7 @@ impl World {
         let writes = self.room.take_writes();
         let Some(hull) = writes.iter().map(|(pos, _)| pos.bounds()).reduce(BlockBox::union) else { return };
         writes.iter().for_each(|(pos, cells)| self.write_for_game(*pos, cells));
-        settle(&mut self.room, hull.grown(1));
+        settle(None, &mut self.room, hull.grown(1));
         let changes = self.room.flush();
         if !changes.chunks.is_empty() {
             self.record(Author::Player(GAME), &changes, out);

@@ -64,6 +64,13 @@ struct Taken {
     is_asked: bool,
 }
 
+impl Image {
+    /// Whether all that it had loaded lies in the world or near it: an edit at the edge loads what is beyond.
+    pub fn is_near_world(&self) -> bool {
+        self.slabs.iter().flat_map(|pos| [pos.x, pos.y, pos.z]).all(|it| it.unsigned_abs() < 1 << 24)
+    }
+}
+
 impl Images {
     pub fn is_settled(&self) -> bool {
         self.calls.is_empty()
@@ -279,6 +286,7 @@ impl World {
     ) -> Result<(), ScriptFault> {
         let keeps_light = catalog.optics().starts_with(self.room.catalog().optics());
         self.save_changed();
+        self.rebuilds += 1;
         self.room.rebuild(image, traits, catalog, &mut out.sends).map_err(fault)?;
         self.follow_new_scene();
         if !keeps_light {

@@ -6,17 +6,18 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use worldd_data::{Event, PlayerValues, StorageOp};
+use worldd_protocol::records::EntryHash;
 use worldd_protocol::{ChatLine, ClientMessage, Frame, ScriptFault};
 use worldd_script::{Package, Reply};
-use worldd_sim::{ConnectionId, Parting};
+use worldd_sim::{ConnectionId, Parting, Strain};
 use worldd_voxel::PlayerId;
 
-use crate::access::Actor;
 use crate::host::Caller;
 use crate::images::Image;
 use crate::io::{Found, Stamp};
+use crate::roster::{Record, Sanction};
 use crate::world::World;
-use crate::{AdminRequest, CallId, HostStats, Output, RoomOp};
+use crate::{AccessOp, AdminRequest, CallId, HostStats, Output, Region, Role, RoomOp};
 
 #[derive(Debug)]
 pub enum WorldInput {
@@ -25,6 +26,17 @@ pub enum WorldInput {
     Admin(CallId, AdminRequest),
     Found(Stamp, Found),
     Reload(Arc<Package>),
+}
+
+impl WorldInput {
+    /// The operator's call that waits for it to be taken, if one does.
+    pub fn call(&self) -> Option<CallId> {
+        match self {
+            Self::Admin(call, _) | Self::Word(Word::Storage(call, ..)) => Some(*call),
+            Self::Found(_, found) => found.call(),
+            _ => None,
+        }
+    }
 }
 
 /// An input that is plain data.
@@ -44,6 +56,13 @@ pub enum Word {
     /// What is wrong with the game's files, if anything still is.
     Fault(Option<Box<ScriptFault>>),
     Restore(Box<Image>),
+    Standing(PlayerId, Role, Option<Sanction>),
+    Regions(Arc<[Region]>),
+    Announce(String),
+    /// The host waits until the store has all that the world knows of a player who has left.
+    Forget(PlayerId),
+    /// Why edits are refused, if they are.
+    Trouble(Option<String>),
     Stop,
 }
 
@@ -53,9 +72,13 @@ pub struct Arrival {
     pub connection: ConnectionId,
     pub player: PlayerId,
     pub name: String,
-    pub actor: Actor,
+    #[serde(alias = "actor")]
+    pub role: Role,
+    #[serde(default)]
+    pub mute: Option<Sanction>,
     pub version: u16,
     pub capabilities: u32,
+    pub tables: Vec<EntryHash>,
     pub view_radius: u8,
     pub epoch: u32,
     pub backlog: u64,
@@ -74,6 +97,9 @@ pub enum Note {
     /// The store has all changes to the values of a player who has left.
     Released(PlayerId),
     Rooms(Caller, RoomOp),
+    Access(PlayerId, AccessOp),
+    Audit(Record),
+    Forgotten(PlayerId),
     Storage(u64, StorageOp),
     Whisper {
         from: PlayerId,
@@ -94,6 +120,7 @@ pub struct Beat {
     pub clock: u64,
     /// Whether it is a tick. In any other turn only the inputs are taken, so that a welcome need not wait for one.
     pub moves: bool,
+    pub strain: Strain,
 }
 
 impl World {
@@ -104,12 +131,14 @@ impl World {
         stats: &mut HostStats,
         out: &mut Output,
     ) {
-        self.clock = beat.clock;
+        (self.clock, self.room.strain) = (beat.clock, beat.strain);
         if !self.is_restoring() && std::mem::take(&mut self.images.is_stop_put_off) {
             self.stop(beat.now, out);
         }
+        let phase = tracing::trace_span!(target: "phase", "inputs").entered();
         inputs.into_iter().for_each(|input| self.take(input, beat.now, stats, out));
         self.see_off(out);
+        drop(phase);
         for id in std::mem::take(&mut self.newcomers).into_iter().filter(|_| !beat.moves) {
             out.sends.extend(self.viewer(id).and_then(|viewer| self.room.take_frames(viewer)));
         }
@@ -117,6 +146,8 @@ impl World {
             self.tick(beat.now, stats, out);
         }
         self.release_values(out);
+        let forgotten = self.forgetting.extract_if(.., |id| !self.players.contains_key(id));
+        out.notes.extend(forgotten.map(Note::Forgotten));
         if self.is_stopping {
             self.wind_down(out);
         }
@@ -133,7 +164,7 @@ impl World {
         match input {
             WorldInput::Frame(player, frame) => self.receive(player, frame, now, out),
             WorldInput::Admin(call, request) => {
-                self.administer(call, request, out).unwrap_or_else(|error| out.fail(call, error));
+                self.administer(call, request, now, out).unwrap_or_else(|error| out.fail(call, error));
             }
             // The light that it was for has been dropped.
             WorldInput::Found(stamp, Found::Light(_)) if stamp.number <= self.light_since => {}
@@ -150,6 +181,11 @@ impl World {
                 Word::Storage(call, player, op) => self.use_values(call, player, &op, out),
                 Word::Fault(fault) => self.show_fault(fault),
                 Word::Restore(image) => self.begin_restoring(image, out),
+                Word::Standing(player, role, mute) => self.change_standing(player, role, mute),
+                Word::Regions(regions) => self.charter.regions = regions,
+                Word::Announce(text) => self.announce(text),
+                Word::Forget(player) => self.forgetting.push(player),
+                Word::Trouble(trouble) => self.charter.trouble = trouble,
                 Word::Stop if self.is_restoring() => self.images.is_stop_put_off = true,
                 Word::Stop => self.stop(now, out),
             },

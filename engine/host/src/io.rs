@@ -1,5 +1,6 @@
 //! What goes into a tick, and what comes out.
 
+use std::net::IpAddr;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -13,8 +14,8 @@ use worldd_formats::Format;
 use worldd_protocol::{CertHash, ClientMessage, CloseCode, Frame, ScriptFault};
 use worldd_scene::NodeData;
 use worldd_schema::NodeId;
-use worldd_sim::{ConnectionId, Outgoing};
-use worldd_voxel::{BlockBox, BlockPos, ChunkPos, PlayerId, Snapshot};
+use worldd_sim::{ConnectionId, Outgoing, Packed, Packing, Survey, Surveyed};
+use worldd_voxel::{BlockBox, BlockPos, ChunkPos, PlayerId, Snapshot, Walls};
 
 use crate::depot::{Chore, Opened, Opening, Origin};
 use crate::history::{SweepTask, Swept};
@@ -23,9 +24,11 @@ use crate::images::{Frozen, Image};
 use crate::inbox::Note;
 use crate::jobs::{JobNews, JobTask};
 use crate::light::{LightNews, LightTask, Pregenerated};
+use crate::login::Rejection;
 use crate::residency::Slab;
+use crate::roster::Settled;
 use crate::source::Refit;
-use crate::{AdminError, AdminReply, AdminRequest, HostRequest};
+use crate::{AdminError, AdminReply, AdminRequest, Claims, HostRequest, Secret};
 
 /// An operator's request, numbered by the caller.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -51,7 +54,7 @@ pub enum Input {
     Clock(u64),
     /// A client has connected. The bytes are fresh and random, for its challenge. The hash is of what it knows the
     /// server by, which its proof must name: the certificate, or the host that it dialled.
-    Connected(ConnectionId, [u8; 32], CertHash),
+    Connected(ConnectionId, [u8; 32], CertHash, IpAddr),
     /// A client has sent a frame.
     Frame(ConnectionId, Frame<ClientMessage>),
     /// The transport has taken this many more bytes of a connection's streams.
@@ -66,6 +69,8 @@ pub enum Input {
     Done(Outcome),
     /// A world's commit is durable, or has failed.
     Committed(WorldId, Result<(), StoreError>),
+    /// The store's disk has this many bytes free.
+    FreeSpace(u64),
     /// The host is to finish what it has accepted, save, and close all connections.
     Stop,
 }
@@ -87,7 +92,7 @@ pub struct Output {
     pub replies: Vec<(CallId, Result<AdminReply, AdminError>)>,
     /// What scripts have to say, each with the name of its room.
     pub reports: Vec<(String, Report)>,
-    /// Set when the host has stopped, cleanly or because a commit failed. It must not be ticked again.
+    /// Set when the host has stopped, with an error if its store was failing. It must not be ticked again.
     pub stopped: Option<Result<(), StoreError>>,
     pub(crate) notes: Vec<Note>,
     last_ticket: Ticket,
@@ -163,7 +168,7 @@ pub struct Work {
 pub enum Lane {
     /// Milliseconds, as loading chunks takes.
     Short,
-    /// Pieces of large edits and of `pregen`, which should get only the time that players leave.
+    /// Pieces of large edits, of `pregen` and of the horizon, which should get only the time that players leave.
     Bulk,
     /// The plan of a job, which a player's later edits may wait for, the history of a cell, and a clipboard.
     Planning,
@@ -176,6 +181,16 @@ pub enum Lane {
 }
 
 impl Work {
+    /// The operator's call that its result answers, if one does.
+    pub(crate) fn call(&self) -> Option<CallId> {
+        match self.task {
+            Task::Read(_, call, _) | Task::Dump(call, ..) | Task::InWorld(_, WorldTask::Pregen(call, ..)) => {
+                Some(call)
+            }
+            _ => None,
+        }
+    }
+
     /// Its kind.
     pub fn lane(&self) -> Lane {
         const SHORT_CENSUS_CHUNKS: u64 = 512;
@@ -184,9 +199,18 @@ impl Work {
                 Lane::Short
             }
             Task::Read(_, _, Read::History(..) | Read::Clipboard(_)) => Lane::Planning,
-            Task::Open(opening) if matches!(opening.origin, Origin::Snapshot(_)) => Lane::Long,
-            Task::Read(..) | Task::Dump(..) | Task::Tidy | Task::Chore(Chore::Report(..)) => Lane::Long,
-            Task::Open(_) | Task::Close(..) | Task::InWorld(_, WorldTask::Freeze) => Lane::Rooms,
+            Task::Open(opening)
+                if matches!(opening.origin, Origin::Snapshot(_)) || !opening.maintenance.is_empty() =>
+            {
+                Lane::Long
+            }
+            Task::Read(..)
+            | Task::Dump(..)
+            | Task::Tidy
+            | Task::Chore(Chore::Report(..) | Chore::Erase(..)) => Lane::Long,
+            Task::Open(_) | Task::Close(..) | Task::Reopen | Task::InWorld(_, WorldTask::Freeze) => {
+                Lane::Rooms
+            }
             Task::Chore(_) => Lane::Storage,
             Task::InWorld(_, WorldTask::Job(_, task)) if matches!(**task, JobTask::Plan(_)) => Lane::Planning,
             _ if self.priority == BULK => Lane::Bulk,
@@ -204,13 +228,17 @@ pub(crate) enum Task {
     Chore(Chore),
     Dump(CallId, Frozen, Box<Image>),
     Tidy,
+    Reopen,
     InWorld(WorldId, WorldTask),
     Read(WorldId, CallId, Read),
 }
 
 #[derive(Debug)]
 pub(crate) enum WorldTask {
-    Load(Slab),
+    /// With the walls, if the chunks are for a view.
+    Load(Slab, Option<Arc<Walls>>),
+    Pack(Packing),
+    Survey(Survey, Arc<Catalog>),
     FindTree(NodeId),
     FindPlayer(PlayerId),
     FindReceipt(RequestKey),
@@ -229,6 +257,8 @@ pub(crate) struct Proof {
     pub server: CertHash,
     pub nonce: [u8; 32],
     pub signature: [u8; 64],
+    /// A signed one.
+    pub token: Option<Secret>,
 }
 
 /// Requests that the store and the generator can answer alone, since all that was acknowledged is stored.
@@ -240,6 +270,7 @@ pub(crate) enum Read {
     History(BlockPos, u32),
     Export(BlockBox, Format),
     Map(BlockBox, Option<u32>),
+    Stats { compact: bool },
     Table,
     Verify,
 }
@@ -250,7 +281,14 @@ pub struct Outcome(pub(crate) Done);
 
 #[derive(Debug)]
 pub(crate) enum Done {
-    ProofChecked(ConnectionId, bool),
+    ProofChecked(ConnectionId, Result<Option<Claims>, Rejection>),
+    Settled(Vec<Settled>),
+    Erased(Caller, PlayerId, Result<(), StoreError>),
+    /// Whether the store takes writes.
+    Probed(Result<(), StoreError>),
+    Reopened(Result<(), StoreError>),
+    /// A world's work has panicked, with the call that waited for it.
+    Panicked(WorldId, Option<CallId>),
     Opened(WorldId, String, Result<Box<Opened>, AdminError>),
     Closed(WorldId, Result<(), AdminError>),
     Answered(CallId, Result<AdminReply, AdminError>),
@@ -275,6 +313,8 @@ pub(crate) struct Stamp {
 #[derive(Debug)]
 pub(crate) enum Found {
     Slab(FoundSlab),
+    Packed(Packed),
+    Surveyed(Surveyed),
     Tree(NodeId, Result<Option<(TreeKey, Tree)>, StoreError>),
     Player(PlayerId, Result<StoredPlayer, StoreError>),
     Receipt(RequestKey, Result<Option<Receipt>, StoreError>),

@@ -18,6 +18,8 @@ pub struct Ledger {
     durable: u64,
     /// While this is above 0, the open page is not closed.
     pub holds: u32,
+    /// Whether it never closes a page, since the store takes no writes.
+    is_frozen: bool,
 }
 
 /// A moment in a ledger, which passes once all that was done before it is durable.
@@ -43,13 +45,22 @@ pub struct Release {
     /// One pin for each unsaved chunk, so that the cache can't drop it.
     pub pins: Vec<Slab>,
     pub players: Vec<PlayerId>,
-    edited: Vec<ChunkPos>,
+    pub edited: Vec<ChunkPos>,
+    pub generated: Vec<ChunkPos>,
     pub answers: Vec<(RequestId, AdminReply)>,
 }
 
 impl Ledger {
+    pub fn new(is_frozen: bool) -> Self {
+        Self { is_frozen, holds: is_frozen.into(), ..Self::default() }
+    }
+
     /// Closes the open page, unless it is blank or a commit is on its way.
     pub fn close(&mut self, meta: &mut WorldMeta, table: &BlockTable) -> Option<Commit> {
+        if self.is_frozen {
+            // The history of a game's writes would pile up.
+            self.open.rest = None;
+        }
         if !self.is_due() {
             return None;
         }
@@ -59,6 +70,7 @@ impl Ledger {
         meta.revision += 1;
         (release.players, release.edited) =
             (players.keys().copied().collect(), edited.keys().copied().collect());
+        release.generated = rest.iter().flat_map(|rest| &rest.generated).map(|(pos, _)| *pos).collect();
         self.on_its_way = Some(release);
         let (edited, players) = (edited.into_iter().collect(), players.into_iter().collect());
         Some(Commit { meta: meta.clone(), new_keys, edited, players, nodes, ..rest.unwrap_or_default() })

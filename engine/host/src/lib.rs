@@ -19,6 +19,7 @@ mod extract;
 mod game;
 mod generators;
 mod history;
+mod horizon;
 mod host;
 mod images;
 mod inbox;
@@ -33,24 +34,27 @@ mod players;
 mod replay;
 mod requests;
 mod residency;
+mod roster;
 mod scripting;
 mod source;
+mod stats;
 mod structures;
+mod trouble;
 mod turn;
 mod world;
 
-pub use access::{Policy, check_in_world};
+pub use access::{Actor, Policy, Region, Role, RoleLimits, Secret, check_in_world};
 pub use admin::{
     AdminReply, AdminRequest, Change, NewWorld, OpList, Program, SettingsChange, StageProgram, WorldInfo,
     spelt_world_name, world_name,
 };
 pub use archive::MAX_SNAPSHOT_BYTES;
 pub use clipboard::Clipboard;
-pub use depot::{Depot, Recorder};
+pub use depot::{Depot, Maintenance, Recorder};
 pub use error::{AdminError, ErrorKind};
 pub use extract::Exported;
 pub use generators::Generators;
-pub use history::{CellHistory, Rollback};
+pub use history::{CellHistory, Rollback, moment};
 pub use host::{
     AnalyticsQuery, GameFactory, GameSettings, Host, HostRequest, HostSettings, HostStats, Pace, RoomOp,
 };
@@ -58,5 +62,7 @@ pub use io::{CallId, Input, Lane, Outcome, Output, Report, Ticket, Work, WorldId
 pub use jobs::{JobInfo, JobState};
 pub use login::LOGIN_TIMEOUT;
 pub use replay::{Difference, Replayed, Unpack, replay};
+pub use roster::{AccessOp, Claims, Record, Tokens, fit_name};
+pub use stats::{WireBytes, WorldStats};
 pub use turn::Turn;
 pub use worldd_sim::{Allowance, ConnectionId, Game, Outgoing, RoomSettings};

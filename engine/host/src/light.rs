@@ -179,7 +179,7 @@ pub fn pregen(
             let (chunk, stored) = found?;
             done.non_empty += u64::from(!chunk.is_empty());
             if !stored {
-                chunk.encoded();
+                chunk.stored(meta.settings.dense);
                 done.chunks.push((column.chunk(y), chunk));
             }
         }

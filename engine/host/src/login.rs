@@ -1,26 +1,24 @@
 //! A connection's way from its first frame to a room.
 
+use std::net::IpAddr;
 use std::time::Duration;
 
 use serde_json::Value;
 use worldd_protocol::{
-    CertHash, Channel, ClientMessage, CloseCode, DATAGRAMS, DEFINITIONS, Hello, LIGHT, ServerMessage,
-    VERSIONS, player_id,
+    CAPABILITIES, CertHash, Channel, ClientMessage, CloseCode, Hello, ServerMessage, VERSIONS, player_id,
 };
 use worldd_sim::{ConnectionId, Outgoing};
 
-use crate::access::{Action, Actor};
 use crate::inbox::Arrival;
 use crate::io::{Proof, Task, URGENT};
-use crate::{HostSettings, Output};
+use crate::roster::{Knock, Standing, check_name};
+use crate::{Claims, Output, Policy, Secret};
 
 /// A connection that has not logged in by then is closed.
 pub const LOGIN_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// The epoch of a connection's first room.
 pub const FIRST_EPOCH: u32 = 1;
-
-const MAX_NAME_BYTES: usize = 64;
 
 pub type Rejection = (CloseCode, String);
 
@@ -29,36 +27,56 @@ pub struct Login {
     pub deadline: Duration,
     nonce: [u8; 32],
     server: CertHash,
-    hello: Option<(Box<Hello>, Actor)>,
+    address: IpAddr,
+    /// Without its token, which is beside it until it has been checked.
+    hello: Option<(Box<Hello>, Secret)>,
+    pub has_admin_token: bool,
+    pub claims: Option<Claims>,
+    /// Whether it may take a name that is free.
+    pub may_claim: bool,
     proof_sent: bool,
 }
 
 impl Login {
-    pub fn new(nonce: [u8; 32], server: CertHash, now: Duration) -> Self {
-        Self { deadline: now + LOGIN_TIMEOUT, nonce, server, hello: None, proof_sent: false }
+    pub fn new(nonce: [u8; 32], server: CertHash, address: IpAddr, now: Duration) -> Self {
+        Self {
+            deadline: now + LOGIN_TIMEOUT,
+            nonce,
+            server,
+            address,
+            hello: None,
+            has_admin_token: false,
+            claims: None,
+            may_claim: false,
+            proof_sent: false,
+        }
     }
 
     pub fn receive(
         &mut self,
         connection: ConnectionId,
         message: ClientMessage,
-        settings: &HostSettings,
+        policy: &Policy,
         out: &mut Output,
     ) -> Result<(), Rejection> {
         match (message, &self.hello) {
-            (ClientMessage::Hello(hello), None) => {
-                let actor = admit(&hello, settings)?;
-                self.hello = Some((hello, actor));
+            (ClientMessage::Hello(mut hello), None) => {
+                check(&hello)?;
+                let token = Secret::from(std::mem::take(&mut hello.token).trim());
+                self.has_admin_token = policy.is_admin_token(token.reveal());
+                self.hello = Some((hello, token));
                 let challenge = ServerMessage::Challenge { nonce: self.nonce }.encode(0);
                 out.sends.push(Outgoing {
                     connection,
                     frames: [(Channel::Control, challenge)].into_iter().collect(),
                 });
             }
-            (ClientMessage::Proof { signature }, Some((hello, _))) if !self.proof_sent => {
+            (ClientMessage::Proof { signature }, Some((hello, token))) if !self.proof_sent => {
                 self.proof_sent = true;
                 let (public_key, server) = (hello.public_key, self.server);
-                let proof = Proof { public_key, server, nonce: self.nonce, signature: *signature };
+                let token =
+                    Some(token.clone()).filter(|token| !self.has_admin_token && !token.reveal().is_empty());
+                let proof = Proof { public_key, server, nonce: self.nonce, signature: *signature, token };
                 out.ask(URGENT, Task::CheckProof(connection, Box::new(proof)));
             }
             _ => {
@@ -71,21 +89,31 @@ impl Login {
         Ok(())
     }
 
-    /// Once the proof has held: the world asked for, and who is to enter it.
-    pub fn arrival(&self, connection: ConnectionId) -> Option<(String, Arrival)> {
-        let (hello, actor) = self.hello.as_ref()?;
-        let player = player_id(&hello.public_key);
-        let name = match hello.name.trim() {
-            "" => format!("guest-{:.6}", player.to_string()),
-            name => name.into(),
-        };
+    /// Once the proof has held: what the roster is asked.
+    pub fn knock(&self) -> Option<Knock> {
+        let (hello, _) = self.hello.as_ref()?;
+        Some(Knock {
+            key: Some(player_id(&hello.public_key)),
+            claims: self.claims.clone(),
+            has_admin_token: self.has_admin_token,
+            name: hello.name.trim().into(),
+            address: self.address,
+            may_claim: self.may_claim,
+        })
+    }
+
+    /// Once the roster has answered: the world asked for, and who is to enter it.
+    pub fn arrival(&self, connection: ConnectionId, standing: Standing) -> Option<(String, Arrival)> {
+        let ((hello, _), Standing { player, name, role, mute, .. }) = (self.hello.as_ref()?, standing);
         let arrival = Arrival {
             connection,
             player,
             name,
-            actor: *actor,
+            role,
+            mute,
             version: *hello.versions.end().min(VERSIONS.end()),
-            capabilities: hello.capabilities & (DATAGRAMS | LIGHT | DEFINITIONS),
+            capabilities: hello.capabilities & CAPABILITIES,
+            tables: hello.tables.clone(),
             view_radius: hello.view_radius,
             epoch: FIRST_EPOCH,
             backlog: 0,
@@ -96,27 +124,11 @@ impl Login {
     }
 }
 
-fn admit(hello: &Hello, settings: &HostSettings) -> Result<Actor, Rejection> {
+fn check(hello: &Hello) -> Result<(), Rejection> {
     if hello.versions.start().max(VERSIONS.start()) > hello.versions.end().min(VERSIONS.end()) {
         let reason =
             format!("this server speaks protocol versions {VERSIONS:?}, and the client {:?}", hello.versions);
         return Err((CloseCode::Version, reason));
     }
-    let name = hello.name.trim();
-    if name.len() > MAX_NAME_BYTES || name.contains(char::is_control) {
-        return Err((
-            CloseCode::Denied,
-            format!("a name has up to {MAX_NAME_BYTES} bytes, and no control characters"),
-        ));
-    }
-    let actor = match hello.token.trim() {
-        "" => Actor::Guest,
-        token if settings.policy.is_admin_token(token) => Actor::Operator,
-        _ => return Err((CloseCode::Denied, "the admin token is wrong".into())),
-    };
-    settings
-        .policy
-        .authorize(actor, Action::Join, None)
-        .map_err(|refusal| (CloseCode::Denied, refusal.reason))?;
-    Ok(actor)
+    check_name(hello.name.trim()).map_err(|reason| (CloseCode::Denied, reason))
 }

@@ -1,17 +1,20 @@
 //! What the operator asks of one world.
 
+use std::time::Duration;
+
 use worldd_chunk_store::{Author, WorldSettings};
 use worldd_protocol::Refusal;
 use worldd_voxel::{BlockBox, BlockPos, PlayerId};
 
-use crate::access::{Action, Actor};
+use crate::access::Action;
 use crate::error::check_chunks;
 use crate::io::{BULK, Read, Task, URGENT, WorldTask};
 use crate::jobs::Order;
 use crate::requests::{Asker, Plan, Request, RequestId, Waiter};
 use crate::world::World;
 use crate::{
-    AdminError, AdminReply, AdminRequest, CallId, Change, ErrorKind, Output, SettingsChange, WorldInfo,
+    Actor, AdminError, AdminReply, AdminRequest, CallId, Change, ErrorKind, Output, Role, SettingsChange,
+    WorldInfo,
 };
 
 /// The most chunks in one `Pregen` or `Hashes` request, whose results are held in memory.
@@ -25,14 +28,15 @@ impl World {
         &mut self,
         call: CallId,
         request: AdminRequest,
+        now: Duration,
         out: &mut Output,
     ) -> Result<(), AdminError> {
         let policy = self.charter.policy.clone();
-        let allow = |place: Option<BlockBox>| policy.authorize(Actor::Operator, Action::Administer, place);
+        let allow = |place: Option<BlockBox>| policy.authorize(Role::Admin, Action::Administer, place);
         let mut read = |place: Option<BlockBox>, read| {
             allow(place).map(|()| _ = out.ask(URGENT, Task::Read(self.id, call, read)))
         };
-        allow(None)?;
+        self.check_store_for(&request)?;
         match request {
             AdminRequest::Create(new) => {
                 new.check(&self.name, &self.meta)?;
@@ -55,21 +59,13 @@ impl World {
                 self.start_read(call, at, lit, out);
             }
             AdminRequest::Edit { key, change } => {
-                let id =
-                    key.as_ref().map_or(RequestId::Call(call), |key| RequestId::named(None, key.as_bytes()));
-                if let Some(waiters) = self.requests.waiters.get_mut(&id) {
-                    waiters.push(Waiter::Call(call));
-                    return Ok(());
-                }
-                let (maybe_repeat, plan) = (key.is_some(), self.plan(change, &allow));
-                let request = Request::new(Asker { id, player: None, key }, maybe_repeat, plan);
-                self.requests.check_room(&request)?;
-                self.submit(request, Waiter::Call(call), out);
+                self.edit_for(call, Actor::operator(), key, change, now, out)?
             }
+            AdminRequest::EditAs(actor, key, change) => self.edit_for(call, actor, key, change, now, out)?,
             AdminRequest::Clipboard(player) => read(None, Read::Clipboard(author(player)))?,
             AdminRequest::SetClipboard(player, file) => {
                 // As a job, it keeps its place among the copies and the pastes.
-                let asker = Asker { id: RequestId::Call(call), player: None, key: None };
+                let asker = Asker { id: RequestId::Call(call), player: None, role: Role::Admin, key: None };
                 let plan = Plan::Job(Order::Load(author(player), file));
                 self.submit(Request::new(asker, false, Ok(plan)), Waiter::Call(call), out);
             }
@@ -107,6 +103,7 @@ impl World {
             AdminRequest::Map(area, scale) => read(Some(area), Read::Map(area, scale))?,
             AdminRequest::Table => read(None, Read::Table)?,
             AdminRequest::Snapshot => self.ask_for_snapshot(call),
+            AdminRequest::Stats { compact } => read(None, Read::Stats { compact })?,
             AdminRequest::Verify => read(None, Read::Verify)?,
         }
         Ok(())
@@ -116,11 +113,51 @@ impl World {
         AdminReply::Info(WorldInfo::new(&self.name, &self.meta))
     }
 
-    fn plan(
-        &self,
+    fn edit_for(
+        &mut self,
+        call: CallId,
+        Actor { id: player, name, role }: Actor,
+        key: Option<String>,
         change: Change,
-        allow: &dyn Fn(Option<BlockBox>) -> Result<(), Refusal>,
-    ) -> Result<Plan, Refusal> {
+        now: Duration,
+        out: &mut Output,
+    ) -> Result<(), AdminError> {
+        // A player's keys must not meet the ids of their requests on the wire, which have 8 bytes.
+        let named = |key: &String| match player {
+            Some(_) => RequestId::named(player, format!("over HTTP {key}").as_bytes()),
+            None => RequestId::named(None, key.as_bytes()),
+        };
+        let id = key.as_ref().map_or(RequestId::Call(call), named);
+        if let Some(waiters) = self.requests.waiters.get_mut(&id) {
+            waiters.push(Waiter::Call(call));
+            return Ok(());
+        }
+        let plan = match player {
+            Some(id) if role != Role::Admin || self.viewer(id).is_some() => self
+                .charge_call(id, now)
+                .and_then(|()| self.plan(role, change))
+                .and_then(|plan| self.allow_bulk(id, role, plan)),
+            _ => self.plan(role, change),
+        };
+        if let Some(id) = player.filter(|_| plan.is_ok() && self.charter.trouble.is_none()) {
+            self.ledger.next().names.push((id, name));
+        }
+        let asker = Asker { id, player: player.map(|id| (id, 0)), role, key };
+        let request = Request::new(asker.clone(), asker.key.is_some(), plan);
+        self.requests.check_room(&request)?;
+        self.submit(request, Waiter::Call(call), out);
+        Ok(())
+    }
+
+    fn plan(&self, role: Role, change: Change) -> Result<Plan, Refusal> {
+        let rules = role.rules(self.charter.room.rules);
+        let action = match change {
+            Change::Ops(_) | Change::Copy(_) => Action::BulkEdit(rules),
+            Change::Undo(None) | Change::Redo => Action::Undo(rules),
+            Change::Undo(Some(_)) | Change::Rollback(_) | Change::Run { .. } => Action::Administer,
+        };
+        let allow = |place| self.charter.policy.authorize(role, action, place);
+        allow(None)?;
         Ok(Plan::Job(match change {
             Change::Ops(ops) => return Plan::ops(self, ops, None),
             Change::Run { area, blocks, bulk, program } => {

@@ -10,15 +10,16 @@ use worldd_schema::Transform;
 use worldd_sim::{Allowance, ConnectionId, Entrant, ViewerId};
 use worldd_voxel::{BlockPos, PlayerId};
 
-use crate::Output;
-use crate::access::{Action, Actor};
+use crate::access::Action;
 use crate::actions::Doer;
 use crate::chat::Voice;
 use crate::inbox::{Arrival, Note};
 use crate::io::{StoredPlayer, URGENT, WorldTask};
 use crate::login::{FIRST_EPOCH, Rejection};
 use crate::requests::RequestId;
+use crate::roster::Sanction;
 use crate::world::World;
+use crate::{Output, Role};
 
 /// Edits that a stalled network delivers at once must not look like a faster rate.
 const SAVED_EDITING: Duration = Duration::from_secs(2);
@@ -33,7 +34,8 @@ pub struct Player {
     presence: Presence,
     /// The name that they logged in under, until an edit of theirs has stored it.
     unsaved_name: Option<String>,
-    pub actor: Actor,
+    pub role: Role,
+    pub mute: Option<Sanction>,
     pub rules: Rules,
     pub editing: Allowance,
     pub voice: Voice,
@@ -49,6 +51,13 @@ enum Presence {
 }
 
 impl Player {
+    fn set_role(&mut self, role: Role, rules: Rules) {
+        if self.role != role {
+            (self.role, self.rules) = (role, rules);
+            self.editing = Allowance::new(rules.cells_per_second.into(), SAVED_EDITING);
+        }
+    }
+
     pub fn viewer(&self) -> Option<ViewerId> {
         if let Presence::Here(viewer, _) = self.presence { Some(viewer) } else { None }
     }
@@ -73,7 +82,7 @@ impl World {
             connection,
             player: id,
             name,
-            actor,
+            role,
             version,
             capabilities,
             view_radius,
@@ -81,8 +90,9 @@ impl World {
             backlog,
             ..
         } = arrival;
-        let (rules, transform, saved) = (actor.rules(self.charter.room.rules), Transform::default(), None);
+        let (rules, transform, saved) = (role.rules(self.charter.room.rules), Transform::default(), None);
         let entrant = Entrant {
+            tables: arrival.tables,
             connection,
             epoch,
             version,
@@ -96,7 +106,7 @@ impl World {
             backlog,
         };
         if let Some((values, (scripts, _))) = arrival.values.zip(self.scripts()) {
-            scripts.admit(id, values, actor == Actor::Operator, arrival.data);
+            scripts.admit(id, values, role == Role::Admin, arrival.data);
         }
         let editing = Allowance::new(rules.cells_per_second.into(), SAVED_EDITING);
         let player = self.players.entry(id).or_insert_with(|| {
@@ -106,20 +116,28 @@ impl World {
                 saved: None,
                 presence: Presence::Away,
                 unsaved_name: None,
-                actor,
+                role,
+                mute: None,
                 rules,
                 editing,
                 voice: Voice::default(),
                 unanswered: 0,
             }
         });
-        if player.actor != actor {
-            (player.actor, player.rules, player.editing) = (actor, rules, editing);
-        }
+        player.set_role(role, rules);
+        player.mute = arrival.mute;
         player.unsaved_name = Some(entrant.name.clone());
         player.presence = Presence::Arriving(Box::new(entrant));
         self.arrivals += 1;
         self.enter_room(id, out);
+    }
+
+    /// It holds at once. The host also has them enter anew, so that their client and the game hear of a new role.
+    pub fn change_standing(&mut self, id: PlayerId, role: Role, mute: Option<Sanction>) {
+        if let Some(player) = self.players.get_mut(&id) {
+            player.set_role(role, role.rules(self.charter.room.rules));
+            player.mute = mute;
+        }
     }
 
     pub fn found_player(&mut self, id: PlayerId, found: Result<StoredPlayer, StoreError>, out: &mut Output) {
@@ -255,7 +273,7 @@ impl World {
         message: ClientMessage,
         out: &mut Output,
     ) -> Result<(), &'static str> {
-        let (Doer { id, viewer, now }, actor) = (doer, self.players[&doer.id].actor);
+        let (Doer { id, viewer, now }, role) = (doer, self.players[&doer.id].role);
         match message {
             ClientMessage::Steps { first, commands } => self.room.steps(viewer, first, &commands),
             ClientMessage::Write { node, trait_index, field, value } => {
@@ -271,15 +289,17 @@ impl World {
             ClientMessage::Cancel { request } => {
                 self.cancel_request(RequestId::named(Some(id), &request.to_le_bytes()), out)
             }
-            ClientMessage::Hold(block) => self.player_holds(viewer, actor, &block),
+            ClientMessage::Hold(block) => self.player_holds(viewer, role, &block),
             ClientMessage::FetchTiles(hashes) => self.room.fetch_tiles(viewer, hashes),
             ClientMessage::TeleportRequest(to) => {
                 let place = BlockPos::containing(to.position).into();
-                let allowed = self.charter.policy.authorize(actor, Action::Teleport, Some(place));
+                let allowed = self.charter.policy.authorize(role, Action::Teleport, Some(place));
                 self.room.teleport(viewer, allowed.map(|()| to));
             }
             ClientMessage::Ping(id) => self.room.pong(viewer, id),
             ClientMessage::SetViewRadius(radius) => self.room.set_view_radius(viewer, radius),
+            ClientMessage::Missing(chunks) => self.room.resend(viewer, chunks),
+            ClientMessage::SetHorizon(distance) => self.room.set_horizon(viewer, distance),
             ClientMessage::Say(text) => self.player_says(doer, &text, out),
             ClientMessage::Complete { id, text } => self.complete(doer, id, &text),
             ClientMessage::Hello(_) | ClientMessage::Proof { .. } => return Err("the login is over"),

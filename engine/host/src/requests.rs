@@ -15,7 +15,7 @@ use crate::game::GAME;
 use crate::jobs::{Jobs, Order};
 use crate::residency::{Residency, Slab};
 use crate::world::World;
-use crate::{AdminError, CallId, ErrorKind, Program};
+use crate::{AdminError, CallId, ErrorKind, Program, Role};
 
 /// The most chunks that an embedder's code can be given, all of which it writes within one tick.
 const MAX_PROGRAM_CHUNKS: u64 = 65_536;
@@ -65,6 +65,7 @@ pub struct Asker {
     pub id: RequestId,
     /// The player and their id for the request, or `None` for the operator.
     pub player: Option<(PlayerId, u64)>,
+    pub role: Role,
     /// The operator's idempotency key.
     pub key: Option<String>,
 }
@@ -231,6 +232,15 @@ impl Plan {
         }
     }
 
+    /// The cells in the boxes that it writes or copies, if that is known within a tick.
+    pub fn volume(&self) -> u64 {
+        match self {
+            Self::Ops { edit, .. } => volume_of(edit),
+            Self::Job(Order::Copy(area)) => area.volume(),
+            _ => 0,
+        }
+    }
+
     fn areas(&self) -> Vec<BlockBox> {
         match self {
             Self::Hand(Handiwork::Cells(cells)) => cells.iter().map(|(at, _)| BlockBox::from(*at)).collect(),
@@ -243,6 +253,10 @@ impl Plan {
             Self::Structure(..) | Self::UseNode(..) | Self::Job(_) => Vec::new(),
         }
     }
+}
+
+pub fn volume_of(edit: &Edit) -> u64 {
+    edit.writes().into_iter().map(BlockBox::volume).fold(0, u64::saturating_add)
 }
 
 fn is_quick_to_check(ops: &[Op]) -> bool {

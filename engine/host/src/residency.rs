@@ -3,12 +3,13 @@
 
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use worldd_chunk_store::SLAB_CHUNKS;
-use worldd_voxel::{BlockBox, ChunkPos, ColumnPos};
+use worldd_voxel::{BlockBox, ChunkPos, ColumnPos, Walls};
 
-use crate::io::WorldTask;
+use crate::io::{BULK, URGENT, WorldTask};
 use crate::{AdminError, Output, Ticket, WorldId};
 
 const _: () = assert!(SLAB_CHUNKS == 4, "the store files pointers by the slabs of this file");
@@ -58,6 +59,8 @@ pub struct Residency {
     pub failures: HashMap<ChunkPos, AdminError>,
     /// Counts the world's ticks.
     pub tick: u64,
+    /// The room's, so that a worker can find the openings of what it loads.
+    pub walls: Option<Arc<Walls>>,
 }
 
 #[derive(Debug)]
@@ -83,19 +86,21 @@ impl Residency {
             idle: BTreeSet::new(),
             failures: HashMap::default(),
             tick: 0,
+            walls: None,
         }
     }
 
     /// Keeps a slab in memory, and has it loaded if it is not.
     pub fn pin(&mut self, slab: Slab, priority: u32, out: &mut Output) {
         let load = |out: &mut Output| {
-            State::Loading(out.ask_in(self.world, priority, WorldTask::Load(slab)), priority)
+            let walls = self.walls.clone().filter(|_| ![URGENT, BULK].contains(&priority));
+            State::Loading(out.ask_in(self.world, priority, WorldTask::Load(slab, walls)), priority)
         };
         let entry = self.slabs.entry(slab).or_insert_with(|| Entry { pins: 0, state: load(out) });
         match entry.state {
             State::Loaded { idle_since } if entry.pins == 0 => _ = self.idle.remove(&(idle_since, slab)),
             // A request must not wait behind every chunk that is nearer to some player.
-            State::Loading(ticket, asked) if priority == crate::io::URGENT && asked > priority => {
+            State::Loading(ticket, asked) if priority == URGENT && asked > priority => {
                 out.cancelled.push(ticket);
                 entry.state = load(out);
             }
@@ -126,7 +131,7 @@ impl Residency {
     pub fn restart(&mut self, slab: Slab, out: &mut Output) {
         if let Some(Entry { state: State::Loading(ticket, priority), .. }) = self.slabs.get_mut(&slab) {
             out.cancelled.push(*ticket);
-            *ticket = out.ask_in(self.world, *priority, WorldTask::Load(slab));
+            *ticket = out.ask_in(self.world, *priority, WorldTask::Load(slab, None));
         }
     }
 

@@ -10,14 +10,13 @@ use worldd_script::{Errand, Package, Reply, Scripts};
 use worldd_sim::{Allowance, Stage};
 use worldd_voxel::PlayerId;
 
-use crate::access::Actor;
 use crate::host::Caller;
 use crate::inbox::Note;
 use crate::jobs::Order;
 use crate::ledger::Barrier;
 use crate::requests::{Asker, Plan, Request, RequestId, Waiter};
 use crate::world::World;
-use crate::{AdminError, AdminReply, CallId, ErrorKind, Output, Report};
+use crate::{AdminError, AdminReply, CallId, ErrorKind, Output, Report, Role};
 
 /// An error that comes again is reported again only after this long.
 const REPEAT_FAULTS_AFTER: Duration = Duration::from_secs(10);
@@ -108,6 +107,10 @@ impl World {
 
     /// Does something with the values of a player who is here, for the operator.
     pub fn use_values(&mut self, call: CallId, id: PlayerId, op: &StorageOp, out: &mut Output) {
+        if let Some(trouble) = self.charter.trouble.as_ref().filter(|_| self.charter.is_frozen && op.writes())
+        {
+            return out.fail(call, AdminError::new(ErrorKind::Unavailable, trouble));
+        }
         let bounds = self.charter.limits.storage.of_player();
         match self.scripts().and_then(|(scripts, _)| scripts.values(id)).map(|values| op.run(values, bounds))
         {
@@ -128,7 +131,8 @@ impl World {
     }
 
     pub fn release_values(&mut self, out: &mut Output) {
-        let durable = self.scripting.releases.extract_if(.., |(barrier, _)| self.ledger.has_passed(*barrier));
+        let is_over = |barrier| self.charter.is_frozen || self.ledger.has_passed(barrier);
+        let durable = self.scripting.releases.extract_if(.., |(barrier, _)| is_over(*barrier));
         out.notes.extend(durable.map(|(_, id)| Note::Released(id)));
     }
 
@@ -137,7 +141,7 @@ impl World {
         let (Some(viewer), Some(package)) = (self.viewer(id), &self.scripting.package) else { return };
         self.room.notify_surely(viewer, &game_info(package));
         if self.scripting.fault.is_some()
-            && (self.charter.shows_faults || self.players[&id].actor == Actor::Operator)
+            && (self.charter.shows_faults || self.players[&id].role == Role::Admin)
         {
             self.room.notify_surely(viewer, &ServerMessage::Fault(self.scripting.fault.clone()));
         }
@@ -169,7 +173,7 @@ impl World {
             }
         };
         self.name_the_game();
-        let asker = Asker { id: RequestId::Script(number), player: None, key: None };
+        let asker = Asker { id: RequestId::Script(number), player: None, role: Role::Admin, key: None };
         self.submit(Request::new(asker, false, Ok(plan)), Waiter::Script(number), out);
         Ok(())
     }

@@ -11,7 +11,7 @@ use worldd_blocks::{Catalog, Registry};
 use worldd_chunk_store::{Damage, StoreError, Tree, TreeKey, WorldMeta, WorldReader, WorldStore};
 use worldd_protocol::ScriptFault;
 use worldd_script::{Package, ScriptGenerator, ScriptLimits};
-use worldd_voxel::{Chunk, ChunkPos, ColumnPos, KeyError, Snapshot, StateId};
+use worldd_voxel::{BlockPos, Chunk, ChunkPos, ColumnPos, KeyError, Snapshot, StateId};
 use worldd_worldgen::Generator;
 
 use crate::{AdminError, ErrorKind};
@@ -155,6 +155,14 @@ impl Source {
     /// The heights, in chunks, outside which the generator makes only air.
     pub fn generated_heights(&self) -> RangeInclusive<i32> {
         self.generator.read().as_ref().map_or(ChunkPos::Y_RANGE, |made| made.0.generator().heights())
+    }
+
+    /// The generator's guess at the top block of a place, and its height.
+    pub fn surface(&self, x: i32, z: i32) -> Option<(i32, StateId)> {
+        let made = self.generator.read().clone().ok().filter(|_| BlockPos::new(x, 0, z).in_world())?;
+        let (y, block) = catch_unwind(AssertUnwindSafe(|| made.0.generator().surface(x, z))).ok()??;
+        Some((y, *made.1.get(block.index())?))
+            .filter(|_| BlockPos::new(x, y, z).in_world() && block != StateId::AIR)
     }
 
     /// Runs the generator, which may be an embedder's, and so is trusted with nothing.

@@ -1,13 +1,15 @@
 //! One room's share of a tick, which can be taken to any thread.
 
+use std::collections::BTreeSet;
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use worldd_script::{Watchdog, watched};
 
 use crate::archive::Tape;
 use crate::inbox::{Beat, WorldInput};
 use crate::world::World;
-use crate::{HostStats, Output};
+use crate::{CallId, HostStats, Output};
 
 /// Freeing a chunk takes time too, so a large excess is evicted over several ticks.
 const MAX_EVICTIONS_PER_TICK: usize = 1024;
@@ -25,6 +27,11 @@ pub struct Turn {
     /// What it has counted since the host last looked.
     pub(crate) stats: HostStats,
     pub(crate) gauge: Gauge,
+    /// The calls that it has taken, and has neither answered nor handed to a worker.
+    pub(crate) calls: BTreeSet<CallId>,
+    pub(crate) commits: u64,
+    /// If so, the world is in no known state, and must not run again.
+    pub(crate) has_panicked: bool,
     tape: Option<Tape>,
 }
 
@@ -55,17 +62,36 @@ impl Turn {
             out,
             stats,
             gauge,
+            calls: BTreeSet::new(),
+            commits: 0,
+            has_panicked: false,
             tape,
         })
     }
 
-    /// Takes the inputs, and runs the tick if it is one.
+    /// Takes the inputs, and runs the tick if it is one. After a panic, nothing that the turn has made goes anywhere.
     pub fn run(&mut self, watchdog: Watchdog) {
+        self.calls.extend(self.inputs.iter().filter_map(WorldInput::call));
+        if catch_unwind(AssertUnwindSafe(|| self.step(watchdog))).is_err() {
+            self.has_panicked = true;
+            self.out.take();
+        }
+        self.commits += self.out.commits.len() as u64;
+        if !self.calls.is_empty() {
+            let answered = self.out.replies.iter().map(|(call, _)| *call);
+            answered
+                .chain(self.out.work.iter().filter_map(|work| work.call()))
+                .for_each(|call| _ = self.calls.remove(&call));
+        }
+    }
+
+    fn step(&mut self, watchdog: Watchdog) {
         let Self { world, beat, inputs, budget, out, stats, tape, .. } = self;
         let taped = tape.as_mut().map(|tape| tape.copy(inputs));
         let (evicted, stopped_at) = watched(watchdog, || {
             world.step(*beat, inputs.drain(..), stats, out);
             let most = if beat.moves { MAX_EVICTIONS_PER_TICK } else { 0 };
+            let _phase = tracing::trace_span!(target: "phase", "loading").entered();
             (0..most).take_while(|_| world.is_over(*budget) && world.evict_one()).count()
         });
         if let Some((tape, inputs)) = tape.as_mut().zip(taped) {
@@ -83,7 +109,8 @@ impl Turn {
 
     /// Whether it has left something that the host should hear soon.
     pub fn has_news(&self) -> bool {
-        !self.out.closes.is_empty()
+        self.has_panicked
+            || !self.out.closes.is_empty()
             || self.out.notes.iter().any(|note| !matches!(note, crate::inbox::Note::Events(_)))
     }
 
@@ -95,6 +122,11 @@ impl Turn {
     /// Whether its scripts have lately run out of steps, so that it should yield to all other rooms.
     pub fn is_runaway(&self) -> bool {
         self.gauge.is_runaway
+    }
+
+    /// The room's name.
+    pub fn name(&self) -> &str {
+        &self.world.name
     }
 
     /// How many players it has.
@@ -111,7 +143,7 @@ impl fmt::Debug for Turn {
 
 impl World {
     fn is_over(&self, budget: usize) -> bool {
-        self.residency.has_failed_idle() || self.bytes() > budget
+        self.residency.has_failed_idle() || self.room.bytes() > budget
     }
 
     fn gauge(&mut self) -> Gauge {
@@ -120,7 +152,7 @@ impl World {
         let (script_bytes, is_runaway) = scripts.unwrap_or_default();
         Gauge {
             ticks: self.room.scene().tick(),
-            bytes: self.bytes(),
+            bytes: self.room.bytes(),
             chunks: self.room.grid().chunk_count(),
             idle_slabs: self.residency.idle_count(),
             is_running: self.room.is_running(),

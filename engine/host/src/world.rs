@@ -6,6 +6,7 @@ use std::time::Duration;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
+use tracing::trace_span;
 use worldd_blocks::Catalog;
 use worldd_chunk_store::{Receipt, RequestKey, StoreError, WorldMeta};
 use worldd_light::Lighting;
@@ -29,7 +30,7 @@ use crate::players::Player;
 use crate::requests::{Asker, Plan, Request, RequestId, Requests, Waiter};
 use crate::residency::{Residency, Slab};
 use crate::scripting::Scripting;
-use crate::{AdminError, AdminReply, CallId, HostStats, Output, Policy, WorldId};
+use crate::{AdminError, AdminReply, CallId, HostStats, Output, Policy, Region, WorldId};
 
 /// All that a world is told as it opens, but for its game.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -41,7 +42,14 @@ pub struct Charter {
     /// Makes the rooms of one template roll different numbers.
     pub salt: u64,
     pub room: RoomSettings,
-    pub policy: Policy,
+    pub policy: Arc<Policy>,
+    #[serde(default)]
+    pub regions: Arc<[Region]>,
+    /// Why edits are refused, if they are, and whether the store takes no writes at all.
+    #[serde(default)]
+    pub trouble: Option<String>,
+    #[serde(default)]
+    pub is_frozen: bool,
     pub limits: ScriptLimits,
     /// Whether it would run scripts if its game had any, and whether it does.
     pub may_run_scripts: bool,
@@ -75,6 +83,10 @@ pub struct World {
     pub arrivals: usize,
     pub newcomers: Vec<PlayerId>,
     pub leavers: Vec<PlayerId>,
+    /// Those whom the host wants to erase.
+    pub forgetting: Vec<PlayerId>,
+    /// How often it has begun a new epoch for all of them.
+    pub rebuilds: u32,
     /// In milliseconds since 1970.
     pub clock: u64,
     pub is_stopping: bool,
@@ -111,6 +123,7 @@ impl World {
         Self {
             id,
             name,
+            ledger: Ledger::new(charter.is_frozen),
             charter,
             keeper: Keeper::new(room.scene_mut()),
             room,
@@ -120,7 +133,6 @@ impl World {
             images: Images::default(),
             chat: Chat::default(),
             residency: Residency::new(id),
-            ledger: Ledger::default(),
             requests: Requests::default(),
             jobs: Jobs::default(),
             sweeper: Sweeper::default(),
@@ -131,13 +143,18 @@ impl World {
             arrivals: 0,
             newcomers: Vec::new(),
             leavers: Vec::new(),
+            forgetting: Vec::new(),
+            rebuilds: 0,
             clock: 0,
             is_stopping: false,
             applied: 0,
         }
     }
 
-    pub fn submit(&mut self, request: Request, waiter: Waiter, out: &mut Output) {
+    pub fn submit(&mut self, mut request: Request, waiter: Waiter, out: &mut Output) {
+        if self.charter.trouble.is_some() {
+            request = Request::new(request.asker, request.maybe_repeat, self.unless_in_trouble(request.plan));
+        }
         if let (RequestId::Named(key), true) = (request.asker.id, request.maybe_repeat) {
             out.ask_in(self.id, URGENT, WorldTask::FindReceipt(key));
         }
@@ -170,6 +187,8 @@ impl World {
                 self.answer_when_durable(call, reply);
             }
             Found::Pregenerated(call, Err(error)) => out.fail(call, error),
+            Found::Packed(packed) => self.room.packed(packed),
+            Found::Surveyed(done) => self.room.surveyed(done),
             Found::Light(news) => self.found_light(news),
             Found::Job(job, news) => {
                 // What the game wrote while the chunks were free is made before they are reserved.
@@ -187,6 +206,7 @@ impl World {
     pub fn committed(&mut self, out: &mut Output) {
         let release = self.ledger.committed();
         self.nodes_committed();
+        self.room.stored(release.edited.into_iter().chain(release.generated));
         release.pins.into_iter().for_each(|slab| self.residency.unpin(slab, out));
         release.answers.into_iter().for_each(|(id, reply)| self.answer(id, Ok(reply), out));
         release.players.into_iter().for_each(|id| self.forget_if_saved(id));
@@ -201,7 +221,7 @@ impl World {
             }
             return;
         }
-        let mut last_mark = None;
+        let (phase, mut last_mark) = (trace_span!(target: "phase", "edits").entered(), None);
         for request in self.requests.take_ready(&self.residency, &self.jobs) {
             // After the first request, only the game's hooks can have made more writes ready.
             let mark = self.room.last_write();
@@ -212,13 +232,17 @@ impl World {
         }
         self.advance_jobs(out);
         self.room.reserve(self.jobs.reservation());
-        self.play(now, out);
-        self.work_on_images(out);
+        drop(phase);
+        trace_span!(target: "phase", "game").in_scope(|| {
+            self.play(now, out);
+            self.work_on_images(out);
+        });
         self.end_tick(now, stats, out);
     }
 
     /// Saves what the tick has changed, and serves the clients.
     fn end_tick(&mut self, now: Duration, stats: &mut HostStats, out: &mut Output) {
+        let phase = trace_span!(target: "phase", "commit").entered();
         self.serve_scripts(now, out);
         if self.charter.is_persistent {
             self.sweep(out);
@@ -227,10 +251,21 @@ impl World {
         self.save_environment(false);
         self.save_nodes(now, out);
         self.close_commit(out);
+        drop(phase);
 
-        self.room.settle_light();
-        self.finish_reads(out);
-        self.room.send(now, &mut out.sends);
+        trace_span!(target: "phase", "light").in_scope(|| {
+            self.room.settle_light();
+            self.finish_reads(out);
+        });
+        trace_span!(target: "phase", "sends").in_scope(|| self.room.send(now, &mut out.sends));
+        let _phase = trace_span!(target: "phase", "loading").entered();
+        for packing in self.room.take_packings() {
+            out.ask_in(self.id, URGENT + 1, WorldTask::Pack(packing));
+        }
+        for survey in self.room.take_surveys() {
+            out.ask_in(self.id, BULK, WorldTask::Survey(survey, self.room.catalog().clone()));
+        }
+        self.residency.walls = Some(self.room.catalog().walls().clone());
         // Pins first, so that a slab which one chunk leaves and another enters does not lose its place.
         let demands = self.room.take_demands();
         for demand in &demands {
@@ -265,7 +300,7 @@ impl World {
     pub fn wind_down(&mut self, out: &mut Output) {
         self.cancel_long_jobs(out);
         self.save_all_nodes();
-        if !self.is_settled() || self.scripting.lingering.is_some() {
+        if !self.charter.is_frozen && (!self.is_settled() || self.scripting.lingering.is_some()) {
             return;
         }
         let mut present: Vec<_> =
@@ -277,11 +312,6 @@ impl World {
         for (connection, id) in present {
             self.expel(id, connection, (CloseCode::Stopping, AdminError::stopping().message), out);
         }
-    }
-
-    /// The memory that its chunks and their light take.
-    pub fn bytes(&self) -> usize {
-        self.room.grid().bytes() + self.room.lighting().map_or(0, Lighting::bytes)
     }
 
     /// Whether all that the world has accepted is answered and durable.
@@ -296,7 +326,7 @@ impl World {
         self.requests.has_backlog
             || self.ledger.is_due()
             || self.has_images_to_make()
-            || self.is_stopping && self.is_settled()
+            || self.is_stopping && (self.is_settled() || self.charter.is_frozen)
             || self.room.lighting().is_some_and(Lighting::is_busy)
     }
 
@@ -418,7 +448,7 @@ impl World {
             stats.chunks_loaded += 1;
             match loaded {
                 Ok(Loaded { chunk, unsaved }) => {
-                    if unsaved {
+                    if unsaved && !self.charter.is_frozen {
                         self.ledger.next().generated.push((pos, chunk.clone()));
                         self.pin_until_durable(slab, out);
                     }
@@ -440,6 +470,7 @@ impl World {
     ) {
         let id = RequestId::Named(key);
         let outcome = match found {
+            Ok(Some(_)) | Err(_) if self.charter.is_frozen => return self.leave_unknown(id, out),
             Ok(Some(Receipt { edit, changed, skipped })) => {
                 Ok(AdminReply::Edited(Ack::new(edit, changed).skipping(skipped)))
             }

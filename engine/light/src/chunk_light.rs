@@ -56,14 +56,15 @@ impl Light {
 /// The light in each cell of a chunk.
 #[derive(Clone)]
 pub struct ChunkLight {
-    pub(crate) planes: [Plane; 4],
+    /// One of the two is always there.
+    planes: OnceLock<[Plane; 4]>,
     pub(crate) encoded: OnceLock<Box<[u8]>>,
 }
 
 impl ChunkLight {
     /// The light in a cell.
     pub fn get(&self, at: LocalPos) -> Light {
-        let [sky, r, g, b] = self.planes.each_ref().map(|plane| plane.rows().as_flattened()[at.index()]);
+        let [sky, r, g, b] = self.planes().each_ref().map(|plane| plane.rows().as_flattened()[at.index()]);
         Light { sky, r, g, b }
     }
 
@@ -74,31 +75,47 @@ impl ChunkLight {
                 planes[channel] = planes[channel - 1].clone();
             }
         }
-        Self { planes, encoded: OnceLock::new() }
+        Self { planes: planes.into(), encoded: OnceLock::new() }
     }
 
     /// One level of skylight, and no other light.
-    pub(crate) const fn of_sky(level: u8) -> Self {
-        let planes = [Plane::Uniform(level), Plane::DARK, Plane::DARK, Plane::DARK];
-        Self { planes, encoded: OnceLock::new() }
+    pub(crate) fn of_sky(level: u8) -> Self {
+        Self::new([Plane::Uniform(level), Plane::DARK, Plane::DARK, Plane::DARK])
+    }
+
+    #[inline]
+    pub(crate) fn planes(&self) -> &[Plane; 4] {
+        self.planes.get_or_init(|| {
+            let light = Self::decode(self.encoded.get().expect("packed light has its bytes"));
+            light.ok().and_then(|light| light.planes.into_inner()).expect("they were made or checked here")
+        })
+    }
+
+    /// Frees the cells, which come back from the bytes when they are needed.
+    pub(crate) fn pack(&mut self) {
+        if self.planes.get().is_some_and(|planes| planes.iter().any(|plane| matches!(plane, Plane::Mixed(_))))
+        {
+            self.encoded();
+            self.planes.take();
+        }
     }
 
     /// Whether a channel is the one before it over again.
     pub(crate) fn repeats(&self, channel: usize) -> bool {
-        channel > 0 && self.planes[channel].is(&self.planes[channel - 1])
+        channel > 0 && self.planes()[channel].is(&self.planes()[channel - 1])
     }
 
     /// The memory that the cells take, with a quarter more for an encoding that may not have been made yet.
     pub(crate) fn heap_bytes(&self) -> usize {
-        let is_own =
-            |channel: &usize| matches!(self.planes[*channel], Plane::Mixed(_)) && !self.repeats(*channel);
+        let Some(planes) = self.planes.get() else { return self.encoded().len() };
+        let is_own = |channel: &usize| matches!(planes[*channel], Plane::Mixed(_)) && !self.repeats(*channel);
         (0..4).filter(is_own).count() * size_of::<Rows>() * 5 / 4
     }
 }
 
 impl PartialEq for ChunkLight {
     fn eq(&self, other: &Self) -> bool {
-        self.planes == other.planes
+        self.planes() == other.planes()
     }
 }
 

@@ -5,6 +5,7 @@ mod area;
 mod blocks;
 mod chunk_light;
 mod codec;
+mod derived;
 mod field;
 mod lighting;
 mod medium;

@@ -34,6 +34,8 @@ pub struct Lighting {
     changes: Vec<LightChange>,
     /// The last version or ticket. No chunk has the same version for two lights, even across a release.
     serial: u64,
+    /// The version of every first light, until a chunk is released. Equal versions let chunks be sent as runs.
+    first_version: Option<u64>,
     /// What small updates have cost since the last settle.
     work: usize,
     /// The memory of the entries and their light.
@@ -99,7 +101,8 @@ impl Lighting {
         if column.entries.is_empty() {
             self.bytes -= around(pos.column()).map(|column| self.columns.let_go(column)).sum::<usize>();
         }
-        self.bytes -= size_of::<Entry>() + entry.light.map_or(0, |light| light.heap_bytes());
+        self.bytes -= size_of::<Entry>() + usize::from(entry.light_bytes);
+        self.first_version = None;
         if let State::AwaitsChunk(awaited) = entry.state
             && let Some(waiters) = self.awaited.get_mut(&awaited)
         {
@@ -193,21 +196,17 @@ impl Lighting {
         let delta = entry.light.as_ref().map(|before| light.delta_from(before));
         if !matches!(&delta, Some(Some(delta)) if delta.is_empty()) {
             self.serial += 1;
-            if let Some(delta) = delta {
-                self.changes.push(LightChange {
-                    pos,
-                    from_version: entry.version,
-                    to_version: self.serial,
-                    delta,
-                });
-            }
-            entry.version = self.serial;
-            self.bytes += light.heap_bytes();
-            self.bytes -= entry.light.replace(light).map_or(0, |before| before.heap_bytes());
+            let to_version =
+                if delta.is_some() { self.serial } else { *self.first_version.get_or_insert(self.serial) };
+            let from_version = std::mem::replace(&mut entry.version, to_version);
+            self.changes.extend(delta.map(|delta| LightChange { pos, from_version, to_version, delta }));
+            entry.light = Some(light);
+            entry.recount(&mut self.bytes);
         }
         if std::mem::take(&mut entry.has_pins) {
             self.unpin_around(pos);
         }
+        self.columns.touch(pos);
     }
 
     fn pin_around(&mut self, pos: ChunkPos) {

@@ -62,8 +62,9 @@ pub(crate) fn decode(
             return Err(DecodeError("stored light lies outside the world"));
         }
         let bytes = reader.sized()?;
-        let light = ChunkLight::decode(bytes)?;
+        let mut light = ChunkLight::decode(bytes)?;
         light.encoded.get_or_init(|| bytes.into());
+        light.pack();
         lights.push((y, light));
         y += 1;
     }

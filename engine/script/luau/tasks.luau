@@ -2,6 +2,8 @@
 
 local DONE, WAITS = newproxy(), newproxy()
 local NONE = table.freeze({})
+-- Says whose time it is from now on.
+local mark = native.mark
 
 local idle: thread? = nil
 local current: thread? = nil
@@ -72,8 +74,10 @@ local function run(call: any, a: any, b: any, c: any): (boolean, any)
 		return false, nil
 	end
 	local thread = idle or create(work)
+	local origin = if call == apply or call == sweep then a else call
 	idle, current = nil, thread
-	return settle(thread, if call == apply or call == sweep then a else call, resume(thread, call, a, b, c))
+	mark(origin)
+	return settle(thread, origin, resume(thread, call, a, b, c))
 end
 
 local function enqueue(task: { any })
@@ -103,6 +107,7 @@ local function run_ready()
 			run(apply, what, task[2])
 		elseif coroutine.status(what) == "suspended" then
 			current = what
+			mark(what)
 			settle(what, nil, resume(what, task[2], task[3]))
 		end
 	end

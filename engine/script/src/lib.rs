@@ -17,6 +17,7 @@ mod plain;
 mod prelude;
 mod sandbox;
 mod scripts;
+mod timing;
 mod vm;
 
 pub use budget::{Watchdog, watched};

@@ -17,7 +17,7 @@ use crate::desk::Desk;
 use crate::package::Modules;
 use crate::prelude::Purpose;
 use crate::vm::{States, Vm};
-use crate::{ChatCommand, Errand, Package, Plain, Reply, budget};
+use crate::{ChatCommand, Errand, Package, Plain, Reply, budget, timing};
 
 const FAILING_TICKS: u32 = 8;
 
@@ -343,7 +343,9 @@ impl Scripts {
         self.desk.sees_the_leaving = hook == "exited";
         let lent = Context { stage, desk: &mut self.desk };
         let arguments = (hook, a, b, c, std::mem::take(&mut self.is_new_tick));
+        let timed = timing::Hook::begin(hook);
         let outcome = context::lend(lent, || budget::metered(&mut self.steps, || vm.call.call(arguments)));
+        drop(timed);
         let outcome = outcome.unwrap_or_else(|error| {
             vm.sandbox.note(&error);
             self.desk.spawned.drain(..).for_each(|node| stage.destroy(node));

@@ -14,7 +14,7 @@ pub type HookResult = Result<(), Box<dyn std::error::Error>>;
 /// A game's hooks for one world. `docs/embedding.md` gives their order within a tick.
 ///
 /// They run within the tick, so they must be quick and must not call the world by its handle. What one causes is
-/// reported after it has returned. A panic in one stops the server.
+/// reported after it has returned. A panic in one starts the room again from its last commit.
 #[allow(unused_variables)]
 pub trait Game: Any + Send {
     /// The world has been opened. None of its chunks or persistent nodes have loaded yet.

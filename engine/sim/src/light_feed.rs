@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 use worldd_light::{LightChange, Lighting};
+use worldd_protocol::records::{ChunkRecord, Layer};
 use worldd_protocol::{Channel, View};
 use worldd_replica::Outbox;
 use worldd_voxel::ChunkPos;
@@ -29,21 +30,12 @@ pub struct LightFeed {
 }
 
 impl LightFeed {
-    /// Adds a chunk's light to the frame that has its blocks, which is the `number`th, if the client has none yet.
-    pub fn accompany(&mut self, pos: ChunkPos, lighting: &Lighting, frame: &mut ChunkFrame, number: u64) {
-        self.holdings.entry(pos).or_insert_with(|| match lighting.light(pos) {
-            Some((light, version)) => {
-                frame.put_light(pos, light, version);
-                Holding::Current { version, frame: number }
-            }
-            None => {
-                self.owed.push(pos);
-                Holding::Stale
-            }
-        });
+    /// The client has been sent this version of a chunk's light with its blocks, in the `frame`th frame.
+    pub fn sent(&mut self, pos: ChunkPos, version: u64, frame: u64) {
+        self.holdings.insert(pos, Holding::Current { version, frame });
     }
 
-    /// These chunks have left the view.
+    /// The client no longer has these chunks.
     pub fn forget(&mut self, left: &[ChunkPos]) {
         left.iter().for_each(|pos| _ = self.holdings.remove(pos));
         self.owed.retain(|pos| self.holdings.contains_key(pos));
@@ -71,13 +63,13 @@ impl LightFeed {
     /// Sends the nearest owed light that is exact, until about `stop_at` bytes have been queued.
     pub fn send_owed(&mut self, lighting: &Lighting, view: View, stop_at: u64, outbox: &mut Outbox) {
         self.owed.sort_by_key(|pos| view.distance_squared(*pos));
-        let mut frame = ChunkFrame::default();
+        let mut frame = ChunkFrame::new(false);
         self.owed.retain(|&pos| {
             if outbox.queued_bytes + frame.len() as u64 >= stop_at {
                 return true;
             }
             let Some((light, version)) = lighting.light(pos) else { return true };
-            frame.put_light(pos, light, version);
+            frame.put(Layer::Light, ChunkRecord { pos, version, chunk: light.encoded() });
             self.holdings.insert(pos, Holding::Current { version, frame: outbox.count(Channel::Chunks) + 1 });
             if frame.len() >= CHUNK_FRAME_BYTES {
                 frame.send(outbox);

@@ -5,6 +5,7 @@ mod intents;
 mod nodes;
 mod notices;
 mod players;
+mod streaming;
 mod writes;
 
 use std::sync::Arc;
@@ -16,6 +17,7 @@ use worldd_blocks::Catalog;
 use worldd_light::{Blocks, Lighting};
 use worldd_protocol::records::DeltaRecord;
 use worldd_replica::{Arena, Outgoing, Replica, ReplicaSettings};
+use worldd_scene::Slot;
 use worldd_schema::NodeId;
 use worldd_voxel::{
     BlockKey, CellSet, ChangeSet, ChunkChange, ChunkPos, Editor, Grid, KeyError, Snapshot, StateId,
@@ -23,11 +25,15 @@ use worldd_voxel::{
 };
 
 pub use self::epochs::Parting;
+use crate::chunk_feed::Focus;
+use crate::horizon::Horizon;
+use crate::parcels::Parcels;
 use crate::stage::Director;
+use crate::stride::Stride;
 use crate::table_feed::Definitions;
 use crate::viewer::{Outlook, Viewer};
 use crate::watchers::{Demand, Watchers};
-use crate::{Game, RoomSettings, RoomWorld, Stage};
+use crate::{Game, RoomSettings, RoomWorld, Stage, Strain};
 
 /// The fewest clients that are worth handing to another thread.
 const VIEWERS_PER_TASK: usize = 128;
@@ -35,6 +41,20 @@ const VIEWERS_PER_TASK: usize = 128;
 /// A client's place in a room. It is valid from [`Room::enter`] to [`Room::leave`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ViewerId(u32);
+
+#[derive(Debug, Default)]
+struct Lane {
+    arena: Arena,
+    sends: Vec<Outgoing>,
+    unpacked: Vec<ChunkPos>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Cue {
+    slot: Slot,
+    /// Whether an answer waits, which does not keep to the stride.
+    is_urgent: bool,
+}
 
 /// One running world. It is changed by calls, and [`Room::flush`] ends each edit. A tick is its inputs, then
 /// [`Room::begin_tick`], [`Room::simulate`], [`Room::end_tick`], [`Room::settle_light`] and [`Room::send`].
@@ -52,12 +72,18 @@ pub struct Room {
     ambient: Option<u8>,
     lighting: Option<Lighting>,
     unreadable: HashSet<ChunkPos>,
+    parcels: Parcels,
+    horizon: Horizon,
+    /// How much it is to give up, in order to keep the tick.
+    pub strain: Strain,
     replica: Replica,
     viewers: Vec<Option<Viewer>>,
+    /// For each of those, so that a tick need not touch the viewers that it skips.
+    cues: Vec<Cue>,
     by_node: HashMap<NodeId, ViewerId>,
     watchers: Watchers,
     /// One for each thread that serves clients.
-    lanes: Vec<(Arena, Vec<Outgoing>)>,
+    lanes: Vec<Lane>,
     /// The time of the last send.
     now: Duration,
 }
@@ -79,7 +105,11 @@ impl Room {
             ambient: world.ambient,
             lighting: world.ambient.map(|_| Lighting::default()),
             unreadable: HashSet::default(),
+            parcels: Parcels::default(),
+            horizon: Horizon::default(),
+            strain: Strain::None,
             viewers: Vec::new(),
+            cues: Vec::new(),
             by_node: HashMap::default(),
             watchers: Watchers::default(),
             lanes: Vec::new(),
@@ -105,6 +135,7 @@ impl Room {
             "clients are told of light only as they enter"
         );
         self.ambient = ambient;
+        self.parcels.clear();
         self.lighting = ambient.map(|_| self.lighting.take().unwrap_or_default());
     }
 
@@ -140,6 +171,7 @@ impl Room {
     pub fn unload(&mut self, pos: ChunkPos) {
         self.stage.unload(pos);
         self.unreadable.remove(&pos);
+        self.parcels.remove(pos);
     }
 
     /// What the room has come to need or not to need, in order.
@@ -163,6 +195,7 @@ impl Room {
     fn announce(&mut self, changes: ChangeSet) -> ChangeSet {
         let (mut cells, mut record) = (Vec::new(), Vec::new());
         for change in &changes.chunks {
+            self.parcels.changed(change.pos, self.stage.scene.tick());
             let Some(watchers) = self.watchers.of(change.pos) else { continue };
             // Making a delta costs more than the writes did, so none is made for clients that are behind.
             let is_wanted = change.touched.as_ref().map(CellSet::len).is_some_and(|cells| {
@@ -210,9 +243,10 @@ impl Room {
             true => self.replica.pause(&mut self.stage.scene),
             false => self.replica.update(&mut self.stage.scene),
         }
-        self.follow_players();
+        let (stride, tick) = (Stride::new(self.by_node.len(), self.settings.rules), self.scene().tick());
+        self.follow_players(stride);
 
-        let Self { settings, stage, unreadable, definitions, replica, viewers, lanes, .. } = self;
+        let Self { settings, stage, unreadable, definitions, replica, viewers, cues, lanes, .. } = self;
         let Stage { grid, catalog, scene, walkers, .. } = &*stage;
         definitions.extend(catalog);
         let lighting = self.lighting.as_ref();
@@ -223,46 +257,82 @@ impl Room {
             catalog,
             definitions,
             lighting,
+            parcels: &self.parcels,
+            horizon: &self.horizon,
+            strain: self.strain,
             scene,
             walkers,
             replica,
             now,
         };
-        let serve = |(viewers, (arena, sends)): (&mut [Option<Viewer>], &mut (Arena, Vec<Outgoing>))| {
-            arena.begin_tick();
-            sends.extend(viewers.iter_mut().flatten().filter_map(|viewer| viewer.send(&outlook, arena)));
+        let serve = |((viewers, cues), lane): ((&mut [Option<Viewer>], &mut [Cue]), &mut Lane)| {
+            lane.arena.begin_tick();
+            for (viewer, cue) in viewers.iter_mut().zip(cues) {
+                if (std::mem::take(&mut cue.is_urgent) || stride.is_due(tick, cue.slot))
+                    && let Some(viewer) = viewer
+                {
+                    lane.sends.extend(viewer.send(&outlook, &mut lane.arena));
+                    lane.unpacked.append(&mut viewer.chunks.unpacked);
+                }
+            }
         };
         let threads = if settings.parallel { rayon::current_num_threads() } else { 1 };
         let share = viewers.len().div_ceil(threads).max(VIEWERS_PER_TASK);
         lanes.resize_with(threads, Default::default);
         match viewers.len() > share {
-            true => viewers.par_chunks_mut(share).zip(&mut *lanes).for_each(serve),
-            false => viewers.chunks_mut(share).zip(&mut *lanes).for_each(serve),
+            true => {
+                viewers.par_chunks_mut(share).zip(cues.par_chunks_mut(share)).zip(&mut *lanes).for_each(serve)
+            }
+            false => viewers.chunks_mut(share).zip(cues.chunks_mut(share)).zip(&mut *lanes).for_each(serve),
         }
-        sends.reserve(lanes.iter().map(|(_, sends)| sends.len()).sum());
-        lanes.iter_mut().for_each(|(_, made)| sends.append(made));
+        sends.reserve(lanes.iter().map(|lane| lane.sends.len()).sum());
+        for lane in lanes {
+            sends.append(&mut lane.sends);
+            self.parcels.order(&lane.unpacked, grid, lighting, catalog);
+            lane.unpacked.clear();
+        }
+        self.stage.grid.cool();
     }
 
     /// Views move only on a client's turn, which bounds the work that one client's teleports can cause.
-    fn follow_players(&mut self) {
+    fn follow_players(&mut self, stride: Stride) {
         let scene = &self.stage.scene;
-        for (index, viewer) in self.viewers.iter_mut().enumerate() {
+        let is_due = |(index, _): &(usize, _)| stride.is_due(scene.tick(), self.cues[*index].slot);
+        for (index, viewer) in self.viewers.iter_mut().enumerate().filter(is_due) {
             let Some(viewer) = viewer.as_mut().filter(|v| v.has_turn(scene.tick(), &self.settings)) else {
                 continue;
             };
             let id = ViewerId(index as u32);
-            let position = scene.transform_at(viewer.slot).expect(players::PINNED).position;
+            let transform = scene.transform_at(viewer.slot).expect(players::PINNED);
+            let position = transform.position;
             viewer.footprints.add(position, self.now);
-            let left = viewer.new_view(position).map(|view| viewer.chunks.look(view)).unwrap_or_default();
-            let came = viewer.chunks.widen();
+            let left =
+                viewer.new_view(position, self.now).map(|view| viewer.chunks.look(view)).unwrap_or_default();
+            let velocity = self.stage.walkers.get(viewer.slot).map(|walker| walker.state.velocity());
+            let focus = Focus::new(position, transform.forward(), velocity.unwrap_or_default());
+            viewer.chunks.aim(focus, self.settings.hides_sealed_chunks);
+            let (view, has_light) = (viewer.chunks.view, viewer.chunks.light.is_some());
+            if let Some(feed) = viewer.horizon.as_mut().filter(|feed| feed.is_outdated(view.center.column()))
+                && viewer.jumps[1].take(1.0, self.now)
+            {
+                feed.look(view.center.column(), &mut self.horizon);
+            }
+            let admits = |_| viewer.loading.as_mut().is_none_or(|it| it.take(1.0, self.now));
+            let came = viewer.chunks.widen(self.strain, admits);
             self.watchers.remove(&left, id);
-            self.watchers.add(&came, id, viewer.chunks.view);
-            if let (Some(lighting), Some(_)) = (&mut self.lighting, &viewer.chunks.light) {
+            self.watchers.add(came, id, view);
+            if let Some(lighting) = self.lighting.as_mut().filter(|_| has_light) {
                 // In this order, what both views need is never let go.
-                came.into_iter().for_each(|pos| lighting.want(pos));
+                came.iter().for_each(|pos| lighting.want(*pos));
                 left.into_iter().for_each(|pos| lighting.release(pos));
             }
         }
+    }
+
+    /// A viewer that is to be served in this tick.
+    fn urgent(&mut self, id: ViewerId) -> &mut Viewer {
+        self.cues[id.0 as usize].is_urgent = true;
+        viewer(&mut self.viewers, id)
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use worldd_blocks::Catalog;
 use worldd_motion::{Bounds, WalkSettings};
+use worldd_protocol::records::EntryHash;
 use worldd_protocol::{Environment, Rules};
 use worldd_scene::{NodeData, Registry};
 use worldd_schema::Transform;
@@ -26,6 +27,11 @@ pub struct RoomSettings {
     pub send_budget_bytes_per_second: u32,
     /// What one client is sent of other nodes' movement.
     pub movement_budget_bytes_per_second: u32,
+    /// How many whole views' worth of chunks a client who is no operator may take in. With 0 there is no limit.
+    #[serde(default)]
+    pub views_per_minute: u32,
+    /// Whether a chunk that no open path leads to is kept from clients.
+    pub hides_sealed_chunks: bool,
     /// Whether to serve clients on the threads of the current rayon pool. The frames are the same.
     pub parallel: bool,
 }
@@ -36,10 +42,13 @@ impl Default for RoomSettings {
             rules: Rules::default(),
             traits: only_builtin(),
             walking: WalkSettings::default(),
-            // The default view, 2,553 chunks at about 400 bytes, in half a second.
+            // The default view, 2,553 chunks at about 400 bytes with LZ4, in half a second.
             send_budget_bytes_per_second: 2_000_000,
             // One datagram in each of 20 sends: about 90 nodes at the full rate.
             movement_budget_bytes_per_second: 22_000,
+            // Twice what flying at 20 blocks a second takes at view radius 8, and more at a larger one.
+            views_per_minute: 15,
+            hides_sealed_chunks: false,
             parallel: false,
         }
     }
@@ -103,6 +112,8 @@ pub struct Entrant {
     pub version: u16,
     /// The agreed capabilities.
     pub capabilities: u32,
+    /// The frames of the block table that their client has kept.
+    pub tables: Vec<EntryHash>,
     /// Who they are.
     pub player: PlayerId,
     /// What others see them called.

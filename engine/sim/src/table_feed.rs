@@ -1,7 +1,8 @@
 //! How much of the block table one client has, with or without definitions.
 
 use worldd_blocks::Catalog;
-use worldd_protocol::{Channel, DefinitionsFrame, ServerMessage};
+use worldd_protocol::records::EntryHash;
+use worldd_protocol::{Channel, DEFINITIONS, DENSE, DefinitionsFrame, ServerMessage};
 use worldd_replica::Outbox;
 use worldd_voxel::StateId;
 
@@ -34,11 +35,16 @@ pub struct TableFeed {
     /// How many states the client has been sent.
     sent: u32,
     definitions: bool,
+    is_compressed: bool,
 }
 
 impl TableFeed {
-    pub fn new(definitions: bool) -> Self {
-        Self { sent: 0, definitions }
+    pub fn new(capabilities: u32) -> Self {
+        Self {
+            sent: 0,
+            definitions: capabilities & DEFINITIONS != 0,
+            is_compressed: capabilities & DENSE != 0,
+        }
     }
 
     pub fn takes_definitions(&self) -> bool {
@@ -50,7 +56,13 @@ impl TableFeed {
     }
 
     /// Sends states that the client lacks, until about `stop_at` bytes have been queued. Returns whether it sent any.
-    pub fn send(&mut self, outlook: &Outlook<'_>, stop_at: u64, outbox: &mut Outbox) -> bool {
+    pub fn send(
+        &mut self,
+        outlook: &Outlook<'_>,
+        kept: &[EntryHash],
+        stop_at: u64,
+        outbox: &mut Outbox,
+    ) -> bool {
         let before = self.sent;
         while !self.is_complete(outlook.catalog) && outbox.queued_bytes < stop_at {
             let first = self.sent as usize;
@@ -59,13 +71,18 @@ impl TableFeed {
                 let Some(frame) = frames.get(frames.partition_point(|frame| frame.end <= first)) else {
                     break;
                 };
-                outbox.push_frame(Channel::Chunks, frame.in_epoch(outbox.epoch));
+                match self.is_compressed {
+                    true => outbox.push(Channel::Chunks, &frame.compressed(kept)),
+                    false => outbox.push_frame(Channel::Chunks, frame.in_epoch(outbox.epoch)),
+                }
                 self.sent = frame.end as u32;
             } else {
                 let keys: Vec<_> =
                     outlook.catalog.table().keys()[first..].iter().take(KEYS_PER_FRAME).cloned().collect();
                 self.sent += keys.len() as u32;
                 let blocks = ServerMessage::Blocks { first: first as u32, keys, definitions: Vec::new() };
+                let blocks =
+                    if self.is_compressed { ServerMessage::compress(&blocks.encode(0)) } else { blocks };
                 outbox.push(Channel::Chunks, &blocks);
             }
         }

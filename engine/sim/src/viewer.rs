@@ -7,7 +7,7 @@ use glam::DVec3;
 use worldd_blocks::Catalog;
 use worldd_light::Lighting;
 use worldd_protocol::records::OwnState;
-use worldd_protocol::{Ack, Channel, DATAGRAMS, DEFINITIONS, LIGHT, Refusal, ServerMessage, View};
+use worldd_protocol::{Ack, Channel, DATAGRAMS, Refusal, ServerMessage, View};
 use worldd_replica::{Allowance, Arena, Feed, Gate, Outbox, Outgoing, Replica, Turn};
 use worldd_scene::{Scene, Slot};
 use worldd_schema::NodeId;
@@ -15,11 +15,13 @@ use worldd_voxel::{ChunkPos, Grid, PlayerId, StateId};
 
 use crate::chunk_feed::ChunkFeed;
 use crate::footprints::{Footprints, SpeedCheck};
+use crate::horizon::{Horizon, HorizonFeed};
+use crate::parcels::Parcels;
 use crate::stage::Letter;
 use crate::table_feed::{Definitions, TableFeed};
 use crate::tile_feed::TileFeed;
 use crate::walkers::Walkers;
-use crate::{Entrant, RoomSettings};
+use crate::{Entrant, RoomSettings, Strain};
 
 /// With this much not yet taken by the transport, a client is sent nothing but answers until it catches up.
 /// It is several sends' worth at the default budget, since the news of room to send comes a tick late.
@@ -27,6 +29,19 @@ const MAX_BACKLOG_BYTES: u64 = 512 << 10;
 
 /// How much of its send budget a client can save up, unless it is sent to less often than that.
 const SAVED_SENDING: Duration = Duration::from_millis(125);
+
+/// A login and two teleports bring their chunks at full speed.
+const SAVED_VIEWS: f64 = 4.0;
+
+/// What a jump costs beside its chunks. The first few of them take whole columns to generate and to light.
+const VIEWS_PER_JUMP: f64 = 0.5;
+
+/// A smaller view counts as one of this radius, since moving renews it that much sooner.
+const LEAST_COUNTED_RADIUS: u8 = 8;
+
+/// A new radius or a teleport costs as much as a login does. One that comes sooner takes effect later.
+const JUMPS_PER_SECOND: f64 = 2.0;
+const SAVED_JUMPS: Duration = Duration::from_secs(10);
 
 /// All that a send reads of its room. Viewers share it, so they can be served in parallel.
 pub struct Outlook<'a> {
@@ -36,6 +51,9 @@ pub struct Outlook<'a> {
     pub catalog: &'a Catalog,
     pub definitions: &'a Definitions,
     pub lighting: Option<&'a Lighting>,
+    pub parcels: &'a Parcels,
+    pub horizon: &'a Horizon,
+    pub strain: Strain,
     pub scene: &'a Scene,
     pub walkers: &'a Walkers,
     pub replica: &'a Replica,
@@ -56,6 +74,8 @@ pub struct Viewer {
     pub held: StateId,
     pub table: TableFeed,
     pub chunks: ChunkFeed,
+    /// There once the client has asked for it.
+    pub horizon: Option<Box<HorizonFeed>>,
     /// There while tiles are owed.
     pub tiles: Option<Box<TileFeed>>,
     pub outbox: Outbox,
@@ -68,6 +88,10 @@ pub struct Viewer {
     pub completions: Option<Box<ServerMessage>>,
     pub feed: Feed,
     pub lacks_environment: bool,
+    /// For the chunks that come into view, if those are limited. Even one in memory may have to be lit and coded.
+    pub loading: Option<Allowance>,
+    /// For jumps of its view, and of its horizon.
+    pub jumps: [Allowance; 2],
     has_lost_commands: bool,
     budget: Allowance,
 }
@@ -92,11 +116,9 @@ impl Viewer {
             gate: Gate::new(node, entrant.rules.is_operator),
             radius,
             held: StateId::AIR,
-            table: TableFeed::new(capabilities & DEFINITIONS != 0),
-            chunks: ChunkFeed::new(
-                View::around(entrant.transform.position, radius),
-                capabilities & LIGHT != 0,
-            ),
+            table: TableFeed::new(capabilities),
+            chunks: ChunkFeed::new(View::around(entrant.transform.position, radius), capabilities),
+            horizon: None,
             tiles: None,
             outbox,
             answers: Vec::new(),
@@ -105,6 +127,8 @@ impl Viewer {
             completions: None,
             feed: Feed::new(node, entrant.player, capabilities & DATAGRAMS != 0),
             lacks_environment: false,
+            loading: (settings.views_per_minute > 0 && !entrant.rules.is_operator).then(|| loading(settings)),
+            jumps: [(); 2].map(|()| Allowance::new(JUMPS_PER_SECOND, SAVED_JUMPS)),
             has_lost_commands: false,
             budget: Allowance::new(
                 settings.send_budget_bytes_per_second.into(),
@@ -152,9 +176,20 @@ impl Viewer {
     }
 
     /// The view that the player should have, if it is not the present one.
-    pub fn new_view(&self, position: DVec3) -> Option<View> {
+    pub fn new_view(&mut self, position: DVec3, now: Duration) -> Option<View> {
         let view = self.chunks.view;
-        (view.radius != self.radius || !view.suits(position)).then(|| View::around(position, self.radius))
+        let new = (view.radius != self.radius || !view.suits(position))
+            .then(|| View::around(position, self.radius))?;
+        let is_step = new.radius == view.radius && view.distance_squared(new.center) <= 12;
+        if !is_step {
+            self.jumps[0].take(1.0, now).then_some(())?;
+            if let Some(loading) = &mut self.loading
+                && loading.left(now) >= 0.0
+            {
+                loading.spend(VIEWS_PER_JUMP * new.chunk_count() as f64);
+            }
+        }
+        Some(new)
     }
 
     /// Queues one of the game's commands.
@@ -192,10 +227,10 @@ impl Viewer {
         self.finish(updates_before)
     }
 
-    /// Sends block keys, tiles, chunks and deltas, until about `stop_at` bytes have been queued.
+    /// Sends block keys, tiles, the horizon, chunks and deltas, until about `stop_at` bytes have been queued.
     fn send_world(&mut self, outlook: &Outlook<'_>, stop_at: u64) {
-        let Self { table, chunks, tiles, outbox, .. } = self;
-        if table.send(outlook, stop_at, outbox) {
+        let Self { table, chunks, tiles, horizon, outbox, entrant, .. } = self;
+        if table.send(outlook, &entrant.tables, stop_at, outbox) {
             chunks.keys_came_in(outbox.count(Channel::Chunks));
         }
         if !table.is_complete(outlook.catalog) {
@@ -210,7 +245,23 @@ impl Viewer {
             );
             tiles.take_if(|feed| feed.is_empty());
         }
-        chunks.send_chunks(outlook, stop_at.saturating_sub(outbox.queued_bytes), outbox);
+        let left = |outbox: &Outbox| stop_at.saturating_sub(outbox.queued_bytes);
+        if let Some(feed) = horizon {
+            feed.send(
+                outlook.horizon,
+                left(outbox) / if chunks.is_behind { 64 } else { 2 },
+                outlook.now,
+                outbox,
+            );
+        }
+        let each_send =
+            outlook.settings.send_budget_bytes_per_second / u32::from(outlook.settings.rules.send_rate);
+        let most = if outlook.strain < Strain::ChunkRate {
+            usize::MAX
+        } else {
+            outlook.strain.of_chunks(each_send as usize)
+        };
+        chunks.send_chunks(outlook, left(outbox).min(most as u64), outbox);
         chunks.send_deltas(!self.answers.is_empty(), outbox);
     }
 
@@ -224,11 +275,20 @@ impl Viewer {
                 state: walker.state,
             })
         });
-        let movement_bytes =
-            (settings.movement_budget_bytes_per_second / u32::from(settings.rules.send_rate)) as usize;
+        let movement_bytes = settings.movement_budget_bytes_per_second / u32::from(settings.rules.send_rate);
+        let movement_bytes = outlook.strain.of_movement(movement_bytes as usize);
         let key_frames = self.table.is_complete(catalog).then(|| self.chunks.key_frames());
         let (view, is_operator) = (self.chunks.view, self.gate.is_operator());
         let turn = Turn { view, stream_bytes, movement_bytes, key_frames, own, is_operator };
         self.feed.send(replica, scene, turn, arena, &mut self.outbox);
     }
+}
+
+fn loading(settings: &RoomSettings) -> Allowance {
+    let largest = View::around(DVec3::ZERO, settings.view_radius(u8::MAX).max(LEAST_COUNTED_RADIUS));
+    let per_second = f64::from(settings.views_per_minute) / 60.0;
+    Allowance::new(
+        per_second * largest.chunk_count() as f64,
+        Duration::from_secs_f64(SAVED_VIEWS / per_second),
+    )
 }

@@ -1,45 +1,29 @@
 //! The bytes of a chunk, the same on disk and on the wire. `docs/protocol.md` specifies them.
 
-use std::ops::Deref;
-use std::sync::OnceLock;
-
 use crate::chunk::{Cells, Repr};
-use crate::{CHUNK_CELLS, Chunk, DecodeError, Reader, StateId, Writer};
+use crate::{CHUNK_CELLS, Chunk, DecodeError, Reader, StateId, Writer, dense};
 
 const UNIFORM: u8 = 0;
 const LZ4: u8 = 1;
+const DENSE: u8 = 2;
 
-/// A chunk that no longer changes, so that the store and all clients can share one encoding of it.
-#[derive(Debug)]
-pub struct Snapshot {
-    chunk: Chunk,
-    encoded: OnceLock<Box<[u8]>>,
+/// Whether a chunk's bytes are in the dense code.
+pub fn is_dense(bytes: &[u8]) -> bool {
+    bytes.first() == Some(&DENSE)
 }
 
-impl Snapshot {
-    /// Freezes a chunk.
-    pub fn new(mut chunk: Chunk) -> Self {
-        chunk.compact();
-        Self { chunk, encoded: OnceLock::new() }
-    }
-
-    /// Decodes a chunk and keeps its bytes.
-    pub fn decode(bytes: &[u8]) -> Result<Self, DecodeError> {
-        Ok(Self { chunk: Chunk::decode(bytes)?, encoded: OnceLock::from(Box::from(bytes)) })
-    }
-
-    /// The chunk's bytes, made on first use.
-    pub fn encoded(&self) -> &[u8] {
-        self.encoded.get_or_init(|| self.chunk.encode().into())
-    }
+/// The state that fills an encoded chunk, if it has the form for one state.
+pub fn uniform_state(bytes: &[u8]) -> Option<StateId> {
+    Reader(bytes.strip_prefix(&[UNIFORM])?).varint().ok().map(StateId)
 }
 
-impl Deref for Snapshot {
-    type Target = Chunk;
-
-    fn deref(&self) -> &Chunk {
-        &self.chunk
-    }
+/// Fails unless the bytes decode to a chunk whose states are among the first `states`. It is quick for dense ones.
+pub fn check_chunk(bytes: &[u8], states: usize) -> Result<(), DecodeError> {
+    let fits = match bytes.strip_prefix(&[DENSE]) {
+        Some(rest) => take_dense_palette(&mut Reader(rest))?.iter().all(|state| state.index() < states),
+        None => Chunk::decode(bytes)?.fits_table(states),
+    };
+    fits.then_some(()).ok_or(DecodeError("a chunk has a block that the table does not have"))
 }
 
 impl Chunk {
@@ -79,6 +63,19 @@ impl Chunk {
         out
     }
 
+    /// The chunk in the dense code, unless it has only one state or over 256. Equal chunks give equal bytes.
+    #[doc(hidden)]
+    pub fn encode_dense(&self) -> Option<Vec<u8>> {
+        let Repr::Mixed(mixed) = &self.0 else { return None };
+        let Cells::Narrow(cells) = &mixed.cells else { return None };
+        self.uniform().is_none().then(|| {
+            let mut out = Vec::with_capacity(512);
+            out.push(DENSE);
+            dense::encode(&mixed.palette, cells, &mut out);
+            out
+        })
+    }
+
     /// A low guess at the length of [`Chunk::encode`], for a fiftieth of its cost. It is too high only for patterns
     /// that repeat without matching their neighbours, such as a chessboard.
     #[doc(hidden)]
@@ -95,25 +92,47 @@ impl Chunk {
         (3 * breaks).min(CHUNK_CELLS * bits_per_cell(mixed.palette.len()) / 16)
     }
 
-    /// Reads what [`Chunk::encode`] wrote. Any other bytes give an error or some valid chunk.
+    /// Reads either encoding. Any other bytes give an error or some valid chunk.
     #[doc(hidden)]
     pub fn decode(bytes: &[u8]) -> Result<Self, DecodeError> {
         let mut reader = Reader(bytes);
         match reader.array()? {
             [UNIFORM] => Ok(Self::filled(StateId(reader.varint()?))),
             [LZ4] => decode_lz4(reader),
+            [DENSE] => {
+                let palette = take_dense_palette(&mut reader)?;
+                with_palette(&palette, Cells::Narrow(dense::decode(reader.0, palette.len())))
+            }
             _ => Err(DecodeError("a chunk has an unknown codec")),
         }
     }
 }
 
-fn decode_lz4(mut reader: Reader<'_>) -> Result<Chunk, DecodeError> {
+fn take_palette(reader: &mut Reader<'_>) -> Result<Vec<StateId>, DecodeError> {
     let states: usize = reader.varint()?;
     if !(2..=CHUNK_CELLS).contains(&states) {
         return Err(DecodeError("a chunk's palette must have 2 to 4,096 entries"));
     }
-    let palette = (0..states).map(|_| reader.varint().map(StateId)).collect::<Result<Vec<_>, _>>()?;
-    let bits = bits_per_cell(states);
+    let mut palette = Vec::with_capacity(states);
+    (0..states).try_for_each(|_| reader.varint().map(|id| palette.push(StateId(id))))?;
+    Ok(palette)
+}
+
+fn take_dense_palette(reader: &mut Reader<'_>) -> Result<Vec<StateId>, DecodeError> {
+    let palette = take_palette(reader)?;
+    (palette.len() <= 256)
+        .then_some(palette)
+        .ok_or(DecodeError("a dense chunk's palette has over 256 entries"))
+}
+
+fn with_palette(palette: &[StateId], cells: Cells) -> Result<Chunk, DecodeError> {
+    Chunk::from_cells(palette, cells)
+        .map_err(|_| DecodeError("a cell names a slot beyond its chunk's palette"))
+}
+
+fn decode_lz4(mut reader: Reader<'_>) -> Result<Chunk, DecodeError> {
+    let palette = take_palette(&mut reader)?;
+    let bits = bits_per_cell(palette.len());
     let mut buffer = [0; 2 * CHUNK_CELLS];
     let packed = &mut buffer[..CHUNK_CELLS * bits / 8];
     if lz4_flex::block::decompress_into(reader.0, packed).ok() != Some(packed.len()) {
@@ -125,8 +144,7 @@ fn decode_lz4(mut reader: Reader<'_>) -> Result<Chunk, DecodeError> {
     } else {
         Cells::Narrow(unpack(packed, bits))
     };
-    Chunk::from_cells(&palette, cells)
-        .map_err(|_| DecodeError("a cell names a slot beyond its chunk's palette"))
+    with_palette(&palette, cells)
 }
 
 /// Powers of two only: cells that never straddle a byte repeat as bytes, which is what LZ4 finds.

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use crate::{
-    BlockBox, BlockPos, CellSet, ChangeSet, Chunk, ChunkChange, ChunkPos, LocalPos, RawCells, Snapshot,
-    StateId,
+    BlockBox, BlockPos, CellSet, ChangeSet, Chunk, ChunkChange, ChunkPos, Cooler, LocalPos, RawCells,
+    Snapshot, StateId, Warmth,
 };
 
 /// Scattered writes each miss the cache. Fetching the cells of this many together overlaps those misses.
@@ -20,6 +20,7 @@ pub struct NotLoaded(pub ChunkPos);
 /// Loaded chunks, each an immutable snapshot with a version.
 ///
 /// The first write to a chunk copies it into a draft. [`Grid::flush`] makes the drafts the new snapshots.
+/// [`Grid::cool`] leaves only the bytes of chunks that are not in use.
 #[derive(Debug, Default)]
 pub struct Grid {
     chunks: HashMap<ChunkPos, Held>,
@@ -29,6 +30,7 @@ pub struct Grid {
     /// Counts flushes. No chunk has the same version for two contents, even across an eviction.
     version: u64,
     bytes: usize,
+    cooler: Cooler,
 }
 
 #[derive(Debug)]
@@ -36,6 +38,9 @@ struct Held {
     snapshot: Arc<Snapshot>,
     version: u64,
     draft: Option<u32>,
+    /// What it counts for in `bytes`. Unpacking it for a while does not change that.
+    cost: u16,
+    warmth: Warmth,
 }
 
 #[derive(Debug)]
@@ -51,15 +56,17 @@ impl Grid {
     /// Adds a chunk, unless one is already loaded there.
     pub fn insert(&mut self, pos: ChunkPos, snapshot: Arc<Snapshot>) {
         self.chunks.entry(pos).or_insert_with(|| {
-            self.bytes += cost(&snapshot);
-            Held { snapshot, version: self.version, draft: None }
+            let (cost, warmth) = (cost(&snapshot), Warmth::default());
+            self.bytes += usize::from(cost);
+            self.cooler.touch(pos, &warmth);
+            Held { snapshot, version: self.version, draft: None, cost, warmth }
         });
     }
 
     /// Unloads a chunk. One with writes that were not flushed stays.
     pub fn remove(&mut self, pos: ChunkPos) {
         if let Some(held) = self.chunks.get(&pos).filter(|held| held.draft.is_none()) {
-            self.bytes -= cost(&held.snapshot);
+            self.bytes -= usize::from(held.cost);
             self.chunks.remove(&pos);
         }
     }
@@ -77,12 +84,33 @@ impl Grid {
     /// A chunk and its version as of the last flush.
     #[inline]
     pub fn snapshot(&self, pos: ChunkPos) -> Option<(&Arc<Snapshot>, u64)> {
+        self.used(pos).map(|held| (&held.snapshot, held.version))
+    }
+
+    /// The same, for a caller that will not look at its cells.
+    #[inline]
+    pub fn peek(&self, pos: ChunkPos) -> Option<(&Arc<Snapshot>, u64)> {
         self.chunks.get(&pos).map(|held| (&held.snapshot, held.version))
+    }
+
+    /// Packs some of the chunks that have not been used lately. Call it once a tick.
+    pub fn cool(&mut self) {
+        self.cooler.tick();
+        while let Some(pos) = self.cooler.next_due() {
+            let Some(held) = self.chunks.get_mut(&pos) else { continue };
+            if self.cooler.has_cooled(pos, &mut held.warmth, held.snapshot.is_encoded()) {
+                held.recount(counted(held.snapshot.packed_bytes()), &mut self.bytes);
+                match Arc::get_mut(&mut held.snapshot) {
+                    Some(snapshot) => snapshot.pack(),
+                    None => self.cooler.touch(pos, &held.warmth),
+                }
+            }
+        }
     }
 
     /// The state in a cell, with all writes so far.
     pub fn block(&self, at: BlockPos) -> Result<StateId, NotLoaded> {
-        let held = self.chunks.get(&at.chunk()).ok_or(NotLoaded(at.chunk()))?;
+        let held = self.used(at.chunk()).ok_or(NotLoaded(at.chunk()))?;
         let Some(place) = held.draft else { return Ok(held.snapshot.get(at.local())) };
         let queued = self.queued.iter().rfind(|write| (write.0, write.1) == (place, at.local()));
         Ok(queued.map_or_else(|| self.drafts[place as usize].chunk.get(at.local()), |write| write.2))
@@ -90,7 +118,7 @@ impl Grid {
 
     /// A chunk as of the last flush, and with the writes since, but for first-tier ones that an open editor holds back.
     pub fn before_and_after(&self, pos: ChunkPos) -> Option<(&Chunk, &Chunk)> {
-        let held = self.chunks.get(&pos)?;
+        let held = self.used(pos)?;
         Some((
             &held.snapshot,
             held.draft.map_or(&**held.snapshot, |place| &self.drafts[place as usize].chunk),
@@ -110,6 +138,7 @@ impl Grid {
         for Draft { pos, chunk, touched, rewritten } in self.drafts.drain(..) {
             let held = self.chunks.get_mut(&pos).expect("a chunk with a draft stays loaded");
             held.draft = None;
+            self.cooler.touch(pos, &held.warmth);
             if if rewritten { chunk == **held.snapshot } else { touched.is_empty() } {
                 continue;
             }
@@ -131,9 +160,16 @@ impl Grid {
         assert!(self.drafts.is_empty(), "there are writes that were not flushed");
         self.version += 1;
         let publish = |(pos, after)| {
-            Some(self.chunks.get_mut(&pos)?.publish(pos, after, None, self.version, &mut self.bytes))
+            let held = self.chunks.get_mut(&pos)?;
+            self.cooler.touch(pos, &held.warmth);
+            Some(held.publish(pos, after, None, self.version, &mut self.bytes))
         };
         ChangeSet { chunks: chunks.into_iter().filter_map(publish).collect() }
+    }
+
+    #[inline]
+    fn used(&self, pos: ChunkPos) -> Option<&Held> {
+        self.chunks.get(&pos).inspect(|held| self.cooler.touch(pos, &held.warmth))
     }
 
     /// The index of a chunk's draft.
@@ -161,6 +197,10 @@ impl Grid {
 }
 
 impl Held {
+    fn recount(&mut self, cost: u16, bytes: &mut usize) {
+        *bytes = *bytes + usize::from(cost) - usize::from(std::mem::replace(&mut self.cost, cost));
+    }
+
     fn publish(
         &mut self,
         pos: ChunkPos,
@@ -169,7 +209,7 @@ impl Held {
         to_version: u64,
         bytes: &mut usize,
     ) -> ChunkChange {
-        *bytes = *bytes - cost(&self.snapshot) + cost(&after);
+        self.recount(cost(&after), bytes);
         let from_version = std::mem::replace(&mut self.version, to_version);
         let before = std::mem::replace(&mut self.snapshot, after.clone());
         ChunkChange { pos, from_version, to_version, before, after, touched }
@@ -274,6 +314,11 @@ fn start_draft(pos: ChunkPos, base: &Chunk, drafts: &mut Vec<Draft>) -> u32 {
 }
 
 /// A chunk's memory, with a quarter more for its encoding, which may not have been made yet.
-fn cost(snapshot: &Snapshot) -> usize {
-    size_of::<(ChunkPos, Held, Snapshot)>() + snapshot.heap_bytes() * 5 / 4
+fn cost(snapshot: &Snapshot) -> u16 {
+    counted(snapshot.heap_bytes() * 5 / 4)
+}
+
+fn counted(heap_bytes: usize) -> u16 {
+    // The table is about half full.
+    (2 * size_of::<(ChunkPos, Held)>() + size_of::<Snapshot>() + heap_bytes).try_into().unwrap_or(u16::MAX)
 }

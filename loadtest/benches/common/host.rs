@@ -38,22 +38,39 @@ impl LocalHost {
         game: Option<GameFactory>,
         games: GameSettings,
     ) -> Result<Self> {
-        let folder = TempDir::new()?;
-        let database = Arc::new(RocksDatabase::open(folder.path())?);
-        let policy = Policy { admin_token: String::new(), guests: true, guests_teleport: true };
-        let settings = HostSettings { room, policy, max_players: 10_000, cache_bytes: 1 << 28, games };
-        let mut host = Self {
+        let mut host = Self::start(TempDir::new()?, room, game, games)?;
+        host.ask(AdminRequest::Create(NewWorld { generator: Some(generator.into()), seed: Some(1) }))?;
+        Ok(host)
+    }
+
+    /// A host on a data folder that has a world.
+    pub fn open(folder: TempDir) -> Result<Self> {
+        let mut host = Self::start(folder, RoomSettings::default(), None, GameSettings::default())?;
+        host.ask(AdminRequest::Info)?;
+        Ok(host)
+    }
+
+    fn start(
+        folder: TempDir,
+        room: RoomSettings,
+        game: Option<GameFactory>,
+        games: GameSettings,
+    ) -> Result<Self> {
+        let database = Arc::new(RocksDatabase::open(&folder.path().join("store"))?);
+        let policy = Policy { guests: true, guests_teleport: true, ..Policy::default() };
+        let settings =
+            HostSettings { room, policy, max_players: 10_000, cache_bytes: 1 << 28, reserve_bytes: 0, games };
+        let depot = Depot::new(database, Arc::new(Registry::builtin()), Generators::default());
+        Ok(Self {
             clients: Vec::new(),
             client_seconds: 0.0,
+            inputs: depot.open_all(&settings.games)?,
             host: Host::new(settings, game),
-            depot: Depot::new(database, Arc::new(Registry::builtin()), Generators::default()),
-            inputs: Vec::new(),
+            depot,
             ticks: 0,
             reply: None,
             _folder: folder,
-        };
-        host.ask(AdminRequest::Create(NewWorld { generator: Some(generator.into()), seed: Some(1) }))?;
-        Ok(host)
+        })
     }
 
     /// Adds clients, and ticks until all have their views.
@@ -64,6 +81,7 @@ impl LocalHost {
                 ConnectionId(self.clients.len() as u64),
                 [0; 32],
                 CertHash::of(&[]),
+                [127, 0, 0, 1].into(),
             ));
             self.clients.push_mut(Session::new(options, 0)).start();
         }
@@ -93,6 +111,10 @@ impl LocalHost {
             self.tick()?;
         }
         bail!("nothing came of 10,000 ticks")
+    }
+
+    pub fn stats(&self) -> HostStats {
+        self.host.stats()
     }
 
     /// Whether the last tick led to nothing more.

@@ -1,4 +1,4 @@
--- Times Luanti at the work of the benchmarks, in CPU time of the whole process, and writes figures.json.
+-- Times Luanti at the work of the benchmarks, in CPU time of the whole process, and writes the figures of one phase.
 
 local low, high = vector.new(-192, -32, -192), vector.new(207, 127, 207)
 
@@ -102,7 +102,29 @@ local function emerge(from, to)
 	return coroutine.yield()
 end
 
-minetest.after(0, coroutine.wrap(function()
+local open = assert(minetest.request_insecure_environment()).io.open
+
+local function resident_bytes()
+	local status = assert(open("/proc/self/status"))
+	local kibibytes = status:read("*a"):match("VmRSS:%s*(%d+)")
+	status:close()
+	return kibibytes * 1024
+end
+
+local phases = {}
+
+-- The map is saved as the server stops.
+function phases.generate()
+	return { seconds = emerge(low, high) }
+end
+
+function phases.load()
+	local blocks, before = VoxelArea:new({ MinEdge = low, MaxEdge = high }):getVolume() / 4096, resident_bytes()
+	local seconds = emerge(low, high)
+	return { chunks_loaded = blocks / seconds, chunk_bytes = (resident_bytes() - before) / blocks }
+end
+
+function phases.work()
 	local generating_seconds = emerge(low, high)
 	local blocks, one_block_share, kinds = variety()
 	-- Underground, where no light has to move.
@@ -118,6 +140,11 @@ minetest.after(0, coroutine.wrap(function()
 	emerge(sky, vector.add(sky, 79))
 	emerge(deep, vector.add(deep, 79))
 	measure_light(figures)
-	minetest.safe_file_write(minetest.get_worldpath() .. "/figures.json", minetest.write_json(figures))
+	return figures
+end
+
+minetest.after(0, coroutine.wrap(function()
+	local phase = minetest.settings:get("baseline_phase")
+	minetest.safe_file_write(minetest.get_worldpath() .. "/" .. phase .. ".json", minetest.write_json(phases[phase]()))
 	minetest.request_shutdown()
 end))

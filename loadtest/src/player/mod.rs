@@ -1,30 +1,37 @@
 //! One synthetic player, from its first connection to its last.
 
 mod editing;
+mod listening;
 mod moving;
+mod talking;
 
-use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, ensure};
 use foldhash::HashMap;
 use parking_lot::Mutex;
-use rand::SeedableRng;
+use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg32;
-use tokio::time::{Instant, sleep, sleep_until, timeout};
-use worldd_client::{BlockPos, Client, DVec3, Event, Options, RequestId, Stats};
-use worldd_protocol::View;
+use tokio::time::{Instant, sleep_until, timeout};
+use worldd_client::{BlockPos, DVec3, Options, RequestId, Stats};
 
-use crate::args::Args;
+use self::listening::{AwaitedView, Cause};
+use self::talking::Voice;
+use crate::beat::{Beat, absences};
+use crate::cast::Casting;
 use crate::check::Holding;
+use crate::entrance::Entrance;
 use crate::gait::Gait;
 use crate::ledger::{Ledger, Write};
 use crate::neighbours::{Neighbours, Strides, WATCHERS, name_of};
-use crate::scenario::{Role, STEP, STEPS_PER_SECOND, Scenario};
+use crate::net::{Connection, Line};
+use crate::plan::Plan;
+use crate::route::{Route, scatter};
+use crate::scenario::{Behaviour, STEP, STEPS_PER_SECOND, Walk};
 use crate::sight::Sight;
 use crate::swarm::{Order, Seat};
-use crate::target::{Entrance, JOIN_TIMEOUT};
+use crate::target::JOIN_TIMEOUT;
 
 /// How long a player that has stopped waits for its last answers and chunks.
 const SETTLE_TIMEOUT: Duration = Duration::from_secs(60);
@@ -32,77 +39,101 @@ const SETTLE_TIMEOUT: Duration = Duration::from_secs(60);
 /// Lets a player that is behind catch up, and stay under a guest's rate while it does.
 const MAX_EDITS_PER_STEP: usize = 2;
 
+/// What all the players of a process share.
+pub struct Stage {
+    plan: Plan,
+    entrance: Entrance,
+    pub ledger: Mutex<Ledger>,
+    strides: Strides,
+    /// The few of a crowd who watch their neighbours.
+    watchers: Vec<u32>,
+    saboteur: Option<u32>,
+}
+
 pub struct Player {
     seat: Seat,
-    role: Role,
+    line: Line,
+    stage: Arc<Stage>,
+    behaviour: Behaviour,
     options: Options,
-    view_radius: u8,
-    seconds: u32,
-    deltas_to_lose: u32,
-    loses_moves: bool,
-    ledger: Arc<Mutex<Ledger>>,
     random: Pcg32,
+    route: Route,
+    /// Its route while it is in another room than the one that it started in.
+    away: Option<Route>,
     gait: Gait,
     flies: bool,
-    strides: Arc<Strides>,
-    /// Only a few players of a crowd have these.
+    voice: Voice,
     neighbours: Option<Neighbours>,
     /// The world's spawn, and then where it has found ground to start on.
     home: DVec3,
     /// The height that it flies at, and the cell from which it last looked for the ground.
     height: f64,
     surveyed: BlockPos,
+    /// Where it was at its last step.
+    last_place: Option<DVec3>,
+    edit_beat: Beat,
     /// When each edit without an answer was due, and what it writes.
     edits: HashMap<RequestId, (Instant, Vec<Write>)>,
     /// The views that it has asked for since it last had a whole one.
     awaited_views: Vec<AwaitedView>,
-    /// The client's totals as last added to the tally.
+    /// The session's totals as last added to the tally.
     counted: Stats,
     is_measured: bool,
 }
 
-struct AwaitedView {
-    view: View,
-    due: Instant,
-    cause: Cause,
-}
-
-#[derive(PartialEq)]
-enum Cause {
-    Arrival,
-    Crossing,
+impl Stage {
+    pub fn new(plan: &Plan, entrance: &Entrance, cast: &[Casting]) -> Self {
+        let is_in_crowd =
+            |player: &Casting| plan.scenario.settings.behaviours[&player.behaviour].walk == Walk::Crowd;
+        let watchers = cast.iter().filter(|player| player.is_verified && is_in_crowd(player));
+        let saboteur = cast.iter().find(|player| player.is_verified != plan.sabotage.is_cheap);
+        Self {
+            plan: plan.clone(),
+            entrance: entrance.clone(),
+            ledger: Mutex::default(),
+            strides: Strides::new(plan.players),
+            watchers: watchers.take(WATCHERS).map(|player| player.index).collect(),
+            saboteur: saboteur.map(|player| player.index),
+        }
+    }
 }
 
 impl Player {
-    pub fn new(
-        seat: Seat,
-        args: &Args,
-        entrance: &Entrance,
-        ledger: Arc<Mutex<Ledger>>,
-        strides: Arc<Strides>,
-    ) -> Self {
-        let Entrance { spawn, view_radius, flies, .. } = *entrance;
+    pub fn new(seat: Seat, line: Line, stage: Arc<Stage>) -> Self {
+        let (&Casting { index, alike, field, .. }, entrance) = (&seat.casting, &stage.entrance);
+        let settings = &stage.plan.scenario.settings;
+        let behaviour = settings.behaviours[&seat.casting.behaviour].clone();
+        let (flies, mut random) = (entrance.flies(behaviour.fly), Pcg32::seed_from_u64(index.into()));
+        let mut options =
+            entrance.newcomer(name_of(index), flies).light(settings.light).horizon(stage.plan.horizon);
+        // Another room may have other blocks.
+        if settings.definitions || behaviour.matchmaking.is_some() {
+            options = options.definitions(true);
+        }
+        let share =
+            behaviour.total_edits_per_second.map_or(f64::INFINITY, |total| total.0 / f64::from(alike));
         Self {
-            role: Role::new(args.scenario, seat.index, args.players, spawn, view_radius, flies),
-            options: entrance.newcomer(name_of(seat.index), seat.index as usize),
-            view_radius,
-            seconds: args.seconds,
-            deltas_to_lose: if seat.index == 0 { args.lose_deltas } else { 0 },
-            loses_moves: seat.index == 0 && args.lose_moves,
-            ledger,
-            random: Pcg32::seed_from_u64(seat.index.into()),
+            route: Route::new(behaviour.walk, field, entrance.spawn, entrance.view_radius, flies),
+            edit_beat: Beat::every(behaviour.edits_per_second.0.min(share).recip(), scatter(index)[3]),
+            voice: Voice::new(&behaviour, &mut random),
+            neighbours: stage.watchers.contains(&index).then(Neighbours::default),
+            home: entrance.spawn,
+            height: entrance.spawn.y,
+            away: None,
             gait: Gait::default(),
-            flies,
-            strides,
-            neighbours: (args.scenario == Scenario::Crowd && seat.index < WATCHERS).then(Neighbours::default),
-            home: spawn,
-            height: spawn.y,
             surveyed: BlockPos::default(),
+            last_place: None,
             edits: HashMap::default(),
             awaited_views: Vec::new(),
             counted: Stats::default(),
             is_measured: false,
+            behaviour,
+            options,
+            random,
+            flies,
             seat,
+            line,
+            stage,
         }
     }
 
@@ -112,206 +143,145 @@ impl Player {
     }
 
     async fn live(&mut self) -> Result<()> {
-        let mut client = self.join().await?;
-        while let Some(order) = self.next_order(&mut client).await? {
+        let mut connection = self.join().await?;
+        while let Some(order) = self.next_order(&mut connection).await? {
+            let (session, is_verified) = (&connection.session, self.seat.casting.is_verified);
             match order {
-                Order::Start(start) => client = self.perform(client, start).await?,
-                Order::Show(reply) => _ = reply.send(Holding::of(&client, self.view_radius)),
-                Order::Look(reply) => _ = reply.send(Sight::of(&client)),
+                Order::Start(start) => connection = self.perform(connection, start).await?,
+                // The game has moved it, and only the first room is checked.
+                _ if self.away.is_some() => {}
+                Order::Show(reply) => _ = reply.send(Holding::of(session, is_verified)),
+                Order::Look(reply) => _ = reply.send(Sight::of(session.world(), is_verified)),
             }
         }
-        self.count_traffic(&client);
-        client.close().await;
+        self.count_traffic(&mut connection);
+        connection.close().await;
         Ok(())
     }
 
-    async fn join(&mut self) -> Result<Client> {
-        let _turn = self.seat.turn_to_join().await;
-        let due = Instant::now();
-        let mut client = Client::connect(self.options.clone()).await?;
-        let landed = timeout(JOIN_TIMEOUT, self.land(&mut client, due)).await;
+    async fn join(&mut self) -> Result<Connection> {
+        let (_turn, due) = self.seat.turn_to_join().await;
+        let mut connection = self.connect().await?;
+        let landed = timeout(JOIN_TIMEOUT, self.land(&mut connection, due)).await;
         landed.map_err(|_| anyhow!("no whole view came within {JOIN_TIMEOUT:?}"))??;
         self.seat.joined(due);
-        Ok(client)
+        Ok(connection)
+    }
+
+    async fn connect(&mut self) -> Result<Connection> {
+        let skims = !self.seat.casting.is_verified;
+        let connection = Connection::open(&self.line, self.options.clone(), skims).await?;
+        let (room, start) = (connection.session.room(), &self.stage.entrance.room);
+        ensure!(
+            room == start,
+            "players must all start in one world, but the game has put them in {start} and {room}"
+        );
+        (self.counted, self.away, self.last_place) = Default::default();
+        self.voice.forget();
+        Ok(connection)
     }
 
     /// Plays the measured seconds, and comes to rest.
-    async fn perform(&mut self, mut client: Client, start: Instant) -> Result<Client> {
-        client.lose_deltas(self.deltas_to_lose);
-        if self.loses_moves {
-            client.lose_moves();
+    async fn perform(&mut self, mut connection: Connection, start: Instant) -> Result<Connection> {
+        let Plan { seconds, sabotage, .. } = self.stage.plan;
+        if self.stage.saboteur == Some(self.seat.casting.index) {
+            connection.session.lose(sabotage.lose_deltas, sabotage.lose_moves);
         }
-        self.count_traffic(&client);
+        self.count_traffic(&mut connection);
         self.is_measured = true;
-        let mut first = 0;
-        for (leave, back) in self.role.absences(self.seconds) {
-            // One that is still returning from the last storm misses this one.
-            if first < leave {
-                self.act(&mut client, start, first, leave).await?;
-                client = self.leave_and_return(client, start + STEP * back).await?;
+        let (mut first, phase) = (0, self.random.random());
+        for (leave, back) in
+            self.behaviour.rejoin.into_iter().flat_map(|rejoin| absences(rejoin, phase, seconds))
+        {
+            // One that is still returning from its last absence misses this one.
+            if first <= leave {
+                self.act(&mut connection, start, first, leave).await?;
+                connection = self.leave_and_return(connection, start + STEP * back).await?;
                 first = steps_since(start) + 1;
             }
         }
-        self.act(&mut client, start, first, self.seconds * STEPS_PER_SECOND).await?;
-        self.count_traffic(&client);
+        self.act(&mut connection, start, first, seconds * STEPS_PER_SECOND).await?;
+        self.count_traffic(&mut connection);
         self.is_measured = false;
+        self.come_back(&mut connection).await?;
         // What is still missing after this is for the checker to report.
-        self.stop(&mut client).await?;
-        self.settle(&mut client, SETTLE_TIMEOUT).await?;
+        self.stop(&mut connection).await?;
+        self.settle(&mut connection, SETTLE_TIMEOUT).await?;
         self.seat.came_to_rest();
-        Ok(client)
+        Ok(connection)
     }
 
-    /// Moves and edits from the step `first` until the step `end` is due.
-    async fn act(&mut self, client: &mut Client, start: Instant, first: u32, end: u32) -> Result<()> {
-        let Role { first_edit_step, steps_per_edit, .. } = self.role;
-        let mut next_edit =
-            first_edit_step + first.saturating_sub(first_edit_step).next_multiple_of(steps_per_edit);
+    /// Plays from the step `first` until the step `end` is due.
+    async fn act(&mut self, connection: &mut Connection, start: Instant, first: u32, end: u32) -> Result<()> {
+        self.edit_beat.skip_to(first);
+        self.voice.skip_to(first);
         let mut next = first;
         while next < end {
-            self.listen(client, sleep_until(start + STEP * next)).await?;
+            let due = start + STEP * next;
+            self.listen(connection, due).await?;
             // A late player makes up for only a few steps, but owes every edit.
             let step = steps_since(start).clamp(next, end - 1);
-            let distance = self.advance(client, step, step + 1 - next).await?;
-            self.watch_view(client, start + STEP * next, Cause::Crossing);
+            self.count_step(connection, due);
+            let has_waited = self.advance(connection, step, step + 1 - next).await?;
+            let session = &mut connection.session;
+            self.watch_view(session, due, Cause::Crossing);
+            if self.away.is_some() {
+                self.edit_beat.skip_to(step + 1);
+            }
             for _ in 0..MAX_EDITS_PER_STEP {
-                if next_edit <= step && self.edit(client, start + STEP * next_edit).await? {
-                    next_edit += steps_per_edit;
+                if let Some(owed) = self.edit_beat.due(step)
+                    && self.edit(session, start + STEP * owed)?
+                {
+                    self.edit_beat.advance();
                 }
             }
-            self.count_traffic(client);
-            let (came, due) =
-                self.neighbours.as_mut().map_or((0.0, 0.0), |near| near.look(client, &self.strides));
-            let mut tally = self.seat.tally();
-            tally.neighbour_updates = (tally.neighbour_updates.0 + came, tally.neighbour_updates.1 + due);
-            tally.distance += distance;
-            tally.lag.record_since(start + STEP * next);
-            tally.steps += 1;
-            tally.sightings += client.world().nodes().len() as u64;
-            next = step + 1;
+            self.talk(session, start, step)?;
+            // Time that was spent waiting for the server is no lag of the tester's.
+            next = 1 + if has_waited { steps_since(start).max(step) } else { step };
         }
-        self.seat.tally().edits_unsent += u64::from(end.saturating_sub(next_edit).div_ceil(steps_per_edit));
-        self.listen(client, sleep_until(start + STEP * end)).await
+        self.seat.tally().edits_unsent += u64::from(self.edit_beat.skip_to(end));
+        self.listen(connection, start + STEP * end).await
     }
 
-    async fn leave_and_return(&mut self, mut client: Client, due: Instant) -> Result<Client> {
-        self.settle(&mut client, SETTLE_TIMEOUT).await?;
-        self.count_traffic(&client);
-        client.close().await;
+    async fn leave_and_return(&mut self, mut connection: Connection, due: Instant) -> Result<Connection> {
+        self.settle(&mut connection, SETTLE_TIMEOUT).await?;
+        self.count_traffic(&mut connection);
+        connection.close().await;
         sleep_until(due).await;
 
-        let mut client = Client::connect(self.options.clone()).await?;
-        self.counted = Stats::default();
-        self.stand(&mut client)?;
-        self.watch_view(&client, due, Cause::Arrival);
-        ensure!(self.settle(&mut client, JOIN_TIMEOUT).await?, "no whole view came after a return");
+        let mut connection = self.connect().await?;
+        ensure!(self.arrive(&mut connection, due).await?, "no whole view came after a return");
         let mut tally = self.seat.tally();
         tally.returns += 1;
         tally.join.record_since(due);
-        Ok(client)
+        Ok(connection)
     }
 
-    /// Waits until every edit has its answer and the view is whole. Returns whether that happened in time.
-    async fn settle(&mut self, client: &mut Client, limit: Duration) -> Result<bool> {
-        let mut deadline = pin!(sleep(limit));
-        while client.pending_edits() > 0 || !client.has_view() {
-            tokio::select! {
-                biased;
-                () = &mut deadline => return Ok(false),
-                event = client.next_event() => self.handle_all(event?, client),
-            }
-        }
-        Ok(true)
-    }
-
-    async fn next_order(&mut self, client: &mut Client) -> Result<Option<Order>> {
-        loop {
-            tokio::select! {
-                biased;
-                event = client.next_event() => self.handle_all(event?, client),
-                order = self.seat.orders.recv() => return Ok(order),
-            }
-        }
-    }
-
-    /// Handles events until something else is ready.
-    async fn listen(&mut self, client: &mut Client, until: impl Future<Output = ()>) -> Result<()> {
-        let mut until = pin!(until);
-        loop {
-            tokio::select! {
-                biased;
-                event = client.next_event() => self.handle_all(event?, client),
-                () = &mut until => return Ok(()),
-            }
-        }
-    }
-
-    fn handle_all(&mut self, first: Event, client: &mut Client) {
-        self.handle(first);
-        while let Some(event) = client.try_next_event() {
-            self.handle(event);
-        }
-        if !self.awaited_views.is_empty() && client.has_view() {
-            self.view_completed();
-        }
-    }
-
-    fn handle(&mut self, event: Event) {
-        match event {
-            Event::BlockChanged(at, block) => {
-                let due = self.ledger.lock().sighting(at, block.as_str(), self.seat.index);
-                due.inspect(|due| self.seat.tally().edit_seen.record_since(*due));
-            }
-            Event::NodeMoved(node) => self.neighbours.iter_mut().for_each(|near| near.moved(node)),
-            Event::EditAnswered(request, outcome) => {
-                let Some((due, writes)) = self.edits.remove(&request) else { return };
-                for write in writes {
-                    self.ledger.lock().answer(write, outcome.as_ref().ok().map(|ack| ack.edit));
-                }
-                let mut tally = self.seat.tally();
-                match outcome {
-                    Ok(_) => {
-                        tally.edits_acked += 1;
-                        tally.edit_ack.record_since(due);
-                    }
-                    Err(refusal) => tally.edits_refused.add(format!("{:?}", refusal.code)),
-                }
-            }
-            _ => {}
-        }
-    }
-
-    /// Starts a clock if the player's new place calls for a new view. Each border that it crosses while it waits
-    /// starts another, or a long wait would count only once.
-    fn watch_view(&mut self, client: &Client, due: Instant, cause: Cause) {
-        let position = client.position();
-        if client.has_view() {
-            self.view_completed();
-        } else if !self.awaited_views.last().is_some_and(|awaited| awaited.view.suits(position)) {
-            self.awaited_views.push(AwaitedView {
-                view: View::around(position, self.view_radius),
-                due,
-                cause,
-            });
-        }
-    }
-
-    fn view_completed(&mut self) {
-        for AwaitedView { due, cause, .. } in self.awaited_views.drain(..) {
-            let mut tally = self.seat.tally();
-            tally.view_complete.record_since(due);
-            if cause == Cause::Crossing {
-                tally.crossing.record_since(due);
-            }
-        }
-    }
-
-    fn count_traffic(&mut self, client: &Client) {
-        let before = std::mem::replace(&mut self.counted, client.stats());
+    fn count_step(&mut self, connection: &mut Connection, due: Instant) {
+        self.count_traffic(connection);
+        let session = &connection.session;
+        let place = session.body().position();
+        let way = self.last_place.replace(place).map_or(DVec3::ZERO, |last| place - last);
+        // Less would be lost to rounding on the wire.
+        self.stage.strides.note(self.seat.casting.index, way.length() > 0.02);
+        let (came, owed) =
+            self.neighbours.as_mut().map_or((0.0, 0.0), |near| near.look(session, &self.stage.strides));
         let mut tally = self.seat.tally();
-        tally.total.add(before, self.counted);
+        tally.neighbour_updates += came;
+        tally.neighbour_updates_due += owed;
+        tally.distance += way.with_y(0.0).length();
+        tally.lag.record_since(due);
+        tally.steps += 1;
+        tally.sightings += session.world().nodes().len() as u64;
+    }
+
+    fn count_traffic(&mut self, connection: &mut Connection) {
+        let before = std::mem::replace(&mut self.counted, connection.session.stats());
+        let (wire, is_verified) = (connection.take_bytes(), self.seat.casting.is_verified);
+        let mut tally = self.seat.tally();
+        tally.total.add(before, self.counted, wire, is_verified);
         if self.is_measured {
-            tally.window.add(before, self.counted);
+            tally.window.add(before, self.counted, wire, is_verified);
         }
     }
 }

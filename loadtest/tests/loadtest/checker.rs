@@ -18,6 +18,15 @@ fn a_dropped_delta_fails_the_run() {
 }
 
 #[test]
+fn a_cheap_player_that_drops_deltas_fails_the_run() {
+    let flags =
+        "--scenario build --players 4 --verify 1 --seconds 1 --lose-deltas 1000 --lose-cheaply --json";
+    let run = run(&mut tester(flags));
+    run.assert_says(1, "player 1 has another chunk");
+    assert_eq!(run.number("verified_players"), 1.0);
+}
+
+#[test]
 fn a_dropped_delta_fails_a_run_without_a_token() {
     let daemon = Daemon::start(4).unwrap();
     let Endpoint { quic, http, .. } = daemon.endpoint();

@@ -1,9 +1,10 @@
 //! Runs the tester and reads what it says.
 
 use std::fs;
+use std::io::{BufRead, BufReader};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::{Child, Command, Output, Stdio};
 
 use serde_json::Value;
 use worldd_loadtest::Daemon;
@@ -19,7 +20,7 @@ pub struct Run {
 /// The tester with these flags, which are separated by spaces.
 pub fn tester(flags: &str) -> Command {
     let mut command = Command::new(TESTER);
-    command.args(flags.split_whitespace()).env_remove("WORLDD_ADMIN_TOKEN");
+    command.args(flags.split_whitespace()).env_remove("WORLDD_ADMIN_TOKEN").env_remove("WORLDD_LOAD_TOKEN");
     command
 }
 
@@ -39,6 +40,27 @@ pub fn daemon_after(code: &str, folder: &Path) -> PathBuf {
     path
 }
 
+/// Writes a file, and returns its path.
+pub fn write(folder: &Path, name: &str, text: &str) -> PathBuf {
+    let path = folder.join(name);
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(&path, text).unwrap();
+    path
+}
+
+/// Starts a run whose output [`Run::from`] reads later.
+pub fn start(command: &mut Command) -> Child {
+    command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+}
+
+/// Returns once the measured seconds have begun.
+pub fn start_playing(command: &mut Command) -> Child {
+    let mut child = start(command);
+    let mut lines = BufReader::new(child.stderr.as_mut().unwrap()).lines();
+    assert!(lines.any(|line| line.unwrap().starts_with("playing")));
+    child
+}
+
 pub fn run(command: &mut Command) -> Run {
     command.output().unwrap().into()
 }
@@ -49,6 +71,12 @@ impl From<Output> for Run {
         // Shown if the test fails.
         eprintln!("{stderr}");
         Self { status: output.status.code(), stdout, stderr }
+    }
+}
+
+impl From<Child> for Run {
+    fn from(child: Child) -> Self {
+        child.wait_with_output().unwrap().into()
     }
 }
 

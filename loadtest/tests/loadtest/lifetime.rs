@@ -1,8 +1,6 @@
 //! What happens when the tester or the daemon ends in the middle of a run.
 
-use std::io::{BufRead, BufReader};
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 use std::{fs, thread};
 
@@ -10,17 +8,9 @@ use rustix::process::{Pid, Signal, kill_process};
 use worldd_client::Endpoint;
 use worldd_loadtest::Daemon;
 
-use crate::harness::{Run, daemon_after, run, tester};
+use crate::harness::{Run, daemon_after, run, start_playing, tester, write};
 
 const LONG_RUN: &str = "--players 2 --seconds 120 --view-radius 1 --json";
-
-/// Returns once the measured seconds have begun.
-fn start_playing(command: &mut Command) -> Child {
-    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    let mut lines = BufReader::new(child.stderr.as_mut().unwrap()).lines();
-    assert!(lines.any(|line| line.unwrap().starts_with("playing")));
-    child
-}
 
 /// The process id of the daemon whose temporary folder is the one entry in `parent`.
 fn daemon_in(parent: &Path) -> u32 {
@@ -54,12 +44,17 @@ fn the_daemon_ends_with_the_tester() {
 
 #[test]
 fn a_server_that_stops_fails_the_run() {
-    let mut daemon = Daemon::start(1).unwrap();
-    let child = start_playing(tester(LONG_RUN).arg("--data").arg(daemon.data_dir()));
-    daemon.stop().unwrap();
-    let run = Run::from(child.wait_with_output().unwrap());
-    run.assert_says(1, "the server closed the connection");
-    assert_eq!(run.number("disconnects"), 2.0);
+    for transport in ["quic", "webtransport", "websocket"] {
+        let (mut daemon, folder) = (Daemon::start(1).unwrap(), tempfile::tempdir().unwrap());
+        let scenario =
+            write(folder.path(), "one.toml", &format!("transports.{transport} = 1\n[behaviours.a]"));
+        let child = start_playing(
+            tester(LONG_RUN).arg("--scenario").arg(scenario).arg("--data").arg(daemon.data_dir()),
+        );
+        daemon.stop().unwrap();
+        let run = Run::from(child);
+        run.assert_says(1, "disconnects: 2; the server closed the connection: the server is stopping (2)");
+    }
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use serde_json::json;
 use worldd_loadtest::Daemon;
 
 use crate::harness::{Run, run, tester};
@@ -38,6 +39,35 @@ fn spread_edits_once_a_second_and_reports_every_figure() {
         let [p50, p99, max] = ["p50", "p99", "max"].map(|field| run.number(&format!("{latency}.{field}")));
         assert!(0.0 < p50 && p50 <= p99 && p99 <= max, "{latency}");
     }
+}
+
+#[test]
+fn cheap_players_walk_edit_and_are_sent_what_whole_ones_are() {
+    let flags = "--players 12 --seconds 3 --view-radius 2 --json --verify";
+    let [whole, cheap] = ["all", "2"].map(|sample| run(tester(flags).arg(sample)));
+    cheap.assert_passed();
+    assert_eq!([whole.number("verified_players"), cheap.number("verified_players")], [12.0, 2.0]);
+    assert_eq!(cheap.number("verified_chunks"), 2.0 * VIEW + 10.0 * 19.0);
+    for field in ["distance_per_player", "edits_acked", "players_seen", "chunks_received"] {
+        let share = cheap.number(field) / whole.number(field);
+        assert!((0.6..1.6).contains(&share), "{field}: {share}");
+    }
+}
+
+#[test]
+fn the_mixed_load_has_every_behaviour_and_transport_and_gets_light_and_a_horizon() {
+    let run = run(&mut tester(
+        "--scenario mixed --players 20 --verify 6 --seconds 2 --view-radius 2 --horizon 128 --json",
+    ));
+    run.assert_passed();
+    run.assert_positive(&["light_bytes", "horizon_bytes", "mbit_per_second.up"]);
+    assert_eq!(run.json()["transports"], json!({"quic": 4, "webtransport": 14, "websocket": 2}));
+    assert_eq!(
+        run.json()["behaviours"],
+        json!({"walker": 10, "builder": 4, "idler": 3, "explorer": 2, "visitor": 1})
+    );
+    let frames = run.number("bytes_per_player_second") * 8e-6;
+    assert!(run.number("mbit_per_second.down_per_player") > frames);
 }
 
 #[test]

@@ -14,6 +14,13 @@ impl PositionList {
         out.put_step(&mut self.last, pos);
     }
 
+    /// A whole list.
+    pub fn encode(positions: impl IntoIterator<Item = ChunkPos>) -> Vec<u8> {
+        let (mut list, mut out) = (Self::default(), Vec::new());
+        positions.into_iter().for_each(|pos| list.put(pos, &mut out));
+        out
+    }
+
     /// Reads the next position.
     pub fn take(&mut self, reader: &mut Reader<'_>) -> Result<ChunkPos, DecodeError> {
         let pos = reader.step(&mut self.last)?;

@@ -5,7 +5,9 @@ mod movement;
 mod nodes;
 mod own;
 mod place;
+mod short;
 
+pub use self::short::{CacheEntry, EntryHash, Layer, MAX_RUN, Offer};
 pub use chunks::{ChunkRecord, DeltaRecord, PositionList};
 pub use movement::{EntryBody, MovementEntry, MovementHeader, MovementReader, MovementWriter, SHORT_REACH};
 pub use nodes::{Blocks, NodeRecord};

@@ -16,8 +16,16 @@ const SCHEMA: &str = include_str!("../../schema/wire.fbs");
 fn client_messages() -> Vec<ClientMessage> {
     let transform = Transform::at([-30_000_000.0, 0.5, 17.25]);
     let (world, name, token) = ("main".into(), "Zoë".into(), "secret".into());
-    let hello =
-        Hello { versions: 1..=3, capabilities: 5, world, name, view_radius: 4, public_key: [7; 32], token };
+    let hello = Hello {
+        versions: 1..=3,
+        capabilities: 5,
+        world,
+        name,
+        view_radius: 4,
+        public_key: [7; 32],
+        token,
+        tables: vec![],
+    };
     let (at, request) =
         (BlockPos::new(-1, -16, -17), |action| ClientMessage::Request { request: u64::MAX, action });
     vec![
@@ -203,7 +211,11 @@ fn a_proof_holds_for_one_key_server_and_challenge() {
 #[test]
 fn a_view_is_a_ball_cut_by_the_worlds_edge() {
     let view = View::around([0.0, 0.0, 0.0].into(), 4);
-    assert!(view.nearest_first(0).is_sorted_by_key(|pos| view.distance_squared(pos)));
+    assert!(
+        view.nearest_first(0).is_sorted_by_key(
+            |pos| view.distance_squared(ChunkPos { y: pos.y.min(view.center.y + 3), ..pos })
+        )
+    );
     assert_eq!(view.chunk_count(), 389);
     assert_eq!(View::around([0.0, 2047.0, 0.0].into(), 4).chunk_count(), (389 + 69) / 2);
     assert!(view.suits([-2.0, 18.0, 0.0].into()) && !view.suits([-2.1, 0.0, 0.0].into()));

@@ -1,6 +1,7 @@
 //! Makes the files in `protocol/vectors`, whose formats `docs/conformance.md` specifies.
 
 mod builder;
+mod dense;
 mod json;
 mod messages;
 mod sessions;

@@ -71,7 +71,16 @@ fn the_worked_example_means_what_it_says() {
 
     let (ann, binding) = (Identity::from_secret([1; 32]), CertHash::of(b"localhost:5566"));
     let ([world, name, token], public_key) = (["", "ann", ""].map(String::from), ann.public_key());
-    let said = Hello { versions: 1..=1, capabilities: 0, world, name, view_radius: 1, public_key, token };
+    let said = Hello {
+        versions: 1..=1,
+        capabilities: 0,
+        world,
+        name,
+        view_radius: 1,
+        public_key,
+        token,
+        tables: vec![],
+    };
     assert_eq!(sent(&hello, 0), ClientMessage::Hello(Box::new(said)));
     let ServerMessage::Challenge { nonce } = told(&challenge, 0) else { panic!("no challenge") };
     assert_eq!(
@@ -81,7 +90,9 @@ fn the_worked_example_means_what_it_says() {
     assert_eq!(sent(&proof, 0), ClientMessage::Proof { signature: Box::new(ann.prove(binding, &nonce)) });
 
     let ServerMessage::Welcome(welcome) = told(&welcome, 1) else { panic!("no welcome") };
-    assert_eq!((welcome.player, welcome.node.0, welcome.rules), (ann.player_id(), 7, Rules::default()));
+    let mut rules = Rules::default();
+    rules.max_horizon = 0;
+    assert_eq!((welcome.player, welcome.node.0, welcome.rules), (ann.player_id(), 7, rules));
     assert_eq!(welcome.transform, Transform::at([8.5, 65.0, 8.5]).looking(FRAC_PI_2, 0.0));
     let table = ["air", "stone", "glass"].map(|key| key.parse().unwrap()).into();
     assert_eq!(told(&keys, 1), ServerMessage::Blocks { first: 0, keys: table, definitions: vec![] });

@@ -9,7 +9,7 @@ use worldd_schema::*;
 use crate::json::{self, is_same};
 
 pub fn file() -> Json {
-    json!({"schemas": schemas(), "values": values(), "transforms": transforms()})
+    json!({"schemas": schemas(), "values": values(), "transforms": transforms(), "dense_chunks": crate::dense::cases()})
 }
 
 fn schemas() -> Vec<Json> {

@@ -11,8 +11,8 @@ use super::games::GameCommand;
 use super::history::HistoryCommand;
 use super::import::ImportArgs;
 use super::rooms::RoomCommand;
-use crate::Config;
-use crate::server::Extras;
+pub use super::serve::ServeArgs;
+use crate::{Error, SettingsChange, World};
 
 /// A voxel world server. World commands work the same whether or not it is running.
 #[derive(Parser)]
@@ -20,7 +20,7 @@ use crate::server::Extras;
 pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
-    /// The data folder [default: worldd-data]
+    /// The data folder [default: $WORLDD_DATA, or worldd-data]
     #[arg(long, global = true, value_name = "DIR")]
     pub data: Option<PathBuf>,
     /// The world [default: main]
@@ -32,6 +32,8 @@ pub struct Cli {
     /// Print the result as one JSON object
     #[arg(long, global = true)]
     pub json: bool,
+    #[command(flatten)]
+    pub logs: super::logs::LogArgs,
 }
 
 #[derive(Subcommand)]
@@ -42,6 +44,8 @@ pub enum Command {
     Game(GameCommand),
     #[command(flatten)]
     Room(RoomCommand),
+    #[command(flatten)]
+    Access(super::access::AccessCommand),
     /// Sum up or export the events that a game has recorded
     Analytics(super::analytics::AnalyticsArgs),
     /// Generate, light and store every chunk that touches a box; run it again to resume
@@ -51,6 +55,8 @@ pub enum Command {
         /// How many threads generate [default: one for each core]
         #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
         threads: Option<u16>,
+        #[command(flatten)]
+        storing: Storing,
         #[command(flatten)]
         new: NewWorldArgs,
     },
@@ -129,6 +135,9 @@ pub enum Command {
         /// The height below which they have fallen out of the world
         #[arg(long, value_name = "Y", allow_negative_numbers = true)]
         lowest: Option<i32>,
+        /// Whether chunks are stored in the dense code from now on
+        #[arg(long, value_name = "on|off", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+        dense: Option<bool>,
         #[command(flatten)]
         new: NewWorldArgs,
     },
@@ -138,34 +147,18 @@ pub enum Command {
         #[arg(value_name = "X,Y,Z", allow_hyphen_values = true)]
         at: Option<BlockPos>,
     },
-    /// Read and check everything stored
-    Verify,
-    /// Make a damaged store usable again, giving up what is damaged; the old files are kept
-    Repair,
-}
-
-#[derive(Args)]
-pub struct ServeArgs {
-    /// A TOML file of settings, which flags override
-    #[arg(long, value_name = "FILE")]
-    pub config: Option<PathBuf>,
-    /// The UDP address for players; port 0 picks a free one [default: 127.0.0.1:5566]
-    #[arg(long, value_name = "ADDR", value_parser = address)]
-    listen: Option<String>,
-    /// The TCP address for HTTP [default: 127.0.0.1:5566]
-    #[arg(long, value_name = "ADDR", value_parser = address)]
-    http: Option<String>,
-    /// Ticks per second [default: 60]
-    #[arg(long, value_name = "HZ", value_parser = value_parser!(u16).range(15..=60))]
-    tick_rate: Option<u16>,
-    /// The largest view radius [default: 8]
-    #[arg(long, value_name = "CHUNKS", value_parser = value_parser!(u8).range(1..=32))]
-    view_radius: Option<u8>,
-    /// Record every room in this folder, for `worldd replay`
-    #[arg(long, value_name = "DIR")]
-    record: Option<PathBuf>,
+    /// Measure what the world costs on disk and on the wire
+    Stats {
+        /// First rewrite its files without what is outdated
+        #[arg(long)]
+        compact: bool,
+    },
     #[command(flatten)]
-    new: NewWorldArgs,
+    Backup(super::backups::BackupCommand),
+    #[command(flatten)]
+    Machine(super::machine::MachineCommand),
+    #[command(flatten)]
+    Insight(super::insight::InsightCommand),
 }
 
 #[derive(Args)]
@@ -198,6 +191,21 @@ pub struct NewWorldArgs {
     pub generator: Option<String>,
 }
 
+#[derive(Args)]
+pub struct Storing {
+    /// Turn on the world's setting `dense`, so that its chunks take a quarter of the space and longer to load
+    #[arg(long)]
+    dense: bool,
+}
+
+impl Storing {
+    pub fn apply(&self, world: &World) -> Result<(), Error> {
+        let mut change = SettingsChange::default();
+        change.dense = Some(true);
+        if self.dense { world.configure(change).map(drop) } else { Ok(()) }
+    }
+}
+
 impl Area {
     pub fn bounds(&self) -> BlockBox {
         BlockBox::new(self.min, self.max)
@@ -210,33 +218,7 @@ impl OptionalArea {
     }
 }
 
-impl ServeArgs {
-    pub fn extras(&self, is_dev: bool) -> Extras {
-        Extras {
-            is_dev,
-            fixed: [self.tick_rate.is_some(), self.view_radius.is_some()],
-            record: self.record.clone(),
-        }
-    }
-
-    /// Puts the flags on top of the file's settings.
-    pub fn apply(&self, cli: &Cli, config: &mut Config) {
-        fn set<T: Clone>(setting: &mut T, flag: &Option<T>) {
-            flag.iter().for_each(|value| setting.clone_from(value));
-        }
-        set(&mut config.data, &cli.data);
-        set(&mut config.game, &cli.game.clone().map(Some));
-        set(&mut config.world.name, &cli.world);
-        set(&mut config.listen, &self.listen);
-        set(&mut config.http, &self.http);
-        set(&mut config.tick_rate, &self.tick_rate);
-        set(&mut config.view_radius, &self.view_radius);
-        set(&mut config.world.generator, &self.new.generator.clone().map(Some));
-        set(&mut config.world.seed, &self.new.seed.map(|seed| Some(seed.cast_signed())));
-    }
-}
-
-pub fn address(text: &str) -> Result<String, crate::Error> {
+pub fn address(text: &str) -> Result<String, Error> {
     crate::config::address("the value", text).map(|_| text.into())
 }
 

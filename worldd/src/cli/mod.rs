@@ -1,13 +1,18 @@
 //! The command line. `docs/commands.md` describes it. It is not part of the library's stable interface.
 
+mod access;
 mod analytics;
 mod args;
+mod backups;
 mod conformance;
 mod dev;
 mod edits;
 mod games;
 mod history;
 mod import;
+mod insight;
+mod logs;
+mod machine;
 mod pregen;
 mod progress;
 mod rooms;
@@ -15,20 +20,18 @@ mod serve;
 mod target;
 mod templates;
 
-use std::io::{IsTerminal, Write};
+use std::io::Write;
 use std::process::ExitCode;
 
 use clap::Parser;
 use serde_json::{Value, json};
-use tracing_subscriber::EnvFilter;
-use worldd_chunk_store::{Repair, RocksDatabase};
 use worldd_host::AdminReply;
 
 use self::args::{Cli, Command};
 use self::games::GameCommand;
 use self::target::{Missing, with_world};
 use crate::http::bodies::{ErrorAnswer, to_json};
-use crate::{Census, Error, JobInfo, SettingsChange, Verified, World, WorldSettings};
+use crate::{Census, Error, JobInfo, SettingsChange, World, WorldSettings, WorldStats};
 
 /// What a command has to say.
 struct Report {
@@ -46,16 +49,15 @@ impl Report {
 
 /// Runs the command in the process's arguments.
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let mut cli = Cli::parse();
+    cli.data =
+        cli.data.or(std::env::var_os("WORLDD_DATA").filter(|folder| !folder.is_empty()).map(Into::into));
     let level = if matches!(cli.command, Command::Serve(_) | Command::Game(GameCommand::Dev { .. })) {
         "info"
     } else {
         "off"
     };
-    let filter = EnvFilter::try_from_env("WORLDD_LOG").unwrap_or_else(|_| EnvFilter::new(level));
-    let logs =
-        tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).with_target(false);
-    logs.with_ansi(std::io::stderr().is_terminal()).log_internal_errors(false).init();
+    cli.logs.init(level);
 
     let failure = match run(&cli) {
         Ok(report) => report.and_then(|report| print(&cli, report)),
@@ -65,7 +67,7 @@ pub fn main() -> ExitCode {
         ),
     };
     failure.map_or(ExitCode::SUCCESS, |failure| {
-        _ = writeln!(std::io::stderr(), "error: {failure}");
+        cli.logs.fail(&failure);
         ExitCode::FAILURE
     })
 }
@@ -75,8 +77,11 @@ fn run(cli: &Cli) -> Result<Option<Report>, Error> {
         Command::Serve(args) => return serve::run(cli, args, None).map(|()| None),
         Command::Game(command) => games::run(cli, command),
         Command::Room(command) => rooms::run(cli, command),
+        Command::Access(command) => access::run(cli, command),
         Command::Analytics(args) => analytics::run(cli, args),
-        Command::Pregen { area, threads, new } => pregen::run(cli, area.bounds(), *threads, new),
+        Command::Pregen { area, threads, storing, new } => {
+            pregen::run(cli, area.bounds(), *threads, storing, new)
+        }
         Command::Import(args) => import::run(cli, args),
         Command::Export { area, file, new } => with_world(cli, None, Missing::fail_unless(new), |world| {
             let exported = progress::spinning("exporting", || world.export(area.bounds(), file))?;
@@ -127,19 +132,19 @@ fn run(cli: &Cli) -> Result<Option<Report>, Error> {
                 .cancel(*job)
                 .map(|()| Report::new(format!("job {job} is cancelled"), json!({"cancelled": job})))
         }),
-        Command::Settings { light, ambient, history_days, border, lowest, new } => {
+        Command::Settings { light, ambient, history_days, border, lowest, dense, new } => {
             let mut change = SettingsChange::default();
             (change.light, change.ambient, change.history_days) = (*light, *ambient, *history_days);
-            (change.border, change.lowest) = (*border, *lowest);
+            (change.border, change.lowest, change.dense) = (*border, *lowest, *dense);
             change.check()?;
             with_world(cli, None, Missing::fail_unless(new), |world| {
                 let info =
                     if change == SettingsChange::default() { world.info() } else { world.configure(change) }?;
-                let WorldSettings { light, ambient, history_days, border, lowest, .. } = info.settings;
-                let light = if light { "on" } else { "off" };
+                let WorldSettings { light, ambient, history_days, border, lowest, dense, .. } = info.settings;
+                let [light, dense] = [light, dense].map(|is_on| if is_on { "on" } else { "off" });
                 Ok(Report::new(
                     format!(
-                        "light {light}, ambient {ambient}, history for {history_days} days, border {border}, lowest {lowest}"
+                        "light {light}, ambient {ambient}, history for {history_days} days, border {border}, lowest {lowest}, dense {dense}"
                     ),
                     json!(info),
                 ))
@@ -149,10 +154,12 @@ fn run(cli: &Cli) -> Result<Option<Report>, Error> {
             let info = at.map_or_else(|| world.info(), |at| world.set_spawn(at))?;
             Ok(Report::new(info.spawn, json!(info)))
         }),
-        Command::Verify => with_world(cli, None, Missing::Fail, |world| {
-            Ok(verify_report(progress::spinning("checking", || world.verify())?))
+        Command::Stats { compact } => with_world(cli, None, Missing::Fail, |world| {
+            Ok(stats_report(progress::spinning("measuring", || world.stats(*compact))?))
         }),
-        Command::Repair => Ok(repair_report(&RocksDatabase::repair(&target::existing(cli)?.store())?)),
+        Command::Backup(command) => backups::run(cli, command),
+        Command::Machine(command) => machine::run(cli, command),
+        Command::Insight(command) => insight::run(cli, command),
     };
     report.map(Some)
 }
@@ -189,6 +196,19 @@ fn census_report(census: Census) -> Report {
     Report::new(format!("{text}; hash {}", census.hash), json!(census))
 }
 
+fn stats_report(stats: WorldStats) -> Report {
+    let WorldStats { chunks, non_empty_chunks, disk_bytes, wire_bytes_per_non_empty_chunk: wire, .. } = stats;
+    let text = format!(
+        "{chunks} chunks are stored, and {non_empty_chunks} hold more than air\n\
+         on disk: {disk_bytes} bytes, or {} for each of those\n\
+         on the wire, without light: {} bytes for each with LZ4, and {} in the dense code",
+        disk_bytes / non_empty_chunks.max(1),
+        wire.lz4,
+        wire.dense
+    );
+    Report::new(text, json!(stats))
+}
+
 fn jobs_report(jobs: Vec<JobInfo>) -> Report {
     let line = |JobInfo { id, player, state, done, total, .. }: &JobInfo| {
         let (who, state) = (player.as_deref().unwrap_or("the operator"), format!("{state:?}").to_lowercase());
@@ -200,36 +220,4 @@ fn jobs_report(jobs: Vec<JobInfo>) -> Report {
         jobs.iter().map(line).collect::<Vec<_>>().join("\n")
     };
     Report::new(text, to_json(AdminReply::Jobs(jobs)))
-}
-
-fn verify_report(verified: Verified) -> Report {
-    let Verified { chunks, nodes, damaged, places, .. } = &verified;
-    let places: String = places.iter().map(|damage| format!("{damage}\n")).collect();
-    let report = Report::new(
-        format!("{places}{chunks} chunks and {nodes} nodes checked, {damaged} records damaged"),
-        json!(verified),
-    );
-    let first = verified.places.first().map(|first| format!("{damaged} damaged; first, {first}"));
-    Report {
-        failure: first
-            .map(|first| first + ". They are kept as they are: restore the data folder from a copy, or give them up with `worldd repair`"),
-        ..report
-    }
-}
-
-fn repair_report(repair: &Repair) -> Report {
-    let mut text =
-        String::from(if repair.log_cut { "the edits after the damage in the log are lost\n" } else { "" });
-    for (world, Verified { damaged, places, .. }) in &repair.dropped {
-        text.extend(places.iter().map(|damage| format!("{damage}\n")));
-        text += &format!("dropped {damaged} damaged records of the world {world:?}\n");
-    }
-    let set_aside = repair.set_aside.as_ref().map(|path| path.display().to_string());
-    text += &set_aside.as_ref().map_or("nothing is damaged, so nothing was changed".into(), |path| {
-        format!("the old files are in {path}")
-    });
-    Report::new(
-        text,
-        json!({"repaired": set_aside.is_some(), "log_cut": repair.log_cut, "dropped": repair.dropped, "set_aside": set_aside}),
-    )
 }

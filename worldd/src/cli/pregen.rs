@@ -6,7 +6,7 @@ use worldd_host::check_in_world;
 use worldd_voxel::{BlockBox, BlockPos};
 
 use super::Report;
-use super::args::{Cli, NewWorldArgs};
+use super::args::{Cli, NewWorldArgs, Storing};
 use super::progress::Progress;
 use super::target::{Missing, with_world};
 use crate::{Error, ErrorKind, ThreadConfig, World};
@@ -19,7 +19,13 @@ const MAX_CHUNKS: u64 = 1 << 30;
 const TILE_CHUNKS: usize = 2560;
 const REMOTE_TILE_CHUNKS: usize = 640;
 
-pub fn run(cli: &Cli, area: BlockBox, threads: Option<u16>, new: &NewWorldArgs) -> Result<Report, Error> {
+pub fn run(
+    cli: &Cli,
+    area: BlockBox,
+    threads: Option<u16>,
+    storing: &Storing,
+    new: &NewWorldArgs,
+) -> Result<Report, Error> {
     check_in_world(area)?;
     let chunks = area.chunk_count();
     if chunks > MAX_CHUNKS {
@@ -30,6 +36,7 @@ pub fn run(cli: &Cli, area: BlockBox, threads: Option<u16>, new: &NewWorldArgs) 
     }
     let workers = ThreadConfig { workers: threads, ..ThreadConfig::default() }.for_workers();
     let (generated, non_empty) = with_world(cli, threads, Missing::Create(new, "terrain"), |world| {
+        storing.apply(world)?;
         // A second request for each worker keeps it busy while the first one's commit is synced.
         generate(world, area, if world.is_remote() { workers } else { 2 * workers })
     })?;

@@ -15,7 +15,7 @@ use crate::http::remote::Remote;
 use crate::{Config, Endpoint, Error, ErrorKind, Op, Server, World};
 
 /// How long to wait for a daemon that is starting or stopping, or for another short command.
-const LOCK_PATIENCE: Duration = Duration::from_secs(3);
+pub const LOCK_PATIENCE: Duration = Duration::from_secs(3);
 
 /// What to do if the world does not exist.
 pub enum Missing<'a> {
@@ -88,12 +88,12 @@ pub fn check_ops(cli: &Cli, ops: &[Op]) -> Result<(), Error> {
     }
 }
 
-fn config(cli: &Cli) -> Config {
+pub fn config(cli: &Cli) -> Config {
     // Nothing is read twice, so there is little for a cache to keep.
     Config { data: data_dir(cli).0, game: cli.game.clone(), cache_megabytes: 16, ..Config::default() }
 }
 
-fn data_dir(cli: &Cli) -> DataDir {
+pub fn data_dir(cli: &Cli) -> DataDir {
     DataDir(cli.data.clone().unwrap_or_else(|| Config::default().data))
 }
 

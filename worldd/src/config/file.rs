@@ -1,36 +1,17 @@
 //! Reading a config file, in any of the spellings that people and their editors give it.
 
-use std::io::Read;
 use std::path::Path;
 
 use toml::{Table, Value};
 use worldd_voxel::nearest_name;
 
 use crate::Config;
-
-const MAX_FILE_BYTES: u64 = 1 << 20;
+use crate::data_dir::read_text;
 
 pub fn read_table(path: &Path) -> Result<Table, String> {
-    let mut bytes = Vec::new();
-    let read =
-        std::fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
-    if read.map_err(|error| format!("can't read it: {error}"))? as u64 > MAX_FILE_BYTES {
-        return Err("a config file may have up to 1 MiB".into());
-    }
-    let text = decode(&bytes).ok_or("it is not text in UTF-8, or in UTF-16 with a byte order mark")?;
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    let text = read_text(path).map_err(|error| format!("can't read it: {error}"))?;
     let table = text.parse().map_err(|error: toml::de::Error| error.to_string())?;
     canonical(table, "", &known_keys())
-}
-
-/// Windows PowerShell writes UTF-16.
-fn decode(bytes: &[u8]) -> Option<String> {
-    let unit: fn([u8; 2]) -> u16 = match bytes {
-        [0xff, 0xfe, ..] => u16::from_le_bytes,
-        [0xfe, 0xff, ..] => u16::from_be_bytes,
-        _ => return String::from_utf8(bytes.into()).ok(),
-    };
-    char::decode_utf16(bytes.as_chunks().0.iter().copied().map(unit)).collect::<Result<_, _>>().ok()
 }
 
 /// Spells each key as the reference does, and refuses one that it does not have.
@@ -59,7 +40,7 @@ fn canonical(table: Table, prefix: &str, known: &[String]) -> Result<Table, Stri
     Ok(spelled)
 }
 
-fn spell(typed: &str) -> String {
+pub fn spell(typed: &str) -> String {
     typed.trim().to_ascii_lowercase().replace('-', "_")
 }
 

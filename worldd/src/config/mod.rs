@@ -1,7 +1,12 @@
 //! A daemon's settings, and the TOML file that holds them. `docs/configuration.md` lists every key.
 
+mod backup;
+mod environment;
 mod file;
 mod games;
+mod limits;
+mod tls;
+mod tokens;
 mod web;
 
 use std::fmt::Display;
@@ -11,11 +16,15 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use worldd_host::{Policy, RoomSettings};
-use worldd_protocol::{MAX_VIEW_RADIUS, Rules};
+use worldd_protocol::{MAX_HORIZON, MAX_VIEW_RADIUS, Rules};
 
+pub use self::backup::BackupConfig;
 pub use self::games::{AnalyticsConfig, RoomConfig, ScriptConfig};
+pub use self::limits::LimitConfig;
+pub use self::tls::TlsConfig;
+pub use self::tokens::TokenConfig;
 pub use self::web::WebConfig;
-use crate::{Error, ErrorKind, SettingsChange, StorageLimits, WalkSettings};
+use crate::{Error, ErrorKind, Role, RoleLimits, SettingsChange, StorageLimits, WalkSettings};
 
 /// A daemon's settings. Start from [`Config::default`] or [`Config::read`], and set fields.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,14 +45,24 @@ pub struct Config {
     pub send_rate: Option<u16>,
     /// The largest view radius, in chunks.
     pub view_radius: u8,
+    /// How far the horizon may reach, in blocks. With 0 there is none.
+    pub horizon: u16,
     /// The memory for chunks, in millions of bytes.
     pub cache_megabytes: u32,
+    /// With less free on the disk, edits are refused. In millions of bytes.
+    pub reserve_megabytes: u32,
     /// The world that is made at the start, if it does not exist.
     pub world: WorldConfig,
     /// The limits on players.
     pub players: PlayerConfig,
-    /// What players without the admin token may do.
+    /// Whether strangers may join, and what builders may do.
     pub guests: GuestConfig,
+    /// The limits on builders' edits.
+    pub builders: RoleLimits,
+    /// The limits on moderators' edits.
+    pub moderators: RoleLimits,
+    /// The outside issuer whose tokens are taken.
+    pub tokens: TokenConfig,
     /// How players walk.
     pub walking: WalkSettings,
     /// What a game's scripts may use.
@@ -56,6 +75,12 @@ pub struct Config {
     pub analytics: AnalyticsConfig,
     /// What browsers are served, and which may connect.
     pub web: WebConfig,
+    /// The certificate that the operator brings.
+    pub tls: TlsConfig,
+    /// The limits on connections and requests.
+    pub limits: LimitConfig,
+    /// Backups on a schedule.
+    pub backup: BackupConfig,
     /// The numbers of threads.
     pub threads: ThreadConfig,
 }
@@ -81,6 +106,8 @@ pub struct WorldConfig {
     pub border: Option<u32>,
     /// The height below which they have fallen out of the world.
     pub lowest: Option<i32>,
+    /// Whether its chunks are stored in the dense code.
+    pub dense: Option<bool>,
 }
 
 /// The limits on players.
@@ -90,6 +117,10 @@ pub struct WorldConfig {
 pub struct PlayerConfig {
     /// The most at once.
     pub max: u32,
+    /// The most from one address; by default 64, and any number from loopback.
+    pub per_address: Option<u32>,
+    /// How many whole views' worth of chunks each but an admin may take in. With 0 there is no limit.
+    pub views_per_minute: u32,
     /// Whether clients say where their players are, instead of sending commands that the server runs.
     pub trusted_moves: bool,
     /// The highest speed of such moves, in blocks per second.
@@ -98,15 +129,19 @@ pub struct PlayerConfig {
     pub send_budget_bytes_per_second: u32,
     /// What each is sent of others' movement.
     pub movement_budget_bytes_per_second: u32,
+    /// Whether chunks that no open path leads to are kept from them.
+    pub hide_sealed_chunks: bool,
 }
 
-/// What players without the admin token may do.
+/// Whether strangers may join, and what builders may do.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct GuestConfig {
     /// Whether they may join; by default only if `listen` is a loopback address.
     pub enabled: Option<bool>,
+    /// The role of a player who has been given none.
+    pub role: Role,
     /// Whether they may teleport; by default likewise, unless the game has scripts.
     pub teleport: Option<bool>,
     /// How far from their eyes they may edit, in blocks.
@@ -145,16 +180,24 @@ impl Default for Config {
             tick_rate: rules.tick_rate,
             send_rate: None,
             view_radius: rules.max_view_radius,
+            horizon: rules.max_horizon,
             cache_megabytes: 256,
+            reserve_megabytes: 200,
             world: WorldConfig::default(),
             players: PlayerConfig::default(),
             guests: GuestConfig::default(),
+            builders: RoleLimits::default(),
+            moderators: RoleLimits::default(),
+            tokens: TokenConfig::default(),
             walking: WalkSettings::default(),
             scripts: ScriptConfig::default(),
             rooms: RoomConfig::default(),
             storage: StorageLimits::default(),
             analytics: AnalyticsConfig::default(),
             web: WebConfig::default(),
+            tls: TlsConfig::default(),
+            limits: LimitConfig::default(),
+            backup: BackupConfig::default(),
             threads: ThreadConfig::default(),
         }
     }
@@ -171,6 +214,7 @@ impl Default for WorldConfig {
             history_days: None,
             border: None,
             lowest: None,
+            dense: None,
         }
     }
 }
@@ -180,10 +224,13 @@ impl Default for PlayerConfig {
         let room = RoomSettings::default();
         Self {
             max: 10_000,
+            per_address: None,
+            views_per_minute: room.views_per_minute,
             trusted_moves: room.rules.trusted_moves,
             max_speed: room.rules.max_speed,
             send_budget_bytes_per_second: room.send_budget_bytes_per_second,
             movement_budget_bytes_per_second: room.movement_budget_bytes_per_second,
+            hide_sealed_chunks: room.hides_sealed_chunks,
         }
     }
 }
@@ -192,7 +239,7 @@ impl Default for GuestConfig {
     fn default() -> Self {
         let RoomSettings { rules, .. } = RoomSettings::default();
         let Rules { reach, cells_per_second, bulk_edits, undo, .. } = rules;
-        Self { enabled: None, teleport: None, reach, cells_per_second, bulk_edits, undo }
+        Self { enabled: None, role: Role::Builder, teleport: None, reach, cells_per_second, bulk_edits, undo }
     }
 }
 
@@ -211,6 +258,9 @@ impl Config {
             }
             config.game = config.game.map(|game| path.parent().unwrap_or(path).join(game));
             config.web.root = config.web.root.map(|root| path.parent().unwrap_or(path).join(root));
+            config.tokens.rebase(path.parent().unwrap_or(path));
+            config.tls.rebase(path.parent().unwrap_or(path));
+            config.backup.rebase(path.parent().unwrap_or(path));
             config.check().map_err(|error| error.message)?;
             Ok(config)
         };
@@ -222,6 +272,7 @@ impl Config {
         within("tick_rate", self.tick_rate, 15..=60)?;
         within("send_rate", self.send_rate.unwrap_or(1), 1..=self.tick_rate)?;
         within("view_radius", self.view_radius, 1..=MAX_VIEW_RADIUS)?;
+        within("horizon", self.horizon, 0..=MAX_HORIZON)?;
         within("players.max", players.max, 1..=1_000_000)?;
         within("players.max_speed", players.max_speed, 1.0..=1e6)?;
         within(
@@ -245,6 +296,14 @@ impl Config {
             within(key, count.unwrap_or(1), 1..=1024)?;
         }
         self.web.check()?;
+        within("players.per_address", players.per_address.unwrap_or(1), 1..=1_000_000)?;
+        if guests.role > Role::Builder {
+            return Err(invalid(format!("guests.role is {}, and must be visitor or builder", guests.role)));
+        }
+        self.tokens.check()?;
+        self.tls.check()?;
+        self.limits.check()?;
+        self.backup.check()?;
         self.check_games()?;
         self.walking.check().map_err(|error| invalid(format!("walking.{error}")))?;
         self.world.settings().check().map_err(|error| invalid(format!("world.{error}")))?;
@@ -257,12 +316,13 @@ impl Config {
         rules.send_rate = self.send_rate.unwrap_or(rules.send_rate.min(self.tick_rate));
         (rules.tick_rate, rules.max_view_radius) = (self.tick_rate, self.view_radius);
         (rules.max_speed, rules.reach) = (self.players.max_speed, self.guests.reach);
-        rules.trusted_moves = self.players.trusted_moves;
+        (rules.trusted_moves, rules.max_horizon) = (self.players.trusted_moves, self.horizon);
         rules.cells_per_second = self.guests.cells_per_second;
         (rules.bulk_edits, rules.undo) = (self.guests.bulk_edits, self.guests.undo);
         room.send_budget_bytes_per_second = self.players.send_budget_bytes_per_second;
         room.movement_budget_bytes_per_second = self.players.movement_budget_bytes_per_second;
-        room.walking = self.walking;
+        (room.walking, room.hides_sealed_chunks) = (self.walking, self.players.hide_sealed_chunks);
+        room.views_per_minute = self.players.views_per_minute;
         room.parallel = self.threads.for_tick() > 1;
         room
     }
@@ -272,20 +332,25 @@ impl WorldConfig {
     pub(crate) fn settings(&self) -> SettingsChange {
         let mut change = SettingsChange::default();
         (change.light, change.ambient, change.history_days) = (self.light, self.ambient, self.history_days);
-        (change.border, change.lowest) = (self.border, self.lowest);
+        (change.border, change.lowest, change.dense) = (self.border, self.lowest, self.dense);
         change
     }
 }
 
 impl Config {
     /// Unless they are set, guests' rights hold only where no other machine is meant to reach either port.
-    pub(crate) fn policy(&self, admin_token: String) -> Result<Policy, Error> {
+    pub(crate) fn policy(&self) -> Result<Policy, Error> {
         let ports = [address("listen", &self.listen)?, address("http", &self.http)?];
-        let is_private =
-            ports.iter().all(|port| port.ip().to_canonical().is_loopback()) && self.web.hosts.is_empty();
+        let is_private = ports.iter().all(|port| port.ip().to_canonical().is_loopback())
+            && self.web.hosts.is_empty()
+            && self.tls.proxies.is_empty();
         let allowed = |setting: Option<bool>| setting.unwrap_or(is_private);
         Ok(Policy {
-            admin_token,
+            admin_token: Default::default(),
+            guest_role: self.guests.role,
+            builders: self.builders.clone(),
+            moderators: self.moderators.clone(),
+            per_address: self.players.per_address,
             guests: allowed(self.guests.enabled),
             guests_teleport: allowed(self.guests.teleport),
         })
@@ -382,7 +447,7 @@ mod tests {
     #[test]
     fn guests_are_on_by_default_only_on_loopback() {
         let allows = |text: &str| {
-            let policy = read(text).unwrap().policy(String::new()).unwrap();
+            let policy = read(text).unwrap().policy().unwrap();
             (policy.guests, policy.guests_teleport)
         };
         assert_eq!(["", "listen = '[::1]:1'"].map(allows), [(true, true); 2]);
@@ -401,7 +466,7 @@ mod tests {
     fn the_reference_has_every_key_and_default() {
         let page =
             |name| std::fs::read_to_string(format!("{}/../docs/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap();
-        let (reference, walking) = (page("configuration.md"), page("walking.md"));
+        let walking = page("walking.md");
         let defaults = serde_json::to_value(Config::default()).unwrap();
         for key in file::known_keys() {
             if let Some(name) = key.strip_prefix("walking.") {
@@ -411,7 +476,14 @@ mod tests {
             let default = defaults.pointer(&format!("/{}", key.replace('.', "/"))).unwrap();
             let row =
                 if default.is_null() { format!("| `{key}` |") } else { format!("| `{key}` | `{default}` |") };
-            assert!(reference.contains(&row), "docs/configuration.md lacks the row {row}");
+            let name = match key.split('.').next() {
+                Some("tls") => "tls.md",
+                Some("limits") => "limits.md",
+                Some("builders" | "moderators" | "tokens") => "access.md",
+                Some("backup") => "backups.md",
+                _ => "configuration.md",
+            };
+            assert!(page(name).contains(&row), "docs/{name} lacks the row {row}");
         }
     }
 }

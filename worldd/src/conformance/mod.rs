@@ -11,7 +11,6 @@ use std::time::Duration;
 use axum::Router;
 use serde::Serialize;
 use tokio::sync::mpsc;
-use worldd_host::Policy;
 use worldd_protocol::CloseCode;
 
 use self::peer::Peer;
@@ -95,8 +94,7 @@ pub fn run(
         (ports.endpoint.clone(), Handle::new(), mpsc::unbounded_channel());
     let mut peer = Peer::new(events, network, endpoint.clone(), patience)
         .map_err(|error| Error::new(ErrorKind::Failed, format!("can't start the script: {error}")))?;
-    let policy = Policy { admin_token: String::new(), guests: true, guests_teleport: false };
-    let listeners = ports.serve(handle, dispatches, (Router::new(), policy, None), false)?;
+    let listeners = ports.serve(handle, dispatches, (Router::new(), Default::default(), None), false)?;
     listening(&endpoint);
 
     let mut failed = None;

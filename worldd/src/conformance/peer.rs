@@ -57,7 +57,7 @@ impl Peer {
 
     /// Waits for a client, and returns whether one came.
     pub fn accept(&mut self) -> bool {
-        if let Some(Event::Arrived { id, transport, nonce, binding }) =
+        if let Some(Event::Arrived { id, transport, nonce, binding, .. }) =
             self.next_event(Instant::now() + self.patience.for_client)
         {
             (self.login, self.outbox) = (Some(Login { id, transport, nonce, binding }), Outbox::new(id, 0));

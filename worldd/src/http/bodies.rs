@@ -104,6 +104,7 @@ pub fn to_json(reply: AdminReply) -> Value {
         AdminReply::Ran => json!({}),
         AdminReply::Census(census) => json!(census),
         AdminReply::Hashes(hashes) => json!(HashesAnswer { hashes }),
+        AdminReply::Stats(stats) => json!(stats),
         AdminReply::Verified(verified) => json!(verified),
     }
 }

@@ -1,7 +1,11 @@
 //! The operator's HTTP API. `docs/http.md` describes it.
 
+pub mod access;
+pub mod auth;
+mod backups;
 pub mod bodies;
 mod games;
+mod insight;
 pub mod parts;
 pub mod remote;
 mod rooms;

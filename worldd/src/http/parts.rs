@@ -1,65 +1,30 @@
-//! What all routes share: the token, bodies, parameters and the shape of errors.
+//! What all routes share: bodies, parameters and the shape of errors.
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::str::FromStr;
 
 use axum::Json;
-use axum::body::{Body, Bytes, HttpBody, to_bytes};
-use axum::extract::{FromRequest, FromRequestParts, Request, State};
+use axum::body::{Body, Bytes, HttpBody};
+use axum::extract::{FromRequest, FromRequestParts, Request};
+use axum::http::StatusCode;
 use axum::http::request::Parts;
-use axum::http::{StatusCode, header};
-use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
+use futures_util::StreamExt;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use worldd_host::Policy;
 
 use super::bodies::ErrorAnswer;
 use crate::runtime::Handle;
 use crate::{BlockBox, Error, ErrorKind, PlayerId};
 
-/// Room to paste the largest volume, if it has up to 16 kinds of block in a chunk and no pattern at all.
-const MAX_BODY_BYTES: usize = 256 << 20;
-
 /// A body up to this size is parsed in about a millisecond.
 const MAX_QUICK_BODY_BYTES: usize = 64 << 10;
 
+/// Parsed, JSON takes up to 16 times its size.
+pub const MAX_JSON_BYTES: usize = 1 << 20;
+
 const MAX_IDEMPOTENCY_KEY_BYTES: usize = 256;
-
-/// Asks for the token on every `/v1/` path, and gives the framework's own errors the API's shape.
-pub async fn guard(State(policy): State<Policy>, request: Request, next: Next) -> Response {
-    let credentials =
-        request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
-    let is_admin = credentials.is_some_and(|(scheme, token)| {
-        scheme.eq_ignore_ascii_case("bearer") && policy.is_admin_token(token.trim())
-    });
-    if request.uri().path().starts_with("/v1/") && !is_admin {
-        let message =
-            "send the header `Authorization: Bearer <admin_token>`, with the token from endpoint.json";
-        return (
-            [(header::WWW_AUTHENTICATE, "Bearer")],
-            Failure(Error::new(ErrorKind::Unauthorized, message)),
-        )
-            .into_response();
-    }
-
-    let response = next.run(request).await;
-    let is_json =
-        response.headers().get(header::CONTENT_TYPE).is_some_and(|value| value == "application/json");
-    if response.status().as_u16() < 400 || is_json {
-        return response;
-    }
-    let (mut parts, body) = response.into_parts();
-    let text = to_bytes(body, 4096).await.unwrap_or_default();
-    let message =
-        if text.is_empty() { parts.status.to_string() } else { String::from_utf8_lossy(&text).into() };
-    parts.headers.remove(header::CONTENT_TYPE);
-    parts.headers.remove(header::CONTENT_LENGTH);
-    let is_too_large = parts.status == StatusCode::PAYLOAD_TOO_LARGE;
-    let kind = if is_too_large { ErrorKind::TooLarge } else { ErrorKind::Invalid };
-    (parts, Json(ErrorAnswer { error: Error::new(kind, message) })).into_response()
-}
 
 /// A JSON body, whatever its content type, since `curl -d` names another.
 pub struct JsonBody<T>(pub T);
@@ -68,7 +33,7 @@ impl<T: DeserializeOwned + Send + 'static> FromRequest<Handle> for JsonBody<T> {
     type Rejection = Failure;
 
     async fn from_request(request: Request<Body>, _: &Handle) -> Result<Self, Failure> {
-        Self::parse(whole_body(request.into_body()).await?).await
+        Self::parse(small_body(request.into_body(), MAX_JSON_BYTES).await?).await
     }
 }
 
@@ -77,20 +42,41 @@ impl<T: DeserializeOwned + Send + 'static> JsonBody<T> {
         let is_large = bytes.len() > MAX_QUICK_BODY_BYTES;
         let parse = move || {
             let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-            serde_json::from_slice(json)
-                .map_err(|error| invalid(format!("the body is not valid: {:.300}", error.to_string())))
+            serde_json::from_slice(json).map_err(|error| match error.to_string() {
+                cause if cause.starts_with("too many") => Error::new(ErrorKind::TooLarge, cause).into(),
+                cause => invalid(format!("the body is not valid: {cause:.300}")),
+            })
         };
         if is_large { aside(parse).await } else { parse() }.map(Self)
     }
 }
 
-/// Waits for all of a body. One that is announced as too large is refused before it is sent.
+/// Waits for all of a body. The `limits.*` on bodies are kept by the listener, and show here as errors.
 pub async fn whole_body(body: Body) -> Result<Bytes, Failure> {
-    let too_large = || Error::new(ErrorKind::TooLarge, "the body is over 256 MiB, or was cut short").into();
-    if body.size_hint().lower() > MAX_BODY_BYTES as u64 {
+    small_body(body, usize::MAX).await
+}
+
+/// The same with a limit of its own. A body that is announced as too large is refused before it is sent.
+pub async fn small_body(body: Body, max_bytes: usize) -> Result<Bytes, Failure> {
+    let too_large = || Error::new(ErrorKind::TooLarge, format!("the body is over {max_bytes} bytes")).into();
+    let announced = usize::try_from(body.size_hint().lower()).unwrap_or(usize::MAX);
+    if announced > max_bytes {
         return Err(too_large());
     }
-    to_bytes(body, MAX_BODY_BYTES).await.map_err(|_| too_large())
+    let (mut pieces, mut whole) = (body.into_data_stream(), Vec::new());
+    while let Some(piece) = pieces.next().await {
+        let piece = piece.map_err(|error| match error.into_inner().downcast() {
+            Ok(refusal) => Failure(*refusal),
+            Err(_) => invalid("the body was cut short"),
+        })?;
+        if whole.len() + piece.len() > max_bytes {
+            return Err(too_large());
+        }
+        // Only now has the listener allowed that size.
+        whole.reserve(announced.saturating_sub(whole.len()));
+        whole.extend_from_slice(&piece);
+    }
+    Ok(whole.into())
 }
 
 /// Does slow work without holding up other requests.

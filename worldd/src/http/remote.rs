@@ -33,12 +33,20 @@ impl Remote {
     }
 
     pub fn login_link(&self) -> Result<LoginLink, Error> {
-        self.run(Request::post(format!("{}/v1/login-links", self.endpoint.http)), &[0u8; 0])
+        let Endpoint { http, https, .. } = &self.endpoint;
+        let mut link: LoginLink = self.run(Request::post(format!("{http}/v1/login-links")), &[0u8; 0])?;
+        link.url = link.url.replacen(http, https.as_ref().unwrap_or(http), 1);
+        Ok(link)
     }
 
     /// Calls a route under `/v1/`, with a body that is JSON or a file.
     pub fn call_route(&self, method: Method, route: &str, body: &[u8]) -> Result<Value, Error> {
         self.run(Request::builder().method(method).uri(format!("{}/v1/{route}", self.endpoint.http)), body)
+    }
+
+    /// Reads a route under `/v1/` whose answer is a file.
+    pub fn fetch_route(&self, route: &str) -> Result<Vec<u8>, Error> {
+        Ok(self.fetch(Request::get(format!("{}/v1/{route}", self.endpoint.http)), ())?.1)
     }
 
     fn get<T: DeserializeOwned>(&self, url: &str) -> Result<T, Error> {
@@ -183,6 +191,9 @@ impl Backend for Remote {
                 AdminReply::Edited(Ack::new(edit, changed).skipping(skipped))
             }
             AdminRequest::Stage(_) => return Err(no_code()),
+            AdminRequest::EditAs(..) => {
+                return Err(Error::new(ErrorKind::Invalid, "a command edits as the operator"));
+            }
             AdminRequest::Jobs => AdminReply::Jobs(self.get::<JobsAnswer>(&at("jobs"))?.jobs),
             AdminRequest::Cancel(job) => AdminReply::Jobs(
                 self.run::<JobsAnswer>(Request::delete(at(&format!("jobs/{job}"))), ())?.jobs,
@@ -219,6 +230,10 @@ impl Backend for Remote {
                 self.send::<HashesAnswer>(Method::POST, &at("hashes"), &ChunksBody { chunks })?.hashes,
             ),
             AdminRequest::Snapshot => AdminReply::Bytes(self.fetch(Request::get(at("snapshot")), ())?.1),
+            AdminRequest::Stats { compact: false } => AdminReply::Stats(self.get(&at("stats"))?),
+            AdminRequest::Stats { compact: true } => {
+                AdminReply::Stats(self.run(Request::post(at("compact")), ())?)
+            }
             AdminRequest::Verify => AdminReply::Verified(self.get(&at("verify"))?),
         })
     }

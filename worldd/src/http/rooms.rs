@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use worldd_host::{AdminRequest, HostRequest, RoomOp};
 
-use super::parts::{JsonBody, invalid, whole_body};
+use super::parts::{JsonBody, MAX_JSON_BYTES, invalid, small_body, whole_body};
 use super::routes::{Answer, Host, respond};
 use crate::runtime::Handle;
 
@@ -44,10 +44,6 @@ pub async fn leave(State(handle): Host, Path(player): Path<String>, body: Body) 
     on_rooms(&handle, [("op", "leave"), ("player", &player)], body).await
 }
 
-pub async fn kick(State(handle): Host, Path(player): Path<String>, body: Body) -> Answer {
-    on_rooms(&handle, [("op", "kick"), ("player", &player)], body).await
-}
-
 pub async fn fork(
     State(handle): Host,
     Path(world): Path<String>,
@@ -74,7 +70,7 @@ pub async fn ask(handle: &Handle, request: HostRequest) -> Answer {
 
 /// The body has the op's fields, but for those that the route gives. It may be left out if none is needed.
 async fn on_rooms<const N: usize>(handle: &Handle, given: [(&str, &str); N], body: Body) -> Answer {
-    let bytes = whole_body(body).await?;
+    let bytes = small_body(body, MAX_JSON_BYTES).await?;
     let mut fields: Map<_, _> =
         if bytes.trim_ascii().is_empty() { Map::new() } else { JsonBody::parse(bytes).await?.0 };
     if let Some((name, _)) =

@@ -9,12 +9,14 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{delete, get, post, put};
 use axum::{Extension, Json, Router, middleware};
 use worldd_formats::Format;
-use worldd_host::{AdminReply, AdminRequest, Change, NewWorld, OpList, Policy};
+use worldd_host::{Actor, AdminReply, AdminRequest, Change, NewWorld, OpList};
 
 use super::bodies::{BoxBody, ChunksBody, REPORT_HEADER, SpawnBody, to_json};
-use super::parts::{EditKey, Failure, JsonBody, Parameters, aside, guard, invalid, whole_body};
-use super::{games, rooms, storage};
+use super::parts::{EditKey, Failure, JsonBody, Parameters, aside, invalid, whole_body};
+use super::{access, auth, backups, games, insight, rooms, storage};
+use crate::backups::Backups;
 use crate::games::Games;
+use crate::keyring::Keyring;
 use crate::runtime::Handle;
 use crate::{BlockPos, Error, ErrorKind, Op, Rollback, SettingsChange};
 
@@ -24,7 +26,7 @@ pub const HISTORY_ENTRIES: u32 = 20;
 /// The daemon's tests fail if a route is not in this, or does not behave as it says.
 const OPENAPI: &str = include_str!("../../../docs/openapi.json");
 
-pub fn router(handle: Handle, policy: Policy, games: Arc<Games>) -> Router {
+pub fn router(handle: Handle, keyring: Arc<Keyring>, games: Arc<Games>, backups: Arc<Backups>) -> Router {
     Router::new()
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(ready))
@@ -52,6 +54,8 @@ pub fn router(handle: Handle, policy: Policy, games: Arc<Games>) -> Router {
         .route("/v1/worlds/{world}/map", get(map))
         .route("/v1/worlds/{world}/pregen", post(pregen))
         .route("/v1/worlds/{world}/verify", get(verify))
+        .route("/v1/worlds/{world}/stats", get(stats))
+        .route("/v1/worlds/{world}/compact", post(compact))
         .route("/v1/worlds/{world}/fork", post(rooms::fork))
         .route("/v1/worlds/{world}/snapshot", get(rooms::snapshot).put(rooms::restore))
         .route("/v1/rooms", get(rooms::list).post(rooms::create))
@@ -60,7 +64,6 @@ pub fn router(handle: Handle, policy: Policy, games: Arc<Games>) -> Router {
         .route("/v1/rooms/{room}/stop", post(rooms::stop))
         .route("/v1/match", post(rooms::match_players))
         .route("/v1/players/{player}/leave", post(rooms::leave))
-        .route("/v1/players/{player}/kick", post(rooms::kick))
         .route("/v1/storage/project", get(storage::list))
         .route("/v1/storage/project/{*key}", get(storage::get).put(storage::set).delete(storage::delete))
         .route("/v1/storage/players/{player}", get(storage::list))
@@ -75,9 +78,14 @@ pub fn router(handle: Handle, policy: Policy, games: Arc<Games>) -> Router {
         .route("/v1/game/rollback", post(games::roll_back))
         .route("/content/{hash}", get(games::content))
         .route("/content/{hash}/{*path}", get(games::asset))
+        .merge(access::routes())
+        .merge(backups::routes())
+        .merge(insight::routes())
         .layer(Extension(games))
+        .layer(Extension(backups))
+        .layer(Extension(keyring.clone()))
         .fallback(async || Failure(Error::new(ErrorKind::NotFound, "there is no such route")))
-        .layer(middleware::from_fn_with_state(policy, guard))
+        .layer(middleware::from_fn_with_state(keyring, auth::guard))
         .with_state(handle)
 }
 
@@ -86,11 +94,8 @@ pub(super) type Host = State<Handle>;
 type World = Path<String>;
 
 async fn ready(State(handle): Host) -> Result<&'static str, Failure> {
-    if handle.is_stopping() {
-        Err(Error::new(ErrorKind::Unavailable, "the server is stopping").into())
-    } else {
-        Ok("ready\n")
-    }
+    let trouble = if handle.is_stopping() { Some("the server is stopping".into()) } else { handle.trouble() };
+    trouble.map_or(Ok("ready\n"), |trouble| Err(Error::new(ErrorKind::Unavailable, trouble).into()))
 }
 
 async fn metrics(State(handle): Host) -> impl IntoResponse {
@@ -159,34 +164,30 @@ async fn hashes(State(handle): Host, Path(world): World, JsonBody(body): JsonBod
     ask(&handle, &world, AdminRequest::Hashes(body.chunks)).await
 }
 
-async fn edit(
-    State(handle): Host,
-    Path(world): World,
-    key: EditKey,
-    JsonBody(OpList { mut ops }): JsonBody<OpList>,
-) -> Answer {
+async fn edit(State(handle): Host, Path(world): World, key: Editor, body: Body) -> Answer {
+    let JsonBody(OpList { mut ops }) = JsonBody::parse(whole_body(body).await?).await?;
     if ops.iter().any(|op| op.name() == "paste") {
         ops = aside(|| Ok(Op::unpack(&mut ops).map(|()| ops).map_err(Error::from)?)).await?;
     }
     change(&handle, &world, key, Change::Ops(ops)).await
 }
 
-async fn undo_edit(State(handle): Host, Path((world, edit)): Path<(String, u64)>, key: EditKey) -> Answer {
+async fn undo_edit(State(handle): Host, Path((world, edit)): Path<(String, u64)>, key: Editor) -> Answer {
     change(&handle, &world, key, Change::Undo(Some(edit))).await
 }
 
-async fn undo(State(handle): Host, Path(world): World, key: EditKey) -> Answer {
+async fn undo(State(handle): Host, Path(world): World, key: Editor) -> Answer {
     change(&handle, &world, key, Change::Undo(None)).await
 }
 
-async fn redo(State(handle): Host, Path(world): World, key: EditKey) -> Answer {
+async fn redo(State(handle): Host, Path(world): World, key: Editor) -> Answer {
     change(&handle, &world, key, Change::Redo).await
 }
 
 async fn rollback(
     State(handle): Host,
     Path(world): World,
-    key: EditKey,
+    key: Editor,
     JsonBody(body): JsonBody<Rollback>,
 ) -> Answer {
     change(&handle, &world, key, Change::Rollback(body)).await
@@ -195,7 +196,7 @@ async fn rollback(
 async fn copy(
     State(handle): Host,
     Path(world): World,
-    key: EditKey,
+    key: Editor,
     JsonBody(body): JsonBody<BoxBody>,
 ) -> Answer {
     change(&handle, &world, key, Change::Copy(body.into())).await
@@ -248,12 +249,28 @@ async fn pregen(State(handle): Host, Path(world): World, JsonBody(body): JsonBod
     ask(&handle, &world, AdminRequest::Pregen(body.into())).await
 }
 
+async fn stats(State(handle): Host, Path(world): World) -> Answer {
+    ask(&handle, &world, AdminRequest::Stats { compact: false }).await
+}
+
+async fn compact(State(handle): Host, Path(world): World) -> Answer {
+    ask(&handle, &world, AdminRequest::Stats { compact: true }).await
+}
+
 async fn verify(State(handle): Host, Path(world): World) -> Answer {
     ask(&handle, &world, AdminRequest::Verify).await
 }
 
-async fn change(handle: &Handle, world: &str, EditKey(key): EditKey, change: Change) -> Answer {
-    ask(handle, world, AdminRequest::Edit { key, change }).await
+/// Who edits, and their name for the edit.
+type Editor = (Extension<Actor>, EditKey);
+
+async fn change(
+    handle: &Handle,
+    world: &str,
+    (Extension(actor), EditKey(key)): Editor,
+    change: Change,
+) -> Answer {
+    ask(handle, world, AdminRequest::EditAs(actor, key, change)).await
 }
 
 async fn ask(handle: &Handle, world: &str, request: AdminRequest) -> Answer {

@@ -2,7 +2,11 @@
 
 use std::time::UNIX_EPOCH;
 
+use std::sync::Arc;
+
+use axum::Extension;
 use axum::Json;
+use axum::body::Body;
 use axum::extract::{Path, Query, State};
 use axum::http::{HeaderMap, header};
 use axum::response::IntoResponse;
@@ -12,9 +16,10 @@ use worldd_data::{ExportFormat, StorageOp};
 use worldd_host::{AnalyticsQuery, HostRequest};
 
 use super::bodies::to_json;
-use super::parts::{Failure, JsonBody, Parameters, invalid, player_id};
+use super::parts::{Failure, JsonBody, MAX_JSON_BYTES, Parameters, invalid, player_id, small_body};
 use super::rooms::ask;
 use super::routes::{Answer, Host};
+use crate::games::Games;
 use crate::runtime::Handle;
 use crate::{Error, ErrorKind};
 
@@ -49,8 +54,13 @@ pub async fn set(
     State(handle): Host,
     Path(place): Path<Place>,
     headers: HeaderMap,
-    JsonBody(value): JsonBody<Value>,
+    Extension(games): Extension<Arc<Games>>,
+    body: Body,
 ) -> Answer {
+    // The limits are on a value without its white space.
+    let limits = games.loader.limits.storage;
+    let most = 4 * limits.game_value_bytes.max(limits.player_value_bytes) as usize;
+    let JsonBody::<Value>(value) = JsonBody::parse(small_body(body, most.max(MAX_JSON_BYTES)).await?).await?;
     let version = condition(&handle, &place, &headers).await?;
     let written = run(&handle, &place, StorageOp::Set { key: place.key.clone(), value, version }).await?;
     Ok((tag(&written), Json(written)).into_response())

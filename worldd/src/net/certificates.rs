@@ -1,4 +1,5 @@
-//! The certificate for each handshake: the lasting one that native clients pin, or a short-lived one for browsers.
+//! The certificate for each QUIC handshake: the operator's for a client that asks by one of its names, and otherwise
+//! the lasting one that native clients pin, or a short-lived one for browsers.
 
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
@@ -11,6 +12,7 @@ use rustls::server::{ClientHello, ResolvesServerCert};
 use rustls::sign::CertifiedKey;
 use worldd_protocol::{ALPN, CertHash};
 
+use super::issued::{Issued, Renewing};
 use crate::data_dir::Certificate;
 
 /// Browsers take a certificate by its hash only if it is valid for under 14 days. One waits for a period and serves for
@@ -19,16 +21,27 @@ pub const LONGEST_RENEWAL: Duration = Duration::from_hours(6 * 24);
 const VALID_BEFORE: Duration = Duration::from_hours(23);
 const VALID_AFTER: Duration = Duration::from_hours(13 * 24);
 
+/// The server name that always gets the pinned certificate.
+const PINNED_NAME: &str = "worldd";
+
 type Failure = Box<dyn std::error::Error>;
 
 #[derive(Debug)]
 pub struct Certificates {
     pub pinned: CertHash,
-    pub provider: Arc<CryptoProvider>,
+    pub issued: Option<Arc<Renewing>>,
+    provider: Arc<CryptoProvider>,
     lasting: Arc<CertifiedKey>,
     period: Duration,
     /// The one that is served, and the next. A page is told of both, so a renewal can't come between its two requests.
     brief: Mutex<[Brief; 2]>,
+}
+
+/// The certificates as they were when a handshake began, so that its login knows which was shown, whatever is renewed.
+#[derive(Debug)]
+pub struct Offer {
+    all: Arc<Certificates>,
+    issued: Option<Arc<Issued>>,
 }
 
 #[derive(Clone, Debug)]
@@ -38,14 +51,21 @@ struct Brief {
 }
 
 impl Certificates {
-    pub fn new(certificate: Certificate, period: Duration) -> Result<Self, Failure> {
-        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, which docs/protocol.md states")]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
+    pub fn new(
+        certificate: Certificate,
+        issued: Option<Arc<Renewing>>,
+        period: Duration,
+    ) -> Result<Self, Failure> {
+        let provider = provider();
         let pinned = CertHash::of(&certificate.der);
         let lasting = Arc::new(CertifiedKey::from_der(vec![certificate.der], certificate.key, &provider)?);
         let now = SystemTime::now();
         let brief = Mutex::new([Brief::new(now, &provider)?, Brief::new(now, &provider)?]);
-        Ok(Self { pinned, provider, lasting, period, brief })
+        Ok(Self { pinned, issued, provider, lasting, period, brief })
+    }
+
+    pub fn offer(self: &Arc<Self>) -> Arc<Offer> {
+        Arc::new(Offer { all: self.clone(), issued: self.issued.as_ref().map(|issued| issued.current()) })
     }
 
     /// What a browser that connects soon may be served.
@@ -73,14 +93,41 @@ impl Certificates {
     }
 }
 
-impl ResolvesServerCert for Certificates {
+impl Offer {
+    pub fn is_outdated(&self) -> bool {
+        let both = self.issued.as_ref().zip(self.all.issued.as_ref());
+        both.is_some_and(|(offered, renewing)| !Arc::ptr_eq(offered, &renewing.current()))
+    }
+
+    /// The operator's certificate, if it is shown under this server name.
+    pub fn issued_for(&self, name: Option<&str>) -> Option<&Issued> {
+        self.issued
+            .as_deref()
+            .filter(|issued| name.is_some_and(|name| name != PINNED_NAME && issued.covers(name)))
+    }
+
+    /// The hash of what a native client is shown under this server name.
+    pub fn native_hash(&self, name: Option<&str>) -> CertHash {
+        self.issued_for(name).map_or(self.all.pinned, |issued| CertHash::of(&issued.key.cert[0]))
+    }
+}
+
+impl ResolvesServerCert for Offer {
     fn resolve(&self, hello: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
-        if hello.alpn().is_none_or(|mut offered| offered.any(|name| name == ALPN)) {
-            return Some(self.lasting.clone());
+        if let Some(issued) = self.issued_for(hello.server_name()) {
+            return Some(issued.key.clone());
         }
-        let [served, _] = self.brief_at(SystemTime::now());
+        if hello.alpn().is_none_or(|mut offered| offered.any(|name| name == ALPN)) {
+            return Some(self.all.lasting.clone());
+        }
+        let [served, _] = self.all.brief_at(SystemTime::now());
         Some(served.key)
     }
+}
+
+#[allow(deprecated, reason = "ring lacks post-quantum key exchange, which docs/protocol.md states")]
+pub fn provider() -> Arc<CryptoProvider> {
+    Arc::new(rustls::crypto::ring::default_provider())
 }
 
 impl Brief {
@@ -105,7 +152,7 @@ mod tests {
         assert!(VALID_BEFORE + VALID_AFTER < Duration::from_hours(14 * 24));
         let folder = tempfile::tempdir().unwrap();
         let lasting = DataDir(folder.path().into()).certificate().unwrap();
-        let certificates = Certificates::new(lasting, LONGEST_RENEWAL).unwrap();
+        let certificates = Certificates::new(lasting, None, LONGEST_RENEWAL).unwrap();
         let (mut random, mut now) = (rand_pcg::Pcg64::seed_from_u64(1), SystemTime::now());
         for round in 0..200 {
             let hours = Duration::from_hours(random.random_range(0..if round % 5 == 0 { 900 } else { 72 }));

@@ -1,5 +1,7 @@
 //! A client's frames on their way to the host, at a bounded pace, whatever the transport.
 
+use std::net::IpAddr;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
@@ -7,15 +9,19 @@ use tokio::sync::watch;
 use worldd_host::{Allowance, ConnectionId, Input};
 use worldd_protocol::{
     ClientMessage, CloseCode, DATAGRAMS, Frame, FrameReader, MAX_CLIENT_FRAME_BYTES, MAX_LOGIN_FRAME_BYTES,
-    ProtocolError,
+    ProtocolError, short_hash,
 };
 
-use super::{Ending, gone};
+use super::admission::TokenHash;
+use super::{Admission, Ending, gone};
+use crate::keyring::Keyring;
 use crate::runtime::{Event, Handle};
 
-/// A stream is read at this pace at most, with each frame counted as 200 bytes or more.
-const STREAM_BYTES_PER_SECOND: f64 = 4e6;
+/// What a frame counts for at least, in a stream's pace.
 const SMALLEST_FRAME_COST: usize = 200;
+
+/// For how long a client may save its frames up, as one does while its link stalls.
+const FRAME_BURST: Duration = Duration::from_secs(5);
 
 /// Four times the highest tick rate.
 const DATAGRAMS_PER_SECOND: f64 = 240.0;
@@ -27,6 +33,10 @@ pub struct Inflow {
     /// While a client does not read its answers, its requests are not read either.
     pub clogged: watch::Receiver<bool>,
     pub has_datagrams: bool,
+    pub address: IpAddr,
+    pub admission: Arc<Admission>,
+    pub keyring: Arc<Keyring>,
+    pub showed_token: Arc<OnceLock<TokenHash>>,
 }
 
 /// The client's side of the control stream.
@@ -35,6 +45,8 @@ pub struct Requests {
     reader: FrameReader,
     frames: u64,
     pace: Allowance,
+    /// None with the admin token.
+    frame_pace: Option<Allowance>,
     start: Instant,
 }
 
@@ -46,8 +58,17 @@ pub struct Datagrams {
 
 impl Inflow {
     pub fn requests(self) -> Requests {
-        let pace = Allowance::new(STREAM_BYTES_PER_SECOND, Duration::from_millis(50));
-        Requests { inflow: self, reader: FrameReader::default(), frames: 0, pace, start: Instant::now() }
+        let rate = self.admission.limits.stream_bytes_per_second;
+        let pace = Allowance::new(rate.into(), Duration::from_millis(50));
+        let frame_pace = Some(Allowance::new(self.admission.limits.frames_per_second.into(), FRAME_BURST));
+        Requests {
+            inflow: self,
+            reader: FrameReader::default(),
+            frames: 0,
+            pace,
+            frame_pace,
+            start: Instant::now(),
+        }
     }
 
     pub fn datagrams(self) -> Datagrams {
@@ -55,26 +76,43 @@ impl Inflow {
         Datagrams { inflow: self, pace, start: Instant::now() }
     }
 
-    async fn pass_on(&mut self, mut frame: Frame<ClientMessage>) {
-        if let (ClientMessage::Hello(hello), false) = (&mut frame.message, self.has_datagrams) {
-            hello.capabilities &= !DATAGRAMS;
+    async fn pass_on(&mut self, mut frame: Frame<ClientMessage>) -> Result<(), Ending> {
+        if let ClientMessage::Hello(hello) = &mut frame.message {
+            if !self.has_datagrams {
+                hello.capabilities &= !DATAGRAMS;
+            }
+            if !hello.token.trim().is_empty() {
+                self.admission
+                    .check_tokens(self.address)
+                    .map_err(|error| (CloseCode::Denied, error.message))?;
+                _ = self.showed_token.set(short_hash(hello.token.as_bytes()));
+            }
         }
         if *self.clogged.borrow() {
             _ = self.clogged.wait_for(|clogged| !clogged).await;
         }
         // If the host has stopped, its reason is already on its way to the outflow.
         _ = self.handle.inbox.send(Event::Input(Input::Frame(self.id, frame))).await;
+        Ok(())
     }
 }
 
 impl Requests {
     /// Takes the next bytes of the stream.
     pub async fn take(&mut self, piece: Bytes) -> Result<(), Ending> {
+        self.inflow.handle.telemetry.received_bytes.increment(piece.len() as u64);
         self.reader.push(piece);
         let limit = |frames| if frames < 2 { MAX_LOGIN_FRAME_BYTES } else { MAX_CLIENT_FRAME_BYTES };
         while let Some(frame) = self.reader.next(limit(self.frames)).map_err(broken)? {
             self.frames += 1;
-            self.inflow.pass_on(ClientMessage::decode(&frame).map_err(broken)?).await;
+            let decoded = ClientMessage::decode(&frame).map_err(broken)?;
+            if let ClientMessage::Hello(hello) = &decoded.message
+                && !hello.token.trim().is_empty()
+                && self.inflow.keyring.is_admin_token(hello.token.trim())
+            {
+                self.frame_pace = None;
+            }
+            self.inflow.pass_on(decoded).await?;
             self.pay(frame.len()).await;
         }
         Ok(())
@@ -83,7 +121,12 @@ impl Requests {
     /// Waits for as long as a frame of this size takes at the allowed pace.
     pub async fn pay(&mut self, bytes: usize) {
         self.pace.spend(bytes.max(SMALLEST_FRAME_COST) as f64);
-        let debt = self.pace.debt(self.start.elapsed());
+        let now = self.start.elapsed();
+        let frame_debt = self.frame_pace.as_mut().map_or(Duration::ZERO, |pace| {
+            pace.spend(1.0);
+            pace.debt(now)
+        });
+        let debt = self.pace.debt(now).max(frame_debt);
         if !debt.is_zero() {
             tokio::time::sleep(debt).await;
         }
@@ -101,12 +144,13 @@ impl Requests {
 
 impl Datagrams {
     pub async fn take(&mut self, datagram: &[u8]) -> Result<(), Ending> {
+        self.inflow.handle.telemetry.received_bytes.increment(datagram.len() as u64);
         if self.pace.take(1.0, self.start.elapsed()) {
             let frame = ClientMessage::decode(datagram).map_err(broken)?;
             if !matches!(frame.message, ClientMessage::Steps { .. } | ClientMessage::Move { .. }) {
                 return Err(broken("only Steps or a Move may go in a datagram"));
             }
-            self.inflow.pass_on(frame).await;
+            self.inflow.pass_on(frame).await?;
         }
         Ok(())
     }

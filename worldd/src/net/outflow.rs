@@ -1,6 +1,7 @@
 //! The host's frames on their way into one connection, whatever the transport.
 
 use std::future::poll_fn;
+use std::sync::{Arc, OnceLock};
 use std::task::{Context, Poll};
 use std::time::Duration;
 
@@ -9,8 +10,9 @@ use tokio::sync::{mpsc, watch};
 use worldd_host::{ConnectionId, Input};
 use worldd_protocol::{Channel, CloseCode};
 
-use super::Ending;
+use super::admission::TokenHash;
 use super::peers::ToPeer;
+use super::{Ending, Ticket};
 use crate::runtime::{Event, Handle};
 
 /// How long a closing connection waits for its last answers to arrive.
@@ -21,6 +23,9 @@ const DRAINED_STEP_BYTES: usize = 32 << 10;
 
 /// With this many frames of answers unsent, the client's requests wait.
 const MAX_UNSENT_ANSWERS: usize = 1024;
+
+/// The host sends a challenge, and nothing more unless the proof holds.
+const FRAMES_OF_A_LOGIN: usize = 1;
 
 /// A transport's sending side.
 pub trait Outlet {
@@ -38,6 +43,15 @@ pub struct Outflow {
     pub from_host: mpsc::UnboundedReceiver<ToPeer>,
     /// It is up while too many answers are unsent.
     pub clogged: watch::Sender<bool>,
+    /// Until the client is welcomed.
+    pub login: Option<Login>,
+}
+
+pub struct Login {
+    pub ticket: Ticket,
+    /// How many the host has sent.
+    pub frames: usize,
+    pub showed_token: Arc<OnceLock<TokenHash>>,
 }
 
 impl Outflow {
@@ -64,6 +78,10 @@ impl Outflow {
                 Some(ToPeer::Close(code, reason)) => return Poll::Ready(Err((code, reason))),
                 None => return Poll::Ready(Err((CloseCode::Stopping, "the server has stopped".into()))),
             };
+            self.login.take_if(|login| {
+                login.frames += frames.len();
+                login.frames > FRAMES_OF_A_LOGIN
+            });
             frames.into_iter().for_each(|(channel, frame)| outlet.queue(channel, frame));
         }
         *written += outlet.write(cx)?;

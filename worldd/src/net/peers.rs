@@ -6,7 +6,6 @@ use std::time::Instant;
 
 use bytes::Bytes;
 use foldhash::HashMap;
-use metrics::Counter;
 use parking_lot::Mutex;
 use tokio::sync::mpsc;
 use web_transport_quinn::Session;
@@ -15,6 +14,7 @@ use worldd_protocol::{Channel, CloseCode};
 use worldd_replica::Arena;
 
 use crate::runtime::Dispatch;
+use crate::telemetry::Telemetry;
 
 /// quinn reads its socket for a fixed time in each round of the scheduler. Sending in turns of this many keeps that
 /// from falling behind, and each connection's state is still in the cache when its packet is built.
@@ -54,12 +54,13 @@ impl Peers {
     }
 
     /// Delivers ticks' output until the host has stopped.
-    pub async fn deliver(&self, mut dispatches: mpsc::UnboundedReceiver<Dispatch>, sent_bytes: &Counter) {
+    pub async fn deliver(&self, mut dispatches: mpsc::UnboundedReceiver<Dispatch>, telemetry: &Telemetry) {
         while let Some(Dispatch { sends, closes, stale_at }) = dispatches.recv().await {
+            telemetry.network_queue(dispatches.len());
             let mut sends = sends.into_iter();
             while sends.len() > 0 {
                 let is_behind = stale_at.is_some_and(|time| Instant::now() > time);
-                sent_bytes.increment(self.send(sends.by_ref().take(SENDS_PER_TURN), is_behind));
+                telemetry.sent_bytes.increment(self.send(sends.by_ref().take(SENDS_PER_TURN), is_behind));
                 tokio::task::yield_now().await;
             }
             for (connection, code, reason) in closes {

@@ -10,52 +10,101 @@ use axum::http::StatusCode;
 use bytes::Bytes;
 use quinn::crypto::rustls::HandshakeData;
 use quinn::{Connecting, Connection};
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, OwnedSemaphorePermit};
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 use web_transport_quinn::{RecvStream, Request, SendStream, Session, SessionError};
-use worldd_host::LOGIN_TIMEOUT;
 use worldd_protocol::{ALPN, CertHash, Channel, CloseCode};
 
+use super::certificates::Offer;
 use super::inflow::{Datagrams, Requests};
 use super::outflow::{LINGER, Outlet};
 use super::sites::Site;
-use super::{Ending, Gateway, PLAY_PATH, Transport, gone};
+use super::{Door, EXPLANATION_TIME, Ending, Gateway, PLAY_PATH, Ticket, Transport, gone};
+use crate::Error;
 
 /// For how long a peer may hold an acknowledgement back, by QUIC's default.
 const ACK_DELAY: Duration = Duration::from_millis(25);
 
-pub async fn serve(connecting: Connecting, gateway: Arc<Gateway>) {
-    let Ok(Ok(connection)) = timeout(LOGIN_TIMEOUT, connecting).await else { return };
-    let Ok(Some((session, server))) = timeout(LOGIN_TIMEOUT, Box::pin(admit(connection, &gateway))).await
-    else {
-        return;
+/// What the listener has made of a connection before its handshake.
+pub enum Entry {
+    Admitted(Ticket),
+    /// Its address may be forged, so it is judged afterwards. Until then it has one of the places for such handshakes.
+    Unproven(OwnedSemaphorePermit),
+}
+
+/// A connection whose transport is ready.
+struct Opened {
+    session: Arc<Session>,
+    transport: Transport,
+    /// What the client's login must be bound to.
+    binding: CertHash,
+}
+
+/// Takes a client through the handshake only to tell it why it is refused.
+pub async fn explain(connecting: Connecting, refusal: Error, offer: Arc<Offer>, gateway: Arc<Gateway>) {
+    let explain = async { dismiss(connecting.await.ok()?, refusal, &offer, &gateway).await };
+    _ = timeout(EXPLANATION_TIME, explain).await;
+}
+
+async fn dismiss(connection: Connection, refusal: Error, offer: &Offer, gateway: &Gateway) -> Option<()> {
+    let Opened { session, .. } = open(connection, offer, gateway).await?;
+    session.close(CloseCode::Full.into(), refusal.message.as_bytes());
+    session.closed().await;
+    Some(())
+}
+
+async fn greet(
+    connecting: Connecting,
+    entry: Entry,
+    offer: &Offer,
+    gateway: &Gateway,
+) -> Option<(Opened, Ticket)> {
+    let address = connecting.remote_address().ip().to_canonical();
+    let connection = connecting.await.ok()?;
+    let ticket = match entry {
+        Entry::Admitted(ticket) => Ok(ticket),
+        Entry::Unproven(place) => {
+            drop(place);
+            gateway.admission.admit(Door::Login, address)
+        }
     };
-    let Ok(Ok((stream, mut streams))) =
-        timeout(LOGIN_TIMEOUT, Box::pin(Streams::open(session.clone()))).await
+    match ticket {
+        Ok(ticket) => Some((open(connection, offer, gateway).await?, ticket)),
+        Err(refusal) => {
+            _ = timeout(EXPLANATION_TIME, dismiss(connection, refusal, offer, gateway)).await;
+            None
+        }
+    }
+}
+
+pub async fn serve(connecting: Connecting, entry: Entry, offer: Arc<Offer>, gateway: Arc<Gateway>) {
+    let patience = gateway.admission.limits.handshake_time();
+    let greeted = timeout(patience, Box::pin(greet(connecting, entry, &offer, &gateway))).await;
+    let Ok(Some((Opened { session, transport, binding }, ticket))) = greeted else { return };
+    let Ok(Ok((stream, mut streams))) = timeout(patience, Box::pin(Streams::open(session.clone()))).await
     else {
         return session
             .close(CloseCode::Timeout.into(), b"open the control stream, and allow two one-way streams");
     };
 
-    let has_datagrams = session.max_datagram_size() > 0;
-    let transport = if server == gateway.certificates.pinned { Transport::Quic } else { Transport::Http3 };
-    let (inflow, mut outflow) =
-        gateway.enter(transport, server, has_datagrams.then(|| session.clone())).await;
+    let datagrams = (session.max_datagram_size() > 0).then(|| session.clone());
+    let (inflow, mut outflow) = gateway.enter(transport, ticket, binding, datagrams).await;
     // Tasks of their own, so that a datagram does not cost a look at every stream.
     let mut readers = JoinSet::new();
     readers.spawn(read_datagrams(session.clone(), inflow.clone().datagrams()));
     let stream = Arc::new(Mutex::new(stream));
     readers.spawn(read_stream(stream.clone(), inflow.requests()));
-    let (code, reason) = tokio::select! {
+    let ending = tokio::select! {
         biased;
         ending = outflow.run(&mut streams) => ending,
         ended = readers.join_next() => ended.and_then(|ended| ended.ok()?.err()).unwrap_or_else(|| gone(())),
     };
     readers.shutdown().await;
     // A busy browser can miss the session's code, which comes only just before the connection ends.
-    _ = stream.lock().await.stop(code.into());
-    gateway.leave(outflow.id, &reason).await;
+    _ = stream.lock().await.stop(ending.0.into());
+    gateway.leave(&outflow, &ending).await;
+    let (code, reason) = ending;
     tracing::debug!(peer = %session.remote_address(), ?code, ?reason, "closed");
     streams.deliver_answers().await;
     session.close(code.into(), reason.as_bytes());
@@ -63,10 +112,15 @@ pub async fn serve(connecting: Connecting, gateway: Arc<Gateway>) {
     session.closed().await;
 }
 
-/// Also returns what the client's login must be bound to.
-async fn admit(connection: Connection, gateway: &Gateway) -> Option<(Arc<Session>, CertHash)> {
-    if connection.handshake_data()?.downcast::<HandshakeData>().ok()?.protocol? == ALPN {
-        return Some((Arc::new(Session::raw(connection)), gateway.certificates.pinned));
+async fn open(connection: Connection, offer: &Offer, gateway: &Gateway) -> Option<Opened> {
+    let hello = connection.handshake_data()?.downcast::<HandshakeData>().ok()?;
+    if hello.protocol.as_deref()? == ALPN {
+        let binding = offer.native_hash(hello.server_name.as_deref());
+        return Some(Opened {
+            session: Arc::new(Session::raw(connection)),
+            transport: Transport::Quic,
+            binding,
+        });
     }
     let request = Request::accept(connection.clone()).await.ok()?;
     let port = request.url.port().map_or_else(String::new, |port| format!(":{port}"));
@@ -74,7 +128,8 @@ async fn admit(connection: Connection, gateway: &Gateway) -> Option<(Arc<Session
     let allowed = gateway.sites.check_session(host, &request.headers);
     let status = match allowed {
         Ok(host) if request.url.path() == PLAY_PATH => {
-            return Some((Arc::new(request.ok().await.ok()?), host.hash()));
+            let session = Arc::new(request.ok().await.ok()?);
+            return Some(Opened { session, transport: Transport::Http3, binding: host.hash() });
         }
         Ok(_) => StatusCode::NOT_FOUND,
         Err(error) => {

@@ -5,11 +5,13 @@
 
 use std::fmt;
 use std::net::IpAddr;
+use std::sync::Arc;
 
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, header};
 use worldd_protocol::CertHash;
 
+use super::Renewing;
 use crate::{Error, ErrorKind, WebConfig};
 
 const ANY: &str = "*";
@@ -20,6 +22,8 @@ pub struct Sites {
     hosts: Vec<String>,
     origins: Vec<String>,
     http_port: u16,
+    /// The daemon goes by its names too, but not by all that a wildcard covers.
+    pub certificate: Option<Arc<Renewing>>,
 }
 
 /// A host in lower case, with its port unless that is a scheme's default.
@@ -45,7 +49,7 @@ impl Sites {
             let (scheme, site) = text.split_once("://")?;
             Some(format!("{scheme}://{}", Site::parse(site.trim_end_matches('/'))?))
         })?;
-        Ok(Self { hosts, origins, http_port })
+        Ok(Self { hosts, origins, http_port, certificate: None })
     }
 
     /// Judges an HTTP request, and returns its host.
@@ -67,7 +71,7 @@ impl Sites {
 
     /// Whether a host has the daemon's own HTTP port, and not that of a tunnel.
     pub fn is_direct(&self, host: &Site) -> bool {
-        host.port.unwrap_or(80) == self.http_port
+        host.port.map_or([80, 443].contains(&self.http_port), |port| port == self.http_port)
     }
 
     /// The other sites whose pages are allowed.
@@ -77,8 +81,13 @@ impl Sites {
 
     fn check_host(&self, host: Option<Site>) -> Result<Site, Error> {
         let host = host.ok_or_else(|| forbidden("the request names no valid host".into()))?;
+        let is_certified = || self.certificate.iter().any(|it| it.current().names.contains(&host.name));
         // Only a name can be made to resolve to us after its page has loaded.
-        if host.address().is_some() || host.is_loopback() || is_listed(&self.hosts, &host.name) {
+        if host.address().is_some()
+            || host.is_loopback()
+            || is_listed(&self.hosts, &host.name)
+            || is_certified()
+        {
             return Ok(host);
         }
         Err(forbidden(format!(

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::future::poll_fn;
+use std::net::IpAddr;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::Duration;
@@ -16,8 +17,8 @@ use worldd_protocol::{CertHash, Channel, CloseCode, MAX_CLIENT_FRAME_BYTES, MAX_
 
 use super::inflow::{Requests, broken};
 use super::outflow::{LINGER, Outlet};
-use super::{Ending, Gateway, IDLE_TIMEOUT, Transport, gone};
-use crate::{Error, ErrorKind};
+use super::{Door, Ending, Gateway, Ticket, Transport, full, gone};
+use crate::Error;
 
 /// The statuses from here on are free for applications.
 const FIRST_CLOSE_STATUS: u16 = 4000;
@@ -33,33 +34,39 @@ const MAX_UNWRITTEN_BYTES: usize = MAX_SERVER_FRAME_BYTES + (256 << 10);
 const READ_BUFFER_BYTES: usize = 4 << 10;
 
 /// `server` is what the client's login must be bound to.
-pub fn accept(upgrade: WebSocketUpgrade, server: CertHash, gateway: Arc<Gateway>) -> Result<Response, Error> {
+pub fn accept(
+    upgrade: WebSocketUpgrade,
+    address: IpAddr,
+    server: CertHash,
+    gateway: Arc<Gateway>,
+) -> Result<Response, Error> {
+    let ticket = gateway.admission.admit(Door::Login, address)?;
     let place = gateway.websockets.clone().try_acquire_owned();
-    let place =
-        place.map_err(|_| Error::new(ErrorKind::Unavailable, "the server has its most connections"))?;
+    let place = place.map_err(|_| gateway.admission.refused(address, full()))?;
     let upgrade = upgrade
         .read_buffer_size(READ_BUFFER_BYTES)
         .max_write_buffer_size(MAX_UNWRITTEN_BYTES)
         .max_frame_size(MAX_CLIENT_FRAME_BYTES)
         .max_message_size(MAX_CLIENT_FRAME_BYTES);
     Ok(upgrade.on_upgrade(async move |socket| {
-        serve(socket, server, &gateway).await;
+        serve(socket, ticket, server, &gateway).await;
         drop(place);
     }))
 }
 
-async fn serve(socket: WebSocket, server: CertHash, gateway: &Gateway) {
+async fn serve(socket: WebSocket, ticket: Ticket, server: CertHash, gateway: &Gateway) {
     let ((sink, mut stream), (inflow, mut outflow)) =
-        (socket.split(), gateway.enter(Transport::WebSocket, server, None).await);
+        (socket.split(), gateway.enter(Transport::WebSocket, ticket, server, None).await);
     let mut pings = interval_at(Instant::now() + PING_PERIOD, PING_PERIOD);
     pings.set_missed_tick_behavior(MissedTickBehavior::Delay);
     let mut writer = Writer { sink, unsent: VecDeque::new(), answers: 0, pings };
-    let (code, reason) = tokio::select! {
+    let ending = tokio::select! {
         biased;
         ending = outflow.run(&mut writer) => ending,
-        Err(ending) = read(&mut stream, inflow.requests()) => ending,
+        Err(ending) = read(&mut stream, inflow.requests(), gateway.admission.limits.idle_time()) => ending,
     };
-    gateway.leave(outflow.id, &reason).await;
+    gateway.leave(&outflow, &ending).await;
+    let (code, reason) = ending;
     tracing::debug!(?code, ?reason, "closed a WebSocket");
     let close = async {
         writer.close(code, &reason).await;
@@ -71,14 +78,18 @@ async fn serve(socket: WebSocket, server: CertHash, gateway: &Gateway) {
     _ = timeout(LINGER, close).await;
 }
 
-async fn read(stream: &mut SplitStream<WebSocket>, mut requests: Requests) -> Result<(), Ending> {
+async fn read(
+    stream: &mut SplitStream<WebSocket>,
+    mut requests: Requests,
+    patience: Duration,
+) -> Result<(), Ending> {
     loop {
-        let message = timeout(IDLE_TIMEOUT, stream.next()).await;
+        let message = timeout(patience, stream.next()).await;
         let message = message.map_err(|_| (CloseCode::Timeout, "the client has been silent".into()))?;
         match message.ok_or_else(|| gone(()))?.map_err(|error| broken(error.to_string().as_str()))? {
             Message::Binary(frame) if !frame.is_empty() => {
                 // While this waits, nothing is read, and so silence would go unnoticed.
-                let taken = timeout(IDLE_TIMEOUT, requests.take(frame)).await;
+                let taken = timeout(patience, requests.take(frame)).await;
                 taken.map_err(|_| (CloseCode::Timeout, "the client does not read its answers".into()))??;
             }
             Message::Ping(_) => requests.pay(PING_COST_BYTES).await,

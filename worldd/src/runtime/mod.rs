@@ -1,5 +1,6 @@
 //! The threads that drive a host: the tick, the rooms, the workers and the store's writers.
 
+mod disk;
 mod outlets;
 mod rooms;
 mod tick;
@@ -14,7 +15,8 @@ use std::time::{Duration, Instant};
 use parking_lot::{Condvar, Mutex};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
 use worldd_host::{
-    AdminReply, AdminRequest, CallId, ConnectionId, Depot, Host, HostRequest, Input, Lane, Outgoing,
+    AdminReply, AdminRequest, CallId, ConnectionId, Depot, Host, HostRequest, Input, Lane, Maintenance,
+    Outgoing, Record,
 };
 use worldd_protocol::{CertHash, CloseCode};
 use worldd_script::{Watchdog, watched};
@@ -22,6 +24,7 @@ use worldd_script::{Watchdog, watched};
 use self::outlets::Outlets;
 use self::rooms::Rooms;
 use self::tick::Ticker;
+pub use self::workers::yield_to_all;
 use crate::net::Transport;
 use crate::telemetry::Telemetry;
 use crate::{Config, Error, ErrorKind};
@@ -51,6 +54,8 @@ pub enum Event {
     Arrived {
         id: ConnectionId,
         transport: Transport,
+        /// The client's, also behind a proxy.
+        address: std::net::IpAddr,
         nonce: [u8; 32],
         binding: CertHash,
     },
@@ -103,6 +108,7 @@ pub struct Handle {
     pub bell: Arc<Bell>,
     calls: Arc<Semaphore>,
     stopping: Arc<AtomicBool>,
+    trouble: Arc<Mutex<Option<&'static str>>>,
 }
 
 impl Handle {
@@ -110,7 +116,17 @@ impl Handle {
     pub fn new() -> (Self, mpsc::Receiver<Event>) {
         let (inbox, events) = mpsc::channel(INBOX_CAPACITY);
         let (calls, telemetry) = (Arc::new(Semaphore::new(MAX_CALLS)), Arc::new(Telemetry::new()));
-        (Self { inbox, telemetry, calls, bell: Arc::default(), stopping: Arc::default() }, events)
+        (
+            Self {
+                inbox,
+                telemetry,
+                calls,
+                bell: Arc::default(),
+                stopping: Arc::default(),
+                trouble: Arc::default(),
+            },
+            events,
+        )
     }
 
     pub async fn call(&self, world: &str, request: AdminRequest) -> Result<AdminReply, Error> {
@@ -120,6 +136,34 @@ impl Handle {
 
     pub async fn request(&self, request: HostRequest) -> Result<AdminReply, Error> {
         self.ask(|call| Input::Request(call, request)).await
+    }
+
+    /// Saves and closes a world, runs `work` while no room has it, and opens it again for its players.
+    pub async fn with_world_closed<T: Send + 'static>(
+        &self,
+        world: &str,
+        work: impl FnOnce() -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Error> {
+        let (finished, outcome) = oneshot::channel();
+        let work = Maintenance(Box::new(move || _ = finished.send(work())));
+        let reopened = self.request(HostRequest::Maintain(world.into(), work)).await;
+        let unrun = || Error::new(ErrorKind::Unavailable, "the room has stopped");
+        outcome.await.unwrap_or_else(|_| Err(reopened.err().unwrap_or_else(unrun)))
+    }
+
+    /// Adds to the audit log without waiting, and so ahead of any later request.
+    pub fn record(&self, record: Record) {
+        // No caller has this number.
+        let input = Input::Request(CallId(0), HostRequest::Record(record));
+        if let Err(mpsc::error::TrySendError::Full(event)) = self.inbox.try_send(Event::Input(input)) {
+            let inbox = self.inbox.clone();
+            tokio::spawn(async move { inbox.send(event).await.is_ok() });
+        }
+    }
+
+    /// Why edits are refused, if they are.
+    pub fn trouble(&self) -> Option<String> {
+        self.trouble.lock().map(Into::into)
     }
 
     async fn ask(&self, input: impl FnOnce(CallId) -> Input + Send + 'static) -> Result<AdminReply, Error> {
@@ -159,7 +203,8 @@ pub struct Runtime {
 
 impl Runtime {
     /// `opened` are the inputs that give the host its worlds.
-    pub fn start(host: Host, depot: Depot, opened: Vec<Input>, config: &Config) -> Result<Self, Error> {
+    pub fn start(host: Host, depot: Depot, mut opened: Vec<Input>, config: &Config) -> Result<Self, Error> {
+        opened.splice(0..0, depot.free_bytes().map(Input::FreeSpace));
         let (handle, events) = Handle::new();
         let (depot, period) = (Arc::new(depot), Duration::from_secs(1) / u32::from(config.tick_rate));
         let (commits, to_write) = std::sync::mpsc::channel();
@@ -170,9 +215,12 @@ impl Runtime {
         let outlets = Outlets::new(commits, network, period);
         let rooms = Arc::new(Rooms::new(outlets, pool.build().map_err(no_thread)?, &handle, period));
         // Made first, so that a failure below drops it and ends the threads that have started.
-        let ticker = Ticker::new(host, opened, period, &handle, depot.clone(), rooms.clone());
+        let (alive, ended) = std::sync::mpsc::channel();
+        let ticker = Ticker::new(host, opened, period, &handle, (depot.clone(), rooms.clone()), alive);
 
-        let mut helpers = Vec::new();
+        let (watched_depot, reserve) = (depot.clone(), u64::from(config.reserve_megabytes) * 1_000_000);
+        let mut helpers =
+            vec![helper("disk", &handle, move |it| disk::watch(&watched_depot, reserve, it, &ended))?];
         // By lane: how many threads, and how far they yield.
         let workers = config.threads.for_workers();
         let lanes =
@@ -184,7 +232,9 @@ impl Runtime {
                     while let Some(work) = queue.take() {
                         let patience =
                             if work.lane() == Lane::Short { watchdog(WORK_PATIENCE) } else { Watchdog::Off };
-                        _ = handle.inbox.blocking_send(Event::Input(watched(patience, || depot.run(work)).0));
+                        let (started, (done, _)) = (Instant::now(), watched(patience, || depot.run(work)));
+                        handle.telemetry.worked("work", started);
+                        _ = handle.inbox.blocking_send(Event::Input(done));
                     }
                 })?);
             }
@@ -194,7 +244,7 @@ impl Runtime {
                 for (world, commit) in std::iter::from_fn(|| to_write.lock().recv().ok()) {
                     let started = Instant::now();
                     let committed = depot.commit(world, &commit);
-                    handle.telemetry.commit_seconds.record(started.elapsed());
+                    handle.telemetry.committed(started);
                     _ = handle.inbox.blocking_send(Event::Input(committed));
                 }
             })?);

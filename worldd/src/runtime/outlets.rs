@@ -12,17 +12,21 @@ use worldd_host::{CallId, Output, Report, WorldId};
 
 use super::workers::WorkQueue;
 use super::{Caller, Dispatch};
+use crate::telemetry::Telemetry;
 
-const LANES: usize = 6;
+/// What the metrics call the queue of each lane.
+const LANE_NAMES: [&str; 6] = ["chunks", "bulk", "plans", "reads", "rooms", "values"];
+const LANES: usize = LANE_NAMES.len();
 
 pub struct Outlets {
     /// By lane.
     pub queues: [Arc<WorkQueue>; LANES],
-    pub callers: Mutex<HashMap<CallId, Caller>>,
+    pub callers: Arc<Mutex<HashMap<CallId, Caller>>>,
     commits: Sender<(WorldId, Commit)>,
     network: UnboundedSender<Dispatch>,
     /// For how long movement is worth sending.
     freshness: Duration,
+    telemetry: Option<Arc<Telemetry>>,
 }
 
 impl Outlets {
@@ -33,16 +37,26 @@ impl Outlets {
     ) -> Self {
         Self {
             queues: Default::default(),
-            callers: Mutex::default(),
+            callers: Arc::default(),
             commits,
             network,
             freshness: 2 * period,
+            telemetry: None,
         }
+    }
+
+    pub fn report_to(&mut self, telemetry: &Arc<Telemetry>) {
+        for (name, queue) in LANE_NAMES.into_iter().zip(&self.queues) {
+            telemetry.watch_queue(name, queue, WorkQueue::length);
+        }
+        telemetry.watch_queue("calls", &self.callers, |callers| callers.lock().len());
+        self.telemetry = Some(telemetry.clone());
     }
 
     /// A send fails only if its receiver has gone, and the host hears of that in its own way.
     pub fn hand_out(&self, output: Output) {
         let Output { commits, sends, closes, replies, work, cancelled, reports, .. } = output;
+        self.telemetry.iter().for_each(|telemetry| telemetry.handed_out(&sends, commits.len()));
         commits.into_iter().for_each(|commit| _ = self.commits.send(commit));
         if !sends.is_empty() || !closes.is_empty() {
             _ = self.network.send(Dispatch {

@@ -12,6 +12,7 @@ use worldd_host::Turn;
 
 use super::outlets::Outlets;
 use super::{Bell, Handle, watchdog, workers};
+use crate::insight::clock;
 use crate::telemetry::Telemetry;
 
 /// How long a room's scripts may run in one turn, whatever they have been charged.
@@ -25,7 +26,7 @@ const PLAYERS_FOR_THE_POOL: usize = 128;
 pub struct Rooms {
     pub outlets: Outlets,
     /// For all rooms but runaways, and for those.
-    lanes: [Lane; 2],
+    lanes: Arc<[Lane; 2]>,
     finished: Mutex<Vec<Box<Turn>>>,
     pool: ThreadPool,
     period: Duration,
@@ -44,22 +45,30 @@ struct Lane {
 }
 
 impl Rooms {
-    pub fn new(outlets: Outlets, pool: ThreadPool, handle: &Handle, period: Duration) -> Self {
+    pub fn new(mut outlets: Outlets, pool: ThreadPool, handle: &Handle, period: Duration) -> Self {
         let (telemetry, bell) = (handle.telemetry.clone(), handle.bell.clone());
-        Self { outlets, lanes: Default::default(), finished: Mutex::default(), pool, period, telemetry, bell }
+        let lanes = Arc::<[Lane; 2]>::default();
+        telemetry.set_period(period);
+        telemetry
+            .watch_queue("turns", &lanes, |lanes| lanes.iter().map(|it| it.waiting.lock().0.len()).sum());
+        telemetry.watch_channel("inbox", &handle.inbox);
+        outlets.report_to(&telemetry);
+        Self { outlets, lanes, finished: Mutex::default(), pool, period, telemetry, bell }
     }
 
     /// Runs a turn on this thread.
     pub fn run(&self, turn: &mut Turn, due: Instant) {
         let was_runaway = turn.is_runaway();
-        match turn.players() > PLAYERS_FOR_THE_POOL && self.pool.current_num_threads() > 1 && !was_runaway {
-            true => self.pool.install(|| turn.run(watchdog(TURN_PATIENCE))),
-            false => turn.run(watchdog(TURN_PATIENCE)),
-        }
-        if turn.is_tick() && !was_runaway {
-            let took = due.elapsed();
-            self.telemetry.tick_seconds.record(took);
-            self.telemetry.overruns.increment((took > self.period).into());
+        let is_crowd = turn.players() > PLAYERS_FOR_THE_POOL && self.pool.current_num_threads() > 1;
+        let mut run = || {
+            let timed = clock::time(self.telemetry.profiler.is_on(), || turn.run(watchdog(TURN_PATIENCE)));
+            let tick = (turn.is_tick() && !was_runaway).then(|| timed.began + timed.took - due);
+            self.telemetry.turned(turn.name(), timed, tick);
+        };
+        if is_crowd && !was_runaway {
+            self.pool.install(run)
+        } else {
+            run()
         }
         self.outlets.hand_out(turn.take_output());
     }
@@ -99,7 +108,7 @@ impl Rooms {
     }
 
     pub fn close(&self) {
-        for lane in &self.lanes {
+        for lane in &*self.lanes {
             lane.waiting.lock().1 = true;
             lane.filled.notify_all();
         }

@@ -1,8 +1,11 @@
 //! The loop that keeps a host's beat, and hands each room its turn.
 
+use std::convert::Infallible;
 use std::sync::Arc;
+use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
+use parking_lot::Mutex;
 use tokio::sync::mpsc;
 use worldd_host::{CallId, Depot, Host, Input, Pace};
 
@@ -22,7 +25,10 @@ pub struct Ticker {
     bell: Arc<Bell>,
     depot: Arc<Depot>,
     rooms: Arc<Rooms>,
+    trouble: Arc<Mutex<Option<&'static str>>>,
     last_call: u64,
+    /// Its receiver hears when the tick has ended.
+    _alive: Sender<Infallible>,
 }
 
 impl Ticker {
@@ -31,11 +37,22 @@ impl Ticker {
         inputs: Vec<Input>,
         period: Duration,
         handle: &Handle,
-        depot: Arc<Depot>,
-        rooms: Arc<Rooms>,
+        (depot, rooms): (Arc<Depot>, Arc<Rooms>),
+        alive: Sender<Infallible>,
     ) -> Self {
         let (telemetry, bell) = (handle.telemetry.clone(), handle.bell.clone());
-        Self { host, inputs, period, telemetry, bell, depot, rooms, last_call: 0 }
+        Self {
+            host,
+            inputs,
+            period,
+            telemetry,
+            bell,
+            depot,
+            rooms,
+            trouble: handle.trouble.clone(),
+            last_call: 0,
+            _alive: alive,
+        }
     }
 
     pub fn run(mut self, mut events: mpsc::Receiver<Event>) -> Result<(), Error> {
@@ -61,6 +78,9 @@ impl Ticker {
             }
             let clock = Input::Clock(UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis() as u64));
             self.host.receive(began - start, [clock].into_iter().chain(self.inputs.drain(..)));
+            let is_behind = began >= due && self.host.is_falling_behind();
+            // Before any refusal that it causes can be heard.
+            *self.trouble.lock() = self.host.trouble();
             self.give_turns(began, began >= due);
 
             let mut output = self.host.take_output();
@@ -69,6 +89,7 @@ impl Ticker {
             if let Some(stopped) = stopped {
                 return Ok(stopped?);
             } else if began >= due {
+                self.host.note_beat(is_behind || Instant::now() > due + self.period);
                 self.telemetry.ticked(self.host.stats());
                 // Lost time is not made up, which would only cause the next overrun.
                 due = (due + self.period).max(Instant::now());
@@ -91,7 +112,9 @@ impl Ticker {
     fn accept(&mut self, event: Event) -> Result<(), Error> {
         let input = match event {
             Event::Input(input) => input,
-            Event::Arrived { id, nonce, binding, .. } => Input::Connected(id, nonce, binding),
+            Event::Arrived { id, nonce, binding, address, .. } => {
+                Input::Connected(id, nonce, binding, address)
+            }
             Event::Left(id, _) => Input::Disconnected(id),
             Event::Call(input, caller) => {
                 self.last_call += 1;

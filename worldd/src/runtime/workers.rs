@@ -53,6 +53,10 @@ impl WorkQueue {
         Some(work)
     }
 
+    pub fn length(&self) -> usize {
+        self.state.lock().waiting.len()
+    }
+
     pub fn close(&self) {
         self.state.lock().closed = true;
         self.filled.notify_all();
@@ -64,5 +68,15 @@ pub fn yield_to_the_tick(nice: i32) {
     // Elsewhere the call would apply to the whole process.
     if cfg!(target_os = "linux") {
         _ = rustix::process::nice(nice);
+    }
+}
+
+/// Lets this thread run only on a core that has nothing else to do. One that is merely nice may finish its slice first.
+pub fn yield_to_all() {
+    yield_to_the_tick(19);
+    #[cfg(target_os = "linux")]
+    // SAFETY: a `sched_param` is plain numbers, which this policy wants at 0, and it is only read during the call.
+    unsafe {
+        libc::sched_setscheduler(0, libc::SCHED_IDLE, &std::mem::zeroed());
     }
 }

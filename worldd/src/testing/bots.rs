@@ -178,7 +178,7 @@ impl Bots {
         let (mut session, connection) =
             (Session::new(options, self.last_connection << 32), ConnectionId(self.last_connection));
         session.start();
-        rig.inputs.push(Input::Connected(connection, [0; 32], server));
+        rig.inputs.push(Input::Connected(connection, [0; 32], server, std::net::Ipv4Addr::LOCALHOST.into()));
         let (reader, lines, commands, answers, walking) = Default::default();
         self.all.insert(
             name.into(),

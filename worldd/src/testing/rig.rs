@@ -37,13 +37,14 @@ pub struct Rig {
 
 impl Rig {
     pub fn new(package: Arc<Package>, config: &Config) -> Result<Self, Error> {
-        let policy = Policy { admin_token: TOKEN.into(), guests: true, guests_teleport: false };
+        let policy = Policy { admin_token: TOKEN.into(), guests: true, ..Policy::default() };
         let games = GameSettings { package: Some(package.clone()), ..config.games() };
         let settings = HostSettings {
             room: config.room(),
             policy,
             max_players: config.players.max as usize,
             cache_bytes: 1 << 30,
+            reserve_bytes: 0,
             games,
         };
         let database = Arc::new(MemoryDatabase::default());

@@ -11,7 +11,7 @@ use super::Web;
 use crate::http::parts::Failure;
 
 /// Probes come under any name, and learn nothing.
-const PROBES: [&str; 2] = ["/healthz", "/readyz"];
+pub const PROBES: [&str; 2] = ["/healthz", "/readyz"];
 
 pub async fn check(State(web): State<Arc<Web>>, mut request: Request, next: Next) -> Response {
     match web.gateway.sites.check_request(request.headers()) {

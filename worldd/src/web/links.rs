@@ -37,6 +37,11 @@ impl LoginLinks {
         LoginLink { url: format!("{site}/#login={code}"), expires_in_seconds: LINK_LIFE.as_secs() }
     }
 
+    /// Makes every link worthless.
+    pub fn clear(&self) {
+        self.0.lock().clear();
+    }
+
     pub fn redeem(&self, code: &str) -> Result<(), Error> {
         self.redeem_at(code, SystemTime::now())
     }

@@ -1,4 +1,5 @@
 //! The files that are served at `/`: the operator's own folder, or a game's client over the viewer that the build embedded.
+//! The dashboard is served beside any of them.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -8,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 use axum::extract::{Request, State};
 use axum::http::{HeaderValue, Method, StatusCode, header};
 use axum::middleware::Next;
-use axum::response::{IntoResponse, Response};
+use axum::response::{IntoResponse, Redirect, Response};
 use bytes::Bytes;
 use flate2::Compression;
 use flate2::write::GzEncoder;
@@ -23,6 +24,7 @@ use crate::{Error, ErrorKind};
 
 /// Each a path and its content. The build script writes this, and leaves it empty without npm.
 const VIEWER: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/viewer.rs"));
+const DASHBOARD: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/dashboard.rs"));
 const NO_VIEWER: &[(&str, &[u8])] = &[(INDEX, include_bytes!("no_viewer.html"))];
 const INDEX: &str = "/index.html";
 
@@ -32,6 +34,13 @@ const VIEWER_INDEX: &str = "/viewer.html";
 /// What the viewer may load. An operator's own pages are left to set their own.
 const VIEWER_POLICY: &str =
     "default-src 'self'; connect-src *; img-src 'self' blob: data:; base-uri 'none'; ";
+
+/// The dashboard's page. Its other files lie below it.
+const DASHBOARD_PATH: &str = "/dashboard";
+
+/// It holds the admin token, so it talks to the daemon alone, and no text can become markup.
+const DASHBOARD_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
+    connect-src 'self'; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'; frame-ancestors 'none'";
 
 /// The limits on an operator's folder, which is held in memory.
 const MAX_BYTES: u64 = 256 << 20;
@@ -45,6 +54,7 @@ const RESERVED: [&str; 9] =
 pub struct Pages {
     files: BTreeMap<String, Arc<Page>>,
     policy: &'static str,
+    dashboard: BTreeMap<String, Arc<Page>>,
     /// The files of a game's client, with that game's hash.
     client: Mutex<(String, BTreeMap<String, Arc<Page>>)>,
 }
@@ -58,16 +68,14 @@ struct Page {
 
 impl Pages {
     pub fn new(root: Option<&Path>) -> Result<Self, Error> {
+        let mut dashboard = embedded(DASHBOARD);
+        dashboard.remove(INDEX).map(|page| dashboard.insert(DASHBOARD_PATH.into(), page));
         let Some(root) = root else {
-            let files = if VIEWER.is_empty() { NO_VIEWER } else { VIEWER };
-            let files = files
-                .iter()
-                .map(|(path, content)| (path.to_string(), Page::new(Bytes::from_static(content))));
-            let mut files: BTreeMap<_, _> = files.collect();
+            let mut files = embedded(VIEWER);
             files.insert(VIEWER_INDEX.into(), files[INDEX].clone());
-            return Ok(Self { files, policy: VIEWER_POLICY, client: Mutex::default() });
+            return Ok(Self { files, policy: VIEWER_POLICY, dashboard, client: Mutex::default() });
         };
-        let mut pages = Self { files: BTreeMap::new(), policy: "", client: Mutex::default() };
+        let mut pages = Self { files: BTreeMap::new(), policy: "", dashboard, client: Mutex::default() };
         pages.read(root, "", &mut 0).map_err(|error| {
             Error::new(ErrorKind::Invalid, format!("web.root: can't serve {}: {error}", root.display()))
         })?;
@@ -76,6 +84,9 @@ impl Pages {
 
     /// A file, and the policy that goes with it.
     fn find(&self, path: &str, games: Option<&Games>) -> Option<(Arc<Page>, &'static str)> {
+        if let Some(page) = self.dashboard.get(path) {
+            return Some((page.clone(), DASHBOARD_POLICY));
+        }
         let own = || Some((self.files.get(path)?.clone(), self.policy));
         let is_reserved = path.split('/').nth(1).is_some_and(|first| RESERVED.contains(&first));
         let package = games.filter(|_| self.policy == VIEWER_POLICY && !is_reserved).and_then(Games::live);
@@ -124,6 +135,11 @@ impl Pages {
     }
 }
 
+fn embedded(files: &'static [(&str, &[u8])]) -> BTreeMap<String, Arc<Page>> {
+    let files = if files.is_empty() { NO_VIEWER } else { files };
+    files.iter().map(|(path, content)| (path.to_string(), Page::new(Bytes::from_static(content)))).collect()
+}
+
 impl Page {
     fn new(content: Bytes) -> Arc<Self> {
         let tag = format!("W/\"{}\"", hex::encode(short_hash(&content)));
@@ -148,12 +164,20 @@ pub async fn serve(State(web): State<Arc<Web>>, request: Request, next: Next) ->
     }
     let is_read = matches!(*request.method(), Method::GET | Method::HEAD);
     let Some((page, policy)) = is_read.then(|| web.pages.find(&path, web.games.as_deref())).flatten() else {
+        // Its addresses are relative, and would lead astray from there.
+        if is_read && path.strip_suffix(INDEX) == Some(DASHBOARD_PATH) {
+            return Redirect::temporary(&format!("..{DASHBOARD_PATH}")).into_response();
+        }
         return next.run(request).await;
     };
-    // A page in another site's frame would join with its own origin.
-    let policy = format!("{policy}frame-ancestors 'self' {}", web.gateway.sites.origins().join(" "));
+    let policy = match policy {
+        DASHBOARD_POLICY => policy.into(),
+        // A page in another site's frame would join with its own origin.
+        _ => format!("{policy}frame-ancestors 'self' {}", web.gateway.sites.origins().join(" ")),
+    };
+    let name = if path == DASHBOARD_PATH { INDEX } else { &path };
     let headers = [
-        (header::CONTENT_TYPE, mime_guess::from_path(&path).first_or_octet_stream().to_string()),
+        (header::CONTENT_TYPE, mime_guess::from_path(name).first_or_octet_stream().to_string()),
         (header::CONTENT_SECURITY_POLICY, policy.trim_end().into()),
         (header::CACHE_CONTROL, "no-cache".into()),
         (header::ETAG, page.tag.clone()),

@@ -78,9 +78,8 @@ fn each_write_tier_is_durable_and_a_panic_stores_nothing() {
     assert_eq!(written, Ok(Err(worldd::NotLoaded(ChunkPos::new(0, 1, 0)))));
     let unknown_id =
         world.write(area, &[], |editor, _| _ = editor.set_block(BlockPos::new(-1, 0, 0), StateId(9999)));
-    assert_eq!(
-        (unknown_id.unwrap_err().kind, server.wait().unwrap_err().kind),
-        (ErrorKind::Failed, ErrorKind::Failed)
-    );
+    assert_eq!(unknown_id.unwrap_err().kind, ErrorKind::Failed);
+    assert_eq!(&world.get(BlockPos::new(-1, 0, 0)).unwrap(), "stone");
+    server.stop().unwrap();
     assert_eq!(folder.json("census")["blocks"], serde_json::json!({"stone": 1, "dirt": 1, "sand": 256}));
 }

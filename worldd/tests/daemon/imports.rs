@@ -131,3 +131,57 @@ fn an_empty_region_file_is_an_empty_region() {
     assert_eq!(folder.json("import r.0.0.mca")["non_air"], 0);
     assert_eq!(folder.json("spawn")["generator"], "void");
 }
+
+#[test]
+fn a_dense_import_has_the_same_blocks_in_a_third_of_the_bytes() {
+    for (folder, expected) in samples() {
+        folder.json("import sample.mca --world plain");
+        folder.json("import sample.mca --dense");
+        assert_eq!(folder.json("census"), folder.json("census --world plain"));
+        let [dense, plain] =
+            ["main", "plain"].map(|world| folder.json(&format!("stats --compact --world {world}")));
+        let each = |stats: &Value| {
+            stats["disk_bytes"].as_f64().unwrap() / expected["non_empty_chunks"].as_f64().unwrap()
+        };
+        let wire = &dense["wire_bytes_per_non_empty_chunk"];
+        assert_eq!(
+            (wire, &dense["non_empty_chunks"]),
+            (&plain["wire_bytes_per_non_empty_chunk"], &expected["non_empty_chunks"])
+        );
+        assert!((150.0..260.0).contains(&wire["dense"].as_f64().unwrap()), "{wire}");
+        assert!(
+            (150.0..330.0).contains(&each(&dense)) && each(&plain) > 2.0 * each(&dense),
+            "{dense} {plain}"
+        );
+    }
+}
+
+#[test]
+fn a_dense_world_is_served_edited_and_measured_like_any_other() {
+    let (folder, area) = (Folder::new(), "--min -40,0,-40 --max 40,100,40");
+    folder.json(&format!("pregen {area} --dense"));
+    folder.json(&format!("pregen {area} --world plain"));
+    let disk = |world| folder.json(&format!("stats --world {world}"))["disk_bytes"].as_u64().unwrap();
+    assert!(3 * disk("main") < 2 * disk("plain"));
+    let stopped = folder.json("stats");
+    let daemon = folder.serve("--view-radius 2");
+    assert_eq!(
+        folder.json("stats")["wire_bytes_per_non_empty_chunk"],
+        stopped["wire_bytes_per_non_empty_chunk"]
+    );
+    for world in ["main", "plain"] {
+        folder.json(&format!("fill --min 0,20,0 --max 20,70,3 glass --world {world}"));
+    }
+    assert_eq!(folder.json("census"), folder.json("census --world plain"));
+    block_on(async {
+        for dense in [false, true] {
+            let mut client = worldd_client::Client::connect(daemon.options().dense(dense)).await.unwrap();
+            client.wait_for_view().await.unwrap();
+            assert!(daemon.api.agrees_with(&client));
+        }
+    });
+    assert_eq!(
+        (&folder.json("verify")["damaged"], &folder.json("settings --dense off")["dense"]),
+        (&json!(0), &json!(false))
+    );
+}

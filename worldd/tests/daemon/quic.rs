@@ -83,7 +83,7 @@ fn a_client_that_stops_reading_is_held_back_and_catches_up() {
         .unwrap();
     let daemon = folder.serve("--view-radius 24 --config fast.toml");
     block_on(async {
-        let mut client = Client::connect(daemon.options().view_radius(24)).await.unwrap();
+        let mut client = Client::connect(daemon.options().view_radius(24).dense(false)).await.unwrap();
         // QUIC goes on acknowledging while this task sleeps, but nothing is read.
         let (mut sent, mut same) = (0.0, 0);
         while same < 20 {

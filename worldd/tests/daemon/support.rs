@@ -70,7 +70,10 @@ impl Folder {
     }
 
     pub fn spawn(&self, mut command: Command) -> Daemon {
-        let mut child = Killed(command.env("WORLDD_LOG", "error").stdout(Stdio::null()).spawn().unwrap());
+        if command.get_envs().all(|(name, _)| name != "WORLDD_LOG") {
+            command.env("WORLDD_LOG", "error");
+        }
+        let mut child = Killed(command.stdout(Stdio::null()).spawn().unwrap());
         let endpoint = wait_for(|| {
             assert_eq!(child.0.try_wait().unwrap(), None, "the daemon ended");
             Endpoint::read(self.data()).ok().filter(|endpoint| endpoint.pid == child.0.id())

@@ -20,7 +20,7 @@ use worldd_protocol::{Action, Channel, ClientMessage, MAX_CLIENT_FRAME_BYTES};
 use crate::support::{Daemon, Folder, block_on, wait_for};
 
 /// What `/connect` says.
-fn ways(daemon: &Daemon) -> Value {
+pub fn ways(daemon: &Daemon) -> Value {
     serde_json::from_str(&daemon.api.raw("GET", "/connect", &[], "").unwrap().1).unwrap()
 }
 
@@ -142,7 +142,7 @@ fn a_proof_made_for_another_host_is_refused() {
     assert_eq!(client.run_until(Session::is_playing).unwrap_err().0, status(CloseCode::Denied));
 }
 
-async fn open_session(ways: &Value, origin: Option<&str>) -> Option<web_transport_quinn::Session> {
+pub async fn open_session(ways: &Value, origin: Option<&str>) -> Option<web_transport_quinn::Session> {
     let hashes = ways["certificate_hashes"].as_array().unwrap().iter();
     let hashes = hashes.map(|hash| hex::decode(hash.as_str().unwrap()).unwrap()).collect();
     let url = url::Url::parse(ways["webtransport"].as_str().unwrap()).unwrap();
@@ -263,7 +263,8 @@ fn websockets_leave_files_for_the_api_and_the_store() {
 #[test]
 fn connections_that_stall_are_closed() {
     let folder = Folder::new();
-    let daemon = folder.serve("--generator flat");
+    std::fs::write(folder.0.path().join("fast.toml"), "limits.frames_per_second = 1_000_000").unwrap();
+    let daemon = folder.serve("--generator flat --config fast.toml");
     let login = "POST /login HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{";
     let stalled = ["", "GET / HTTP/1.1\r\nHost: local", login].map(|text| daemon.dial(text));
 

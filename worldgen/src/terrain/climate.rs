@@ -66,7 +66,7 @@ impl Atlas {
         Region { west, north, points: self.sample(&from_fn(|point| place(point).map(f64::from))) }
     }
 
-    fn sample<const N: usize>(&self, places: &[[f64; 2]; N]) -> [Climate; N] {
+    pub fn sample<const N: usize>(&self, places: &[[f64; 2]; N]) -> [Climate; N] {
         /// Makes about a third of the world sea.
         const LAND_BIAS: f32 = 0.14;
         let [land, uplift, hills, river, warmth, moisture] =

@@ -10,6 +10,7 @@ mod climate;
 mod crags;
 mod curve;
 mod draft;
+mod far;
 mod field;
 mod ores;
 mod plants;
@@ -27,7 +28,7 @@ mod woods;
 use std::cell::OnceCell;
 use std::ops::RangeInclusive;
 
-use worldd_voxel::{BlockPos, Chunk, ChunkPos, ColumnPos};
+use worldd_voxel::{BlockPos, Chunk, ChunkPos, ColumnPos, StateId};
 
 use self::block::Block;
 use self::caves::Caves;
@@ -137,6 +138,11 @@ impl Generator for Terrain {
 
     fn heights(&self) -> RangeInclusive<i32> {
         *ChunkPos::Y_RANGE.start()..=SURFACE_TOP
+    }
+
+    fn surface(&self, x: i32, z: i32) -> Option<(i32, StateId)> {
+        let (height, block) = far::top(self, x, z);
+        Some((height, StateId(block as u32)))
     }
 
     fn spawn(&self) -> BlockPos {

@@ -5,7 +5,7 @@ use worldd_voxel::{BlockPos, ColumnPos};
 use super::SEA_LEVEL;
 use super::biome::{Site, Soil};
 use super::block::Block;
-use super::climate::Region;
+use super::climate::{Atlas, Region};
 use super::crags::{Crags, Profile};
 use super::draft::{Draft, LAYER};
 use super::field::{Field, Offsets, Scale};
@@ -31,6 +31,16 @@ impl Surveyor {
         let mut found = None;
         self.survey::<2, 8>(region, x, z, |site| found = Some(site));
         found.expect("a square of two corners a side has one site")
+    }
+
+    /// Nearly the same, for a tenth of the work of a region.
+    pub fn lone_site(&self, atlas: &Atlas, x: i32, z: i32) -> Site {
+        let details = self.detail.sample(BlockPos::new(x, 0, z), &const { Offsets::<8>::grid(2, 1) });
+        let places = [[x, z], [x + 1, z], [x, z + 1]];
+        let climates = atlas.sample(&places.map(|place| place.map(f64::from)));
+        let [relief, east, south] = [0, 1, 2].map(|n| Relief::new(&climates[n], details[n].clamp(-1.0, 1.0)));
+        let patch = details[0].clamp(-1.0, 1.0);
+        Site::new(&climates[0], relief, [east.height, south.height], patch, self.jitter.at(x, z))
     }
 
     pub fn surface(&self, region: &Region, column: ColumnPos, crags: &Crags) -> Surface {

@@ -24,6 +24,28 @@ pub enum Species {
     Palm,
 }
 
+impl Species {
+    /// Its log and its leaves.
+    pub fn blocks(self) -> (Block, Block) {
+        match self {
+            Self::Shrub | Self::Oak | Self::GreatOak => (Block::OakLog, Block::OakLeaves),
+            Self::Birch => (Block::BirchLog, Block::BirchLeaves),
+            Self::Spruce => (Block::SpruceLog, Block::SpruceLeaves),
+            Self::Acacia => (Block::AcaciaLog, Block::AcaciaLeaves),
+            Self::Palm => (Block::PalmLog, Block::PalmLeaves),
+        }
+    }
+
+    /// How far above the ground most of its crown ends.
+    pub fn usual_height(self) -> i32 {
+        match self {
+            Self::Shrub => 1,
+            Self::Oak | Self::Acacia | Self::Spruce => 6,
+            Self::GreatOak | Self::Birch | Self::Palm => 8,
+        }
+    }
+}
+
 pub struct Tree {
     pub species: Species,
     /// The block of ground under the trunk.
@@ -46,13 +68,7 @@ impl Tree {
 
     /// Gives `put` each block of the whole tree.
     pub fn draw(&self, put: impl FnMut(BlockPos, Block)) {
-        let (log, leaves) = match self.species {
-            Species::Shrub | Species::Oak | Species::GreatOak => (Block::OakLog, Block::OakLeaves),
-            Species::Birch => (Block::BirchLog, Block::BirchLeaves),
-            Species::Spruce => (Block::SpruceLog, Block::SpruceLeaves),
-            Species::Acacia => (Block::AcaciaLog, Block::AcaciaLeaves),
-            Species::Palm => (Block::PalmLog, Block::PalmLeaves),
-        };
+        let (log, leaves) = self.species.blocks();
         let mut pen = Pen { put, root: self.root, random: self.random, log, leaves };
         match self.species {
             Species::Shrub => pen.shrub(),

@@ -40,7 +40,7 @@ pub fn near(terrain: &Terrain, region: &Region, column: ColumnPos) -> Vec<Tree> 
 }
 
 /// The trees that a plot may have, each with its chance.
-fn species(site: &Site) -> &'static [(Species, f32)] {
+pub fn species(site: &Site) -> &'static [(Species, f32)] {
     use Species::*;
     let clearing = site.patch < -0.35;
     match site.biome {

@@ -15,6 +15,7 @@ class Hello:
     view_radius: int = 0
     public_key: bytes
     token: str | None = None
+    tables: bytes | None = None
 
 
 @dataclass(slots=True, kw_only=True)
@@ -154,6 +155,16 @@ class Complete:
 
 
 @dataclass(slots=True, kw_only=True)
+class Missing:
+    chunks: bytes
+
+
+@dataclass(slots=True, kw_only=True)
+class SetHorizon:
+    distance: int = 0
+
+
+@dataclass(slots=True, kw_only=True)
 class Challenge:
     nonce: bytes
 
@@ -180,6 +191,7 @@ class Welcome:
     trusted_moves: bool = False
     is_operator: bool = False
     room: str | None = None
+    max_horizon: int = 0
 
 
 @dataclass(slots=True, kw_only=True)
@@ -376,6 +388,18 @@ class ScriptFault:
     stack: str | None = None
 
 
+@dataclass(slots=True, kw_only=True)
+class Compressed:
+    size: int = 0
+    data: bytes
+    hash: bytes | None = None
+
+
+@dataclass(slots=True, kw_only=True)
+class Horizon:
+    patches: bytes
+
+
 CLOSE_CODE: tuple[str, ...] = (
     "goodbye",
     "protocol",
@@ -465,6 +489,8 @@ CLIENT_MESSAGE: tuple[type[Any], ...] = (
     Ping,
     Say,
     Complete,
+    Missing,
+    SetHorizon,
 )
 
 SERVER_MESSAGE: tuple[type[Any], ...] = (
@@ -491,6 +517,8 @@ SERVER_MESSAGE: tuple[type[Any], ...] = (
     Environment,
     GameInfo,
     ScriptFault,
+    Compressed,
+    Horizon,
 )
 
 # Each field's name, form, `struct` format or table, and default. A required one has `...`.
@@ -504,6 +532,7 @@ LAYOUTS: dict[type[Any], tuple[tuple[str, str, Any, Any], ...]] = {
         ("view_radius", "scalar", "<B", 0),
         ("public_key", "bytes", None, ...),
         ("token", "text", None, None),
+        ("tables", "bytes", None, None),
     ),
     Proof: (
         ("signature", "bytes", None, ...),
@@ -597,6 +626,12 @@ LAYOUTS: dict[type[Any], tuple[tuple[str, str, Any, Any], ...]] = {
         ("id", "scalar", "<I", 0),
         ("text", "text", None, ...),
     ),
+    Missing: (
+        ("chunks", "bytes", None, ...),
+    ),
+    SetHorizon: (
+        ("distance", "scalar", "<H", 0),
+    ),
     Challenge: (
         ("nonce", "bytes", None, ...),
     ),
@@ -621,6 +656,7 @@ LAYOUTS: dict[type[Any], tuple[tuple[str, str, Any, Any], ...]] = {
         ("trusted_moves", "scalar", "<?", False),
         ("is_operator", "scalar", "<?", False),
         ("room", "text", None, None),
+        ("max_horizon", "scalar", "<H", 0),
     ),
     Teleport: (
         ("id", "scalar", "<I", 0),
@@ -767,5 +803,13 @@ LAYOUTS: dict[type[Any], tuple[tuple[str, str, Any, Any], ...]] = {
         ("line", "scalar", "<I", 0),
         ("message", "text", None, None),
         ("stack", "text", None, None),
+    ),
+    Compressed: (
+        ("size", "scalar", "<I", 0),
+        ("data", "bytes", None, ...),
+        ("hash", "bytes", None, None),
+    ),
+    Horizon: (
+        ("patches", "bytes", None, ...),
     ),
 }

@@ -2,8 +2,8 @@
 
 use worldd_light::Light;
 use worldd_protocol::ProtocolError;
-use worldd_protocol::records::{ChunkRecord, DeltaRecord, PositionList};
-use worldd_voxel::{BlockPos, Reader};
+use worldd_protocol::records::{ChunkRecord, DeltaRecord};
+use worldd_voxel::{BlockPos, ChunkPos, Reader};
 
 use crate::event::Events;
 use crate::held::HeldLight;
@@ -15,7 +15,7 @@ impl Mirror {
     /// `None` means not known, not dark: the cell is not loaded, the world has no light, or
     /// [`Options::light`](crate::Options::light) is off.
     pub fn light(&self, at: BlockPos) -> Option<Light> {
-        Some(self.light.get(&at.chunk())?.cells().get(at.local()))
+        Some(self.light.get(&at.chunk())?.cells(self.chunks.get(&at.chunk())?, &self.optics).get(at.local()))
     }
 
     /// The level, from 0 to 15, at which to draw the world's darkest shade. It is `None` if the world has no light.
@@ -23,19 +23,32 @@ impl Mirror {
         self.ambient
     }
 
-    pub(crate) fn add_light(&mut self, data: &[u8], events: &mut Events) -> Result<(), ProtocolError> {
-        let (mut reader, mut positions) = (Reader(data), PositionList::default());
-        events.stats.light_bytes += data.len() as u64;
-        while !reader.is_empty() {
-            let ChunkRecord { pos, version, chunk } = ChunkRecord::take(&mut positions, &mut reader)?;
-            if !self.chunks.contains_key(&pos) {
-                return Err("light came before its chunk".into());
-            }
-            if self.light.insert(pos, HeldLight::new(version, chunk)?).is_some() {
-                events.push(Event::LightChanged(pos));
-            }
+    /// `is_with_blocks` tells whether the chunk's blocks have come in the same frame.
+    pub(super) fn add_light(
+        &mut self,
+        record: ChunkRecord<'_>,
+        is_with_blocks: bool,
+        events: &mut Events,
+    ) -> Result<(), ProtocolError> {
+        let (pos, light) = (record.pos, HeldLight::new(record.version, record.chunk)?);
+        if !self.chunks.contains_key(&pos) {
+            return self.missing.contains(&pos).then_some(()).ok_or("light came before its chunk".into());
+        } else if light.needs_blocks() && !(is_with_blocks && self.optics.len() == self.table.keys().len()) {
+            return Err("light is to be derived, but came without its blocks or their definitions".into());
+        }
+        if self.light.insert(pos, light).is_some() {
+            events.push(Event::LightChanged(pos));
         }
         Ok(())
+    }
+
+    /// Derives a chunk's light while its blocks are still those that it came with.
+    pub(super) fn settle_light(&self, pos: ChunkPos) {
+        if let Some((light, chunk)) =
+            self.light.get(&pos).filter(|light| light.needs_blocks()).zip(self.chunks.get(&pos))
+        {
+            light.cells(chunk, &self.optics);
+        }
     }
 
     pub(crate) fn apply_light_deltas(
@@ -45,11 +58,11 @@ impl Mirror {
     ) -> Result<(), ProtocolError> {
         let mut reader = Reader(data);
         events.stats.light_bytes += data.len() as u64;
-        while !reader.is_empty() {
+        while !reader.is_empty() && !self.skims {
             let DeltaRecord { pos, from_version, to_version, cells } = DeltaRecord::take(&mut reader)?;
             // Otherwise an unload or a newer copy of the light has overtaken the delta.
             if let Some(light) = self.light.get_mut(&pos).filter(|held| held.version == from_version) {
-                light.apply(cells)?;
+                light.apply(cells, &self.chunks[&pos], &self.optics)?;
                 light.version = to_version;
                 events.push(Event::LightChanged(pos));
             }

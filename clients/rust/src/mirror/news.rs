@@ -64,6 +64,12 @@ impl Mirror {
                     entry.details.is_ours = owned;
                     Some(entry.id)
                 }
+                // Their fields are then dropped too.
+                NodeRecord::Trait { handle, .. }
+                    if self.skims && Some(self.held(handle)?.id) != self.own_node =>
+                {
+                    None
+                }
                 NodeRecord::Trait { handle, trait_index, present } => {
                     Some(self.set_trait(handle, tick, trait_index, present)?)
                 }
@@ -95,6 +101,9 @@ impl Mirror {
             return Ok(());
         }
         events.stats.movement_bytes += data.len() as u64;
+        if self.skims {
+            return Ok(());
+        }
         for entry in entries {
             match entry? {
                 MovementEntry::Place { handle, place } => {

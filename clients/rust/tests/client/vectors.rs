@@ -164,6 +164,13 @@ impl Run {
             })),
             "chunks" => world.chunks().map(ids).collect(),
             "light" => world.chunks().filter_map(levels).collect(),
+            "patches" => Json::from_iter(world.patches().map(|patch| {
+                let (PatchPos { level, x, z }, id) =
+                    (patch.pos(), |key| world.block_keys().iter().position(|it| it == key));
+                let ids = summary(|n| patch.top(n % 1024).and_then(|(_, key)| id(key)).unwrap_or(0) as u32);
+                let heights = summary(|n| patch.top(n % 1024).map_or(0, |(y, _)| (y + 2048) as u32));
+                (format!("{level},{x},{z}"), json!([ids, heights]))
+            })),
             "player" => json!(self.session.transform().position.to_array()),
             "commands" => json!(self.commands),
             "nodes" => world.nodes().map(|(id, it)| (id.to_string(), node(it))).collect(),

@@ -1,4 +1,5 @@
 import type { Identity } from "../identity.js";
+import type { ChunkCache } from "./cache.js";
 import type { Completions } from "./chat.js";
 import type { Events, Progress, Status } from "./events.js";
 import type { Box, Face, Transform, Vec3 } from "./geometry.js";
@@ -23,6 +24,12 @@ export interface ConnectOptions {
   light?: boolean;
   /** Whether blocks come with their looks and shapes, as by default. Walking needs them. */
   definitions?: boolean;
+  /** Whether chunks come in their dense forms, as by default. Those take fewer bytes, and longer to decode. */
+  dense?: boolean;
+  /** Where to keep chunks and tiles between visits, such as `await openCache()`. Chunks are kept only with `dense`. */
+  cache?: ChunkCache;
+  /** How far to see the land beyond the view, in blocks; by default 0, for not at all. */
+  horizon?: number;
   /** By default `auto`: WebTransport where it works, and else WebSocket. */
   transport?: "auto" | "webtransport" | "websocket";
   /** Whether to connect again when a connection is lost, as by default. */
@@ -41,7 +48,7 @@ export interface Client {
   readonly world: World;
   readonly status: Status;
   readonly rules: Rules;
-  /** The player's lasting id, in hexadecimal. */
+  /** The player's lasting id, in hexadecimal. With a signed token or a rebound key, it is not the identity's. */
   readonly playerId: string;
   readonly transport: "webtransport" | "websocket";
   /** Seconds to the server and back, smoothed. It includes the wait for the server's tick. */
@@ -64,6 +71,8 @@ export interface Client {
   readonly hasView: boolean;
   /** In chunks, up to `rules.maxViewRadius`, which 0 also asks for. */
   setViewRadius(radius: number): void;
+  /** In blocks. The server sends no more than `rules.maxHorizon`, and for 0 nothing. */
+  setHorizon(distance: number): void;
   /** Pixels by hash: 1 to 64 frames of 16 by 16 RGBA. They are fetched once and checked. Unknown ones are left out. */
   tiles(hashes: Iterable<string>): Promise<Map<string, Uint8Array>>;
   /** Delivers what was sent, and leaves. Requests without an answer reject as `closed`, but may still apply. */
@@ -199,6 +208,8 @@ export interface Rules {
   readonly tickRate: number;
   readonly sendRate: number;
   readonly maxViewRadius: number;
+  /** In blocks; 0 if the server sends no horizon. */
+  readonly maxHorizon: number;
   /** Whether the client says where its player is, instead of sending commands. */
   readonly trustedMoves: boolean;
   /** Of a trusted move, in blocks a second. */
@@ -220,7 +231,11 @@ export interface Stats {
   readonly bytesSent: number;
   /** Bytes received, by the name of the message, such as `Chunks`. */
   readonly bytesByMessage: Readonly<Record<string, number>>;
+  /** Without those that came from the cache. */
   readonly chunksReceived: number;
+  /** How many chunks, tiles and frames of the block table came from the cache, and how many it lacked. */
+  readonly cacheHits: number;
+  readonly cacheMisses: number;
   /** How often the server's state of the player differed from the prediction. */
   readonly corrections: number;
   readonly reconnects: number;

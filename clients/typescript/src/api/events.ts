@@ -3,7 +3,7 @@ import type { ChatLine } from "./chat.js";
 import type { Transform, Vec3 } from "./geometry.js";
 import type { Environment, GameInfo, ScriptFault } from "./room.js";
 import type { Value } from "./schemas.js";
-import type { WorldNode } from "./world.js";
+import type { HorizonPatch, WorldNode } from "./world.js";
 
 /** The state of a client's connection. */
 export interface Status {
@@ -17,8 +17,8 @@ export interface Status {
 export interface Events {
   status: Status;
   /**
-   * A new epoch has begun: after a reconnect, in another room, or in one that was rebuilt. All keys, chunks and nodes
-   * are gone, the schemas may differ, and the environment and the game are unset, with no other event.
+   * A new epoch has begun: after a reconnect, in another room, or in one that was rebuilt. All keys, chunks, patches
+   * and nodes are gone, the schemas may differ, and the environment and the game are unset, with no other event.
    */
   reset: Record<string, never>;
   /** The player is in another room. It follows the `reset`. */
@@ -38,6 +38,9 @@ export interface Events {
   light: { readonly position: Vec3; readonly rows?: readonly number[] };
   /** A chunk has left the view, or the server can't read it. */
   unload: { readonly position: Vec3 };
+  /** A patch of the horizon has arrived, or has replaced the one in its place. */
+  patchLoaded: HorizonPatch;
+  patchUnloaded: HorizonPatch;
   nodeAppeared: { readonly node: WorldNode };
   /** Its name, tags, owner, parent, traits or `hasBlocks` changed. Moves make no event. */
   nodeChanged: { readonly node: WorldNode };

@@ -17,6 +17,10 @@ export interface World {
   chunk(position: Vec3, grid?: number): Chunk | undefined;
   /** The world's loaded chunks, in no order. */
   chunks(): Iterable<Chunk>;
+  /** A loaded patch of the horizon. */
+  patch(level: number, x: number, z: number): HorizonPatch | undefined;
+  /** The horizon's loaded patches, in no order. */
+  patches(): Iterable<HorizonPatch>;
 
   /** Block keys by id. Id 0 is `air`. The list only grows, until a `reset` replaces it. */
   readonly keys: readonly string[];
@@ -55,6 +59,23 @@ export interface View {
   /** How many chunks it has, and how many of those have yet to arrive. */
   readonly total: number;
   readonly missing: number;
+}
+
+/**
+ * A square of 32 by 32 spots of far land, seen from above. It starts at the block `32 * spotSize * x` along X, and
+ * likewise along Z. It is plain data, and any change makes a new object.
+ */
+export interface HorizonPatch {
+  /** From 0 to 6. Its four children have the level below, at `2x` or `2x + 1` and `2z` or `2z + 1`. */
+  readonly level: number;
+  readonly x: number;
+  readonly z: number;
+  /** In blocks: `4 * 2 ** level`. */
+  readonly spotSize: number;
+  /** Each spot's top block, or 0 where there is nothing. Spot `x, z` has the index `32z + x`. */
+  readonly ids: Uint32Array;
+  /** The y of each of those blocks. */
+  readonly heights: Int16Array;
 }
 
 /** A thing that is not a block. The object follows the node until it is removed, or the world is reset. */

@@ -9,7 +9,7 @@ export const STRUCTS: Record<string, Field[]> = {
   Corner: [["at","Point"],["u","float"],["v","float"]],
 };
 export const TABLES: Record<string, Field[]> = {
-  Hello: [["min_version","ushort"],["max_version","ushort"],["capabilities","uint"],["world","string"],["name","string"],["view_radius","ubyte"],["public_key","[ubyte]","required"],["token","string"]],
+  Hello: [["min_version","ushort"],["max_version","ushort"],["capabilities","uint"],["world","string"],["name","string"],["view_radius","ubyte"],["public_key","[ubyte]","required"],["token","string"],["tables","[ubyte]"]],
   Proof: [["signature","[ubyte]","required"]],
   Move: [["sequence","ulong"],["teleport","uint"],["transform","[ubyte]","required"]],
   Steps: [["first","ulong"],["commands","[ubyte]","required"]],
@@ -32,9 +32,11 @@ export const TABLES: Record<string, Field[]> = {
   Ping: [["id","uint"]],
   Say: [["text","string","required"]],
   Complete: [["id","uint"],["text","string","required"]],
+  Missing: [["chunks","[ubyte]","required"]],
+  SetHorizon: [["distance","ushort"]],
   ClientFrame: [["epoch","uint"],["message","ClientMessage"]],
   Challenge: [["nonce","[ubyte]","required"]],
-  Welcome: [["version","ushort"],["capabilities","uint"],["player","[ubyte]","required"],["node","ulong"],["transform","[ubyte]","required"],["schemas","[ubyte]","required"],["tick_rate","ushort"],["send_rate","ushort"],["max_view_radius","ubyte"],["max_speed","double"],["reach","double"],["cells_per_second","uint"],["max_edit_cells","uint"],["max_pending_edits","uint"],["bulk_edits","bool"],["undo","bool"],["ambient","ubyte","optional"],["trusted_moves","bool"],["is_operator","bool"],["room","string"]],
+  Welcome: [["version","ushort"],["capabilities","uint"],["player","[ubyte]","required"],["node","ulong"],["transform","[ubyte]","required"],["schemas","[ubyte]","required"],["tick_rate","ushort"],["send_rate","ushort"],["max_view_radius","ubyte"],["max_speed","double"],["reach","double"],["cells_per_second","uint"],["max_edit_cells","uint"],["max_pending_edits","uint"],["bulk_edits","bool"],["undo","bool"],["ambient","ubyte","optional"],["trusted_moves","bool"],["is_operator","bool"],["room","string"],["max_horizon","ushort"]],
   Teleport: [["id","uint"],["cause","ubyte"],["transform","[ubyte]","required"]],
   TeleportRefused: [["refusal","ubyte"],["reason","string"]],
   EditResult: [["request","ulong"],["edit","ulong"],["changed","ulong"],["updates_before","ulong"],["refusal","ubyte"],["reason","string"],["skipped","ulong"]],
@@ -59,11 +61,13 @@ export const TABLES: Record<string, Field[]> = {
   Environment: [["time","double"],["day_seconds","double"],["sky","Color"],["fog","Color"],["fog_distance","double"],["sun","Color"],["sun_bearing","double"]],
   GameInfo: [["name","string","required"],["content","string","required"]],
   ScriptFault: [["file","string"],["line","uint"],["message","string"],["stack","string"]],
+  Compressed: [["size","uint"],["data","[ubyte]","required"],["hash","[ubyte]"]],
+  Horizon: [["patches","[ubyte]","required"]],
   ServerFrame: [["epoch","uint"],["message","ServerMessage"]],
 };
 export const UNIONS: Record<string, string[]> = {
-  ClientMessage: ["Hello","Proof","Move","Edit","TeleportRequest","SetViewRadius","Place","UseBlock","UseNode","Bulk","CopyBox","Undo","Redo","Cancel","Hold","FetchTiles","Steps","Write","Command","Ping","Say","Complete"],
-  ServerMessage: ["Challenge","Welcome","Teleport","TeleportRefused","EditResult","Blocks","View","Chunks","Deltas","Nodes","Movement","Progress","Tiles","Command","WriteRefused","CommandRefused","Bounds","Pong","ChatLine","Completions","Environment","GameInfo","ScriptFault"],
+  ClientMessage: ["Hello","Proof","Move","Edit","TeleportRequest","SetViewRadius","Place","UseBlock","UseNode","Bulk","CopyBox","Undo","Redo","Cancel","Hold","FetchTiles","Steps","Write","Command","Ping","Say","Complete","Missing","SetHorizon"],
+  ServerMessage: ["Challenge","Welcome","Teleport","TeleportRefused","EditResult","Blocks","View","Chunks","Deltas","Nodes","Movement","Progress","Tiles","Command","WriteRefused","CommandRefused","Bounds","Pong","ChatLine","Completions","Environment","GameInfo","ScriptFault","Compressed","Horizon"],
 };
 export interface Cell {
   x: number;
@@ -82,6 +86,7 @@ export interface Hello {
   view_radius: number;
   public_key: Uint8Array;
   token?: string;
+  tables?: Uint8Array;
 }
 export interface Proof {
   signature: Uint8Array;
@@ -175,6 +180,12 @@ export interface Complete {
   id: number;
   text: string;
 }
+export interface Missing {
+  chunks: Uint8Array;
+}
+export interface SetHorizon {
+  distance: number;
+}
 export interface ClientMessage {
   Hello: Hello;
   Proof: Proof;
@@ -198,6 +209,8 @@ export interface ClientMessage {
   Ping: Ping;
   Say: Say;
   Complete: Complete;
+  Missing: Missing;
+  SetHorizon: SetHorizon;
 }
 export interface Challenge {
   nonce: Uint8Array;
@@ -223,6 +236,7 @@ export interface Welcome {
   trusted_moves: boolean;
   is_operator: boolean;
   room?: string;
+  max_horizon: number;
 }
 export interface Teleport {
   id: number;
@@ -389,6 +403,14 @@ export interface ScriptFault {
   message?: string;
   stack?: string;
 }
+export interface Compressed {
+  size: number;
+  data: Uint8Array;
+  hash?: Uint8Array;
+}
+export interface Horizon {
+  patches: Uint8Array;
+}
 export interface ServerMessage {
   Challenge: Challenge;
   Welcome: Welcome;
@@ -413,4 +435,6 @@ export interface ServerMessage {
   Environment: Environment;
   GameInfo: GameInfo;
   ScriptFault: ScriptFault;
+  Compressed: Compressed;
+  Horizon: Horizon;
 }

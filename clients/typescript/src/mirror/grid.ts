@@ -3,6 +3,7 @@ import type { Vec3 } from "../api/geometry.js";
 import { broken } from "../errors.js";
 import { chunkKey, chunkOf, indexOf } from "../positions.js";
 import { applyLightDelta, decodeChunk, decodeDelta, decodeLight, patched, valueAt } from "../wire/chunk.js";
+import { deriveLevels } from "../wire/derived.js";
 import type { ChunkRecord, DeltaRecord } from "../wire/records.js";
 import type { BlockTable } from "./table.js";
 
@@ -67,9 +68,9 @@ export class Grid {
     return guesses?.at(-1)?.block ?? this.table.keys[id];
   }
 
-  put({ position, version, bytes }: ChunkRecord): void {
+  put({ position, version, bytes }: ChunkRecord, mayBeDense = false): void {
     const key = chunkKey(...position);
-    const ids = decodeChunk(bytes, this.table.keys.length);
+    const ids = decodeChunk(bytes, this.table.keys.length, mayBeDense);
     const old = this.#held.get(key);
     const chunk = { ...old?.chunk, position, ids: this.#guessed(key, ids) };
     this.#held.set(key, { chunk, ids, version, lightVersion: old?.lightVersion });
@@ -94,11 +95,14 @@ export class Grid {
     this.#show(key, held, new Set([...cells.keys(), ...(this.#guesses.get(key)?.keys() ?? [])]));
   }
 
-  /** Returns whether the chunk had light before. */
-  putLight({ position, version, bytes }: ChunkRecord): boolean {
+  /** Returns whether the chunk had light before. Only light that came with the blocks `mayBeDerived`. */
+  putLight({ position, version, bytes }: ChunkRecord, mayBeDerived: boolean): boolean {
     const held = this.#held.get(chunkKey(...position)) ?? broken("light came before its chunk");
     const hadLight = !!held.chunk.light;
-    [held.chunk, held.lightVersion] = [{ ...held.chunk, light: decodeLight(bytes) }, version];
+    const derive = (seeds: Uint8Array, channel: number) =>
+      deriveLevels(seeds, channel, held.ids, this.table.definitions);
+    const light = decodeLight(bytes, mayBeDerived ? derive : undefined);
+    [held.chunk, held.lightVersion] = [{ ...held.chunk, light }, version];
     return hadLight;
   }
 

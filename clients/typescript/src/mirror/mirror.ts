@@ -15,7 +15,8 @@ import {
 import { BORDER, LOWEST } from "../positions.js";
 import { distanceTo, inverse, ORIGIN, rotate, toLocal, toWorld, upright } from "../transform.js";
 import type { Grid } from "./grid.js";
-import { Landscape } from "./landscape.js";
+import { Horizon } from "./horizon.js";
+import { Landscape, type Forms } from "./landscape.js";
 import { Nodes } from "./nodes.js";
 import { Obstacles, OVERHANG } from "./obstacles.js";
 import { Shown } from "./shown.js";
@@ -27,12 +28,14 @@ export interface Setting {
   schemas: Schemas;
   ambient: number | undefined;
   trustedMoves: boolean;
+  forms: Forms;
 }
 
 /** All that a client holds in one epoch. It is also the scene that the player is predicted in. */
 export class Mirror implements Scene {
   readonly table = new BlockTable();
   readonly landscape: Landscape;
+  readonly horizon: Horizon;
   readonly nodes: Nodes;
   readonly predictor: Predictor;
   bounds = { border: BORDER, lowest: LOWEST };
@@ -44,7 +47,8 @@ export class Mirror implements Scene {
     readonly clock: Clock,
     events: Emitter,
   ) {
-    this.landscape = new Landscape(this.table, events);
+    this.landscape = new Landscape(this.table, setting.forms, events);
+    this.horizon = new Horizon(this.table, events);
     this.nodes = new Nodes(setting.ownId, setting.schemas, this.table, clock, events);
     this.predictor = new Predictor(clock, this, setting.trustedMoves);
     this.#shown = new Shown(this.nodes, this.predictor);

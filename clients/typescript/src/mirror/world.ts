@@ -28,6 +28,8 @@ export function worldOf(source: { readonly mirror: Mirror }): World {
       return source.mirror.grid(grid)?.chunk(position);
     },
     chunks: () => source.mirror.landscape.grid.chunks(),
+    patch: (level, x, z) => source.mirror.horizon.patch(level, x, z),
+    patches: () => source.mirror.horizon.patches(),
     idOf: (key) => source.mirror.table.ids.get(key),
     node: (id) => source.mirror.nodes.byId.get(id),
     find(name) {

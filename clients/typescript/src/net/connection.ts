@@ -41,7 +41,13 @@ export class Connection {
   constructor(
     private readonly session: Session,
     readonly route: Route,
-  ) {}
+  ) {
+    if (!session.lookups) return;
+    session.lookups.run = (work) => {
+      this.#guard(work);
+      this.run();
+    };
+  }
 
   get unsentBytes(): number {
     return this.#link?.unsentBytes ?? 0;
@@ -72,6 +78,7 @@ export class Connection {
     this.#link?.abort(0);
     this.#link = undefined;
     this.#end(error);
+    await session.lookups?.flush();
   }
 
   /** Does what is due, tells the program what has happened, and sets the timer. */
@@ -131,7 +138,12 @@ export class Connection {
     const deadline = seconds() + timeoutSeconds;
     outer.addEventListener("abort", giveUp);
     try {
-      const link = await dial(url, transport, attempt.signal);
+      const tables = this.session.tables?.load();
+      const [link] = await Promise.all([
+        dial(url, transport, attempt.signal),
+        // A slow cache is not worth the login, so it gets at most a tenth of the time.
+        tables && settledWithin(tables, timeoutSeconds * 100),
+      ]);
       const login = this.#logIn(link, attempt.signal);
       if (transport !== "auto" || link.transport !== "webtransport") return await login;
       // Some browsers and networks get through WebTransport's handshake and no further, often without an error.

@@ -1,7 +1,6 @@
 // Fetches a game's files from the daemon by their hashes.
-import { sha256 } from "@noble/hashes/sha2.js";
-import { bytesToHex } from "@noble/hashes/utils.js";
 import type { GameIndex } from "../api/room.js";
+import { digestOf } from "../cache/lookups.js";
 import { broken, invalid, WorlddError } from "../errors.js";
 import { isContentHash } from "../session/room.js";
 
@@ -39,7 +38,7 @@ export async function fetchContent(
   }
   const bytes = new Uint8Array(length);
   pieces.reduce((at, piece) => (bytes.set(piece, at), at + piece.length), 0);
-  if (bytesToHex(sha256(bytes)) !== hash) broken(`the bytes of ${url} do not match their hash`);
+  if (digestOf(bytes) !== hash) broken(`the bytes of ${url} do not match their hash`);
   return bytes;
 }
 

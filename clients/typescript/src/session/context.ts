@@ -1,4 +1,5 @@
 import type { Rules } from "../api/client.js";
+import type { Lookups } from "../cache/lookups.js";
 import type { Emitter } from "../emitter.js";
 import type { Mirror } from "../mirror/mirror.js";
 import type { Outgoing } from "../wire/frames.js";
@@ -8,6 +9,8 @@ export interface Context {
   readonly mirror: Mirror;
   readonly rules: Rules;
   readonly events: Emitter;
+  /** Present if the program gave a cache. */
+  readonly lookups: Lookups | undefined;
   /** Whether the server has welcomed the player on a connection that still stands. */
   readonly isPlaying: boolean;
   readonly hasDatagrams: boolean;

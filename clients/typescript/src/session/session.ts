@@ -1,11 +1,22 @@
+import { bytesToHex } from "@noble/hashes/utils.js";
+import type { ChunkCache } from "../api/cache.js";
 import type { Rules } from "../api/client.js";
+import { Lookups } from "../cache/lookups.js";
+import { Tables } from "../cache/tables.js";
 import { Emitter } from "../emitter.js";
 import { broken, Refusal, WorlddError } from "../errors.js";
 import type { Welcome } from "../generated/wire.js";
 import { prove, publicKey, type Identity } from "../identity.js";
 import { Mirror } from "../mirror/mirror.js";
 import { Clock } from "../motion/index.js";
-import { DATAGRAM, decodeFrame, encodeFrame, type Outgoing, type ServerFrame } from "../wire/frames.js";
+import {
+  DATAGRAM,
+  decodeFrame,
+  encodeFrame,
+  unpackFrame,
+  type Outgoing,
+  type ServerFrame,
+} from "../wire/frames.js";
 import { Chat } from "./chat.js";
 import type { Context } from "./context.js";
 import { Game } from "./game.js";
@@ -16,9 +27,7 @@ import { Pilot } from "./pilot.js";
 import { Requests } from "./requests.js";
 import { Room } from "./room.js";
 import { Tiles } from "./tiles.js";
-import { readWelcome, VERSION } from "./welcome.js";
-
-const [DATAGRAMS, LIGHT, DEFINITIONS] = [1, 2, 4];
+import { DATAGRAMS, DEFINITIONS, DENSE, HORIZON, LIGHT, OFFERS, readWelcome, VERSION } from "./welcome.js";
 
 export interface Login {
   readonly identity: Identity;
@@ -27,7 +36,10 @@ export interface Login {
   readonly token?: string;
   readonly light: boolean;
   readonly definitions: boolean;
+  readonly dense: boolean;
+  readonly cache?: ChunkCache;
   viewRadius: number;
+  horizon: number;
 }
 
 /** One connection, as a session sees it. */
@@ -53,11 +65,16 @@ export class Session implements Context {
     bytesSent: 0,
     bytesByMessage: {} as Record<string, number>,
     chunksReceived: 0,
+    cacheHits: 0,
+    cacheMisses: 0,
     corrections: 0,
     reconnects: 0,
   };
+  readonly lookups: Lookups | undefined;
+  readonly tables: Tables | undefined;
   // Each `Welcome` makes these anew, and nothing reads them before the first.
   rules!: Rules;
+  playerId!: string;
   room!: Room;
   mirror!: Mirror;
   moves!: Moves;
@@ -69,17 +86,26 @@ export class Session implements Context {
   #outlet: Outlet | undefined;
   /** The radius that this connection's server was last asked for. */
   #askedRadius = 0;
+  /** The horizon that it was last asked for in this epoch. */
+  #askedHorizon = 0;
 
-  constructor(readonly login: Login) {}
+  constructor(readonly login: Login) {
+    this.lookups = login.cache && new Lookups(login.cache, this.stats);
+    this.tables = this.lookups && login.dense ? new Tables(this.lookups) : undefined;
+  }
 
   /** Begins the login on a new connection. */
   start(outlet: Outlet): void {
     [this.#outlet, this.inbox] = [outlet, new Inbox()];
-    const { identity, world, name, token, light, definitions, viewRadius } = this.login;
+    const { identity, world, name, token, light, definitions, dense, cache, viewRadius } = this.login;
     const capabilities =
-      (outlet.hasDatagrams ? DATAGRAMS : 0) | (light ? LIGHT : 0) | (definitions ? DEFINITIONS : 0);
+      (outlet.hasDatagrams ? DATAGRAMS : 0) |
+      (light ? LIGHT : 0) |
+      (definitions ? DEFINITIONS : 0) |
+      (dense ? DENSE | (cache ? OFFERS : 0) : 0) |
+      HORIZON;
     const versions = { min_version: VERSION, max_version: VERSION };
-    const player = { name, token, public_key: publicKey(identity) };
+    const player = { name, token, public_key: publicKey(identity), tables: this.tables?.name() };
     this.send(["Hello", { ...versions, ...player, capabilities, world, view_radius: viewRadius }]);
     this.#askedRadius = viewRadius;
   }
@@ -88,6 +114,7 @@ export class Session implements Context {
   stop(error: WorlddError): void {
     if (this.isPlaying) this.moves.end(error);
     this.chat.end(error);
+    this.mirror?.landscape.offers?.end();
     [this.#outlet, this.isPlaying] = [undefined, false];
     this.requests.lost();
   }
@@ -131,6 +158,10 @@ export class Session implements Context {
     this.moves.sendIfDue();
     this.game.sendWrites(now);
     this.heartbeat.advance(now);
+    // What the cache has turned out to lack.
+    this.tiles.ask();
+    for (let chunks; (chunks = this.mirror.landscape.offers?.takeMissing());)
+      this.send(["Missing", { chunks }]);
   }
 
   /** When `advance` next has work. */
@@ -152,6 +183,12 @@ export class Session implements Context {
     this.send(["SetViewRadius", { radius: (this.#askedRadius = radius) }]);
   }
 
+  setHorizon(distance: number): void {
+    this.login.horizon = distance;
+    if (!this.isPlaying || !this.rules.maxHorizon || distance === this.#askedHorizon) return;
+    this.send(["SetHorizon", { distance: (this.#askedHorizon = distance) }]);
+  }
+
   #prove(nonce: Uint8Array): void {
     if (nonce.length !== 32) broken("a nonce must have 32 bytes");
     if (this.isPlaying) broken("a Challenge came after the login");
@@ -159,7 +196,7 @@ export class Session implements Context {
   }
 
   #enter(welcome: Welcome, now: number): void {
-    const { rules, setting, start } = readWelcome(welcome);
+    const { rules, setting, start } = readWelcome(welcome, this.lookups);
     const [name, previous] = [welcome.room ?? "", this.room?.name];
     const hasMoved = previous !== undefined && previous !== name;
     if (this.isPlaying) {
@@ -169,10 +206,12 @@ export class Session implements Context {
     }
     if (this.mirror) this.events.push("reset", {});
     if (hasMoved) this.events.push("room", { name, previous });
+    this.mirror?.landscape.offers?.end();
     this.room?.clearFault();
     this.room = new Room(name, this.events);
     this.mirror = new Mirror(setting, new Clock(rules.tickRate, rules.sendRate, now), this.events);
     this.moves = new Moves(this, () => this.stats.corrections++);
+    this.playerId = bytesToHex(welcome.player);
     [this.rules, this.game, this.heartbeat] = [rules, new Game(this), new Heartbeat(this)];
     [this.isPlaying, this.hasDatagrams] = [
       true,
@@ -180,6 +219,8 @@ export class Session implements Context {
     ];
     this.moves.put(start);
     this.setViewRadius(this.login.viewRadius);
+    this.#askedHorizon = 0;
+    this.setHorizon(this.login.horizon);
     if (hasMoved) {
       const refusal = new Refusal("cancelled", "the player has left that room");
       this.requests.abandon(refusal);
@@ -213,6 +254,10 @@ export class Session implements Context {
       case "Blocks":
         mirror.table.add(fields);
         return this.events.push("blocks", { first: fields.first, count: fields.keys.length });
+      case "Compressed":
+        return this.#handle(unpackFrame(this.tables?.dataOf(fields) ?? fields.data, fields.size), now);
+      case "Horizon":
+        return mirror.horizon.update(fields.patches);
       case "Tiles":
         return this.tiles.arrived(fields.tiles);
       case "Bounds":

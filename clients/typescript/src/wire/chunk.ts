@@ -1,10 +1,15 @@
 // The bytes of a chunk's blocks and light, and of changes to them. Nothing here writes to an array that it is given.
 import type { ChunkIds, ChunkLight, LightChannel } from "../api/blocks.js";
 import { broken } from "../errors.js";
+import { CELLS } from "../positions.js";
 import { Reader } from "./bytes.js";
+import { decodeDense } from "./dense.js";
 import { decompress } from "./lz4.js";
 
-export const CELLS = 4096;
+/** The first bytes of a chunk. */
+export const [FILLED, LZ4, DENSE, RUN, OFFER] = [0, 1, 2, 3, 4];
+/** The first byte of a run of light. */
+export const LIGHT_RUN = 19;
 
 /** Marks a slot beyond the palette. The fast path takes only ids below it. */
 const BAD = 0x8000;
@@ -15,16 +20,23 @@ const palette = new Int32Array(CELLS);
 const pairs = new Int32Array(256);
 
 /** Each id must be under `states`. */
-export function decodeChunk(bytes: Uint8Array, states: number): ChunkIds {
+export function decodeChunk(bytes: Uint8Array, states: number, mayBeDense = false): ChunkIds {
   const reader = new Reader(bytes);
   const form = reader.byte();
-  if (form === 0) return takeId(reader, states);
-  if (form !== 1) broken("a chunk has an unknown codec");
+  if (form === FILLED) return takeId(reader, states);
+  const isDense = mayBeDense && form === DENSE;
+  if (form !== LZ4 && !isDense) broken("a chunk has an unknown codec");
   const count = reader.uint();
-  if (count < 2 || count > CELLS) broken("a chunk's palette must have 2 to 4,096 entries");
+  if (count < 2 || count > (isDense ? 256 : CELLS))
+    broken("a chunk's palette has too few or too many entries");
   let highest = 0;
   for (let slot = 0; slot < count; slot++)
     highest = Math.max(highest, (palette[slot] = takeId(reader, states)));
+  if (isDense) {
+    const ids = idsUpTo(highest);
+    decodeDense(reader.rest(), palette, count, ids);
+    return ids;
+  }
   const bits = count <= 2 ? 1 : count <= 4 ? 2 : count <= 16 ? 4 : count <= 256 ? 8 : 16;
   decompress(reader.rest(), packed, (CELLS * bits) / 8);
   const ids = highest < BAD && bits < 16 ? unpackPairs(count, bits) : unpackEach(count, bits, highest);
@@ -58,7 +70,11 @@ export function valueAt(cells: ChunkIds | LightChannel, index: number): number {
   return typeof cells === "number" ? cells : cells[index]!;
 }
 
-export function decodeLight(bytes: Uint8Array): ChunkLight {
+/** `derive` makes a channel from its seeds, where that form is allowed. */
+export function decodeLight(
+  bytes: Uint8Array,
+  derive?: (seeds: Uint8Array, channel: number) => Uint8Array,
+): ChunkLight {
   const reader = new Reader(bytes);
   const light: [LightChannel, LightChannel, LightChannel, LightChannel] = [0, 0, 0, 0];
   for (let channel = 0; channel < 4; channel++) {
@@ -66,6 +82,7 @@ export function decodeLight(bytes: Uint8Array): ChunkLight {
     if (form <= 15) light[channel] = form;
     else if (form === 16 && channel > 0) light[channel] = light[channel - 1]!;
     else if (form === 17) light[channel] = decodeLevels(reader.sized());
+    else if (form === 18 && derive) light[channel] = derive(reader.sized(), channel);
     else broken("a channel of light has an unknown codec");
     if (reader.isEmpty) return light;
   }
@@ -93,9 +110,13 @@ export function applyLightDelta(before: ChunkLight, delta: Uint8Array): [ChunkLi
   return [light, [...rows]];
 }
 
-function takeId(reader: Reader, states: number): number {
+export function takeId(reader: Reader, states: number): number {
   const id = reader.uint();
-  return id < states ? id : broken("a chunk names a block that the table does not have");
+  return id < states ? id : broken("a block id is beyond the table");
+}
+
+function idsUpTo(highest: number): Uint16Array | Uint32Array {
+  return highest > 0xffff ? new Uint32Array(CELLS) : new Uint16Array(CELLS);
 }
 
 /** Looks up and stores two cells at a time. Like all of today's JavaScript hosts, it is little-endian. */
@@ -134,7 +155,7 @@ function unpackPairs(count: number, bits: number): Uint16Array | undefined {
 }
 
 function unpackEach(count: number, bits: number, highest: number): ChunkIds | undefined {
-  const ids = highest > 0xffff ? new Uint32Array(CELLS) : new Uint16Array(CELLS);
+  const ids = idsUpTo(highest);
   for (let cell = 0, bit = 0; cell < CELLS; cell++, bit += bits) {
     const word = bits === 16 ? packed[2 * cell]! | (packed[2 * cell + 1]! << 8) : packed[bit >> 3]!;
     const slot = (word >> (bit & 7)) & ((1 << bits) - 1);

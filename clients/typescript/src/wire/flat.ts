@@ -1,5 +1,5 @@
-// FlatBuffers by layout: a reader that checks every offset as it goes, and a driver for the library's builder.
-import { Builder } from "flatbuffers";
+// FlatBuffers by layout: a reader that checks every offset as it goes, and a writer.
+import { utf8ToBytes } from "@noble/hashes/utils.js";
 import { broken } from "../errors.js";
 import { STRUCTS, TABLES, UNIONS, type Field } from "../generated/wire.js";
 import { decodeText } from "./bytes.js";
@@ -25,9 +25,35 @@ export function readRoot(root: string, bytes: Uint8Array): Table {
 }
 
 export function buildRoot(root: string, table: Table): Uint8Array<ArrayBuffer> {
-  const builder = new Builder(128);
-  builder.finishSizePrefixed(codec(root).build!(builder, table));
-  return builder.asUint8Array() as Uint8Array<ArrayBuffer>;
+  const sink = new Sink();
+  codec(root).write(sink, sink.reserve(8, 4) + 4, table);
+  sink.view.setUint32(0, sink.length - 4, true);
+  return sink.bytes.subarray(0, sink.length);
+}
+
+/** A buffer that is written from the front, so each table comes before all that it points to. */
+class Sink {
+  bytes = new Uint8Array(128);
+  view = new DataView(this.bytes.buffer);
+  length = 0;
+
+  /** Returns the place of that many zeros. It may replace `bytes` and `view`. */
+  reserve(size: number, alignment: number): number {
+    const at = Math.ceil(this.length / alignment) * alignment;
+    if ((this.length = at + size) > this.bytes.length) {
+      const grown = new Uint8Array(2 * this.length);
+      grown.set(this.bytes);
+      [this.bytes, this.view] = [grown, new DataView(grown.buffer)];
+    }
+    return at;
+  }
+
+  /** Returns the place of a count, which room for its items follows. */
+  counted(count: number, size: number): number {
+    const at = this.reserve(4 + size, 4);
+    this.view.setUint32(at, count, true);
+    return at;
+  }
 }
 
 interface Source {
@@ -42,33 +68,29 @@ interface Source {
 interface Codec {
   size: number;
   read(source: Source, at: number): unknown;
-  /** Writes a scalar or a struct in place. */
-  put?(builder: Builder, value: unknown): void;
-  /** Writes anything else, and returns its offset. */
-  build?(builder: Builder, value: unknown): number;
+  write(sink: Sink, at: number, value: unknown): void;
 }
 
-const scalar = (
-  size: number,
-  read: (view: DataView, at: number) => unknown,
-  put: (builder: Builder, value: number) => void,
-): Codec => ({
-  size,
-  read: ({ view }, at) => read(view, at),
-  put: (builder, it) => put(builder, Number(it)),
-});
+function scalar(size: number, type: `${"Uint" | "Int"}${8 | 16 | 32}` | `Float${32 | 64}`): Codec {
+  const [get, set] = [`get${type}`, `set${type}`] as const;
+  return {
+    size,
+    read: ({ view }, at) => view[get](at, true),
+    write: ({ view }, at, value) => view[set](at, Number(value), true),
+  };
+}
 
 // prettier-ignore
 const codecs = new Map<string, Codec>(Object.entries({
-  bool: scalar(1, (view, at) => view.getUint8(at) !== 0, (builder, it) => builder.addInt8(it)),
-  ubyte: scalar(1, (view, at) => view.getUint8(at), (builder, it) => builder.addInt8(it)),
-  ushort: scalar(2, (view, at) => view.getUint16(at, true), (builder, it) => builder.addInt16(it)),
-  uint: scalar(4, (view, at) => view.getUint32(at, true), (builder, it) => builder.addInt32(it)),
-  int: scalar(4, (view, at) => view.getInt32(at, true), (builder, it) => builder.addInt32(it)),
-  ulong: scalar(8, readLong, (builder, it) => builder.addInt64(BigInt(it))),
-  float: scalar(4, (view, at) => view.getFloat32(at, true), (builder, it) => builder.addFloat32(it)),
-  double: scalar(8, (view, at) => view.getFloat64(at, true), (builder, it) => builder.addFloat64(it)),
-}));
+  bool: { ...scalar(1, "Uint8"), read: ({ bytes }, at) => bytes[at] !== 0 },
+  ubyte: scalar(1, "Uint8"),
+  ushort: scalar(2, "Uint16"),
+  uint: scalar(4, "Uint32"),
+  int: scalar(4, "Int32"),
+  ulong: { size: 8, read: readLong, write: ({ view }, at, it) => view.setBigUint64(at, BigInt(Number(it)), true) },
+  float: scalar(4, "Float32"),
+  double: scalar(8, "Float64"),
+} satisfies Record<string, Codec>));
 const SCALARS = new Set(codecs.keys());
 
 function codec(type: string): Codec {
@@ -78,15 +100,15 @@ function codec(type: string): Codec {
 }
 
 function compile(type: string): Codec {
-  if (type === "string") return indirect(readString, (builder, text: string) => builder.createString(text));
-  if (type === "[ubyte]")
-    return indirect(readBytes, (builder, it: Uint8Array) => builder.createByteVector(it));
+  if (type === "string")
+    return indirect(readString, (sink, text: string) => buildBytes(sink, utf8ToBytes(text), 1));
+  if (type === "[ubyte]") return indirect(readBytes, buildBytes);
   if (type.startsWith("[ubyte:")) return byteArray(parseInt(type.slice(7)));
   if (type.startsWith("[")) return vector(codec(type.slice(1, -1)));
   return type in STRUCTS ? struct(STRUCTS[type]!) : table(type, TABLES[type]!);
 }
 
-function readLong(view: DataView, at: number): number {
+function readLong({ view }: Source, at: number): number {
   const high = view.getUint32(at + 4, true);
   return high < 2 ** 21 ? high * 2 ** 32 + view.getUint32(at, true) : broken("a number is not under 2^53");
 }
@@ -117,14 +139,20 @@ function readString(source: Source, at: number): string {
   return decodeText(bytes);
 }
 
+function buildBytes(sink: Sink, bytes: Uint8Array, finalZeros = 0): number {
+  const at = sink.counted(bytes.length, bytes.length + finalZeros);
+  sink.bytes.set(bytes, at + 4);
+  return at;
+}
+
 /** A type that lies at the end of an offset. */
-function indirect<T>(
-  read: (source: Source, at: number) => T,
-  build: (builder: Builder, it: T) => number,
-): Codec {
+function indirect<T>(read: (source: Source, at: number) => T, build: (sink: Sink, it: T) => number): Codec {
   return {
     size: 4,
-    build,
+    write(sink, from, value: T) {
+      const at = build(sink, value);
+      sink.view.setUint32(from, at - from, true);
+    },
     read(source, from) {
       const at = from + source.view.getUint32(from, true);
       const seen = source.seen.get(at);
@@ -144,9 +172,7 @@ function byteArray(size: number): Codec {
   return {
     size,
     read: ({ bytes }, at) => bytes.subarray(at, at + size),
-    put(builder, bytes: Uint8Array) {
-      for (let index = size; index--;) builder.addInt8(bytes[index]!);
-    },
+    write: ({ bytes }, at, value: Uint8Array) => bytes.set(value, at),
   };
 }
 
@@ -163,8 +189,12 @@ function struct(fields: Field[]): Codec {
       }
       return value;
     },
-    put: (builder, value: Table) =>
-      [...parts].reverse().forEach(({ name, of }) => of.put!(builder, value[name])),
+    write(sink, at, value: Table) {
+      for (const { name, of } of parts) {
+        of.write(sink, at, value[name]);
+        at += of.size;
+      }
+    },
   };
 }
 
@@ -176,14 +206,10 @@ function vector(of: Codec): Codec {
       for (let index = 0; index < count; index++) items.push(of.read(source, at + 4 + index * of.size));
       return items;
     },
-    (builder, items) => {
-      const offsets = of.build && items.map((item) => of.build!(builder, item));
-      builder.startVector(of.size, items.length, 4);
-      for (let index = items.length; index--;) {
-        if (offsets) builder.addOffset(offsets[index]!);
-        else of.put!(builder, items[index]);
-      }
-      return builder.endVector();
+    (sink, items) => {
+      const at = sink.counted(items.length, items.length * of.size);
+      items.forEach((item, index) => of.write(sink, at + 4 + index * of.size, item));
+      return at;
     },
   );
 }
@@ -224,20 +250,29 @@ function table(tableName: string, fields: Field[]): Codec {
     return value;
   }
 
-  function build(builder: Builder, value: Table): number {
-    const given = parts.filter(({ name, absent }) => value[name] !== undefined && value[name] !== absent);
-    const offsets = given.map(({ name, of }) => {
-      const variant = value[name] as Variant;
-      return of ? of.build?.(builder, value[name]) : codec(variant.type!).build!(builder, variant.fields);
+  function build(sink: Sink, value: Table): number {
+    const given: [slot: number, of: Codec, value: unknown][] = [];
+    for (const { name, members, absent, slot, of } of parts) {
+      if (value[name] === undefined || value[name] === absent) continue;
+      if (members) {
+        const { type, fields } = value[name] as Variant;
+        given.push([slot - 1, codec("ubyte"), members.indexOf(type!) + 1], [slot, codec(type!), fields]);
+      } else {
+        given.push([slot, of!, value[name]]);
+      }
+    }
+    const length = 6 + 2 * (given.at(-1)?.[0] ?? -1);
+    const [vtable, at] = [sink.reserve(length, 2), sink.reserve(4, 4)];
+    // A type's alignment is a power of two that divides its size.
+    const places = given.map(([, { size }]) => sink.reserve(size, Math.min(size & -size, 8)));
+    sink.view.setUint16(vtable, length, true);
+    sink.view.setUint16(vtable + 2, sink.length - at, true);
+    sink.view.setInt32(at, at - vtable, true);
+    given.forEach(([slot, of, it], index) => {
+      sink.view.setUint16(vtable + 4 + 2 * slot, places[index]! - at, true);
+      of.write(sink, places[index]!, it);
     });
-    builder.startObject(slots);
-    given.forEach(({ name, members, slot, of }, index) => {
-      if (of?.put) of.put(builder, value[name]);
-      else builder.addOffset(offsets[index]!);
-      builder.slot(slot);
-      if (members) builder.addFieldInt8(slot - 1, members.indexOf((value[name] as Variant).type!) + 1, 0);
-    });
-    return builder.endObject();
+    return at;
   }
 
   return indirect(read, build);

@@ -1,6 +1,7 @@
 import { broken } from "../errors.js";
 import type { ClientMessage, ServerMessage } from "../generated/wire.js";
 import { buildRoot, readRoot, type Variant } from "./flat.js";
+import { inflate } from "./lz4.js";
 
 export const MAX_SERVER_FRAME_BYTES = 4 << 20;
 export const MAX_CLIENT_FRAME_BYTES = 256 << 10;
@@ -27,6 +28,12 @@ export function decodeFrame(bytes: Uint8Array): ServerFrame {
   checkLength(bytes.length);
   const { epoch, message } = readRoot("ServerFrame", bytes);
   return { epoch, ...(message as Variant) } as ServerFrame;
+}
+
+/** The frame within a `Compressed`. */
+export function unpackFrame(data: Uint8Array, size: number): ServerFrame {
+  const frame = decodeFrame(inflate(data, size, MAX_SERVER_FRAME_BYTES));
+  return frame.type === "Blocks" ? frame : broken("a compressed frame must be Blocks");
 }
 
 export function encodeFrame(epoch: number, [type, fields]: Outgoing): Uint8Array<ArrayBuffer> {

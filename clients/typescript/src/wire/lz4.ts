@@ -3,6 +3,14 @@ import { broken } from "../errors.js";
 /** Below this many bytes, a loop is faster than a call. */
 const SHORT_COPY = 24;
 
+/** Decompresses a block whose `size` came with it. */
+export function inflate(input: Uint8Array, size: number, maxSize: number): Uint8Array {
+  if (size > maxSize) broken(`an LZ4 block would give over ${maxSize} bytes`);
+  const out = new Uint8Array(size);
+  decompress(input, out, size);
+  return out;
+}
+
 /** Decompresses one LZ4 block, which must give exactly `size` bytes, into the start of `out`. */
 export function decompress(input: Uint8Array, out: Uint8Array, size: number): void {
   const end = input.length;

@@ -1,7 +1,7 @@
-import type { ServerMessage } from "../../src/generated/wire.js";
-import { Identity, type Transform } from "../../src/index.js";
+import type { ClientMessage, ServerMessage } from "../../src/generated/wire.js";
+import { Identity, type Transform, type World } from "../../src/index.js";
 import { worldOf } from "../../src/mirror/world.js";
-import { Session } from "../../src/session/session.js";
+import { Session, type Login } from "../../src/session/session.js";
 import { upright } from "../../src/transform.js";
 import { buildRoot, readRoot, type Variant } from "../../src/wire/flat.js";
 import { CONTROL } from "../../src/wire/frames.js";
@@ -26,23 +26,25 @@ export function welcomeFrame(fields: Partial<ServerMessage["Welcome"]> = {}, epo
 
 /** A session that has said hello, with the test for its server and its clock. */
 export class Stage {
-  readonly session = new Session({
-    identity: Identity.generate(),
-    light: true,
-    definitions: true,
-    viewRadius: 0,
-  });
-  readonly world = worldOf(this.session);
+  readonly session: Session;
+  readonly world: World;
   readonly sent: Variant[] = [];
   now = 0;
 
-  constructor() {
+  constructor(login: Partial<Login> = {}) {
+    const usual = { light: true, definitions: true, dense: true, viewRadius: 0, horizon: 0 };
+    this.session = new Session({ identity: Identity.generate(), ...usual, ...login });
+    this.world = worldOf(this.session);
     this.connect();
   }
 
   connect(): void {
     const send = (frame: Uint8Array) => this.sent.push(readRoot("ClientFrame", frame).message as Variant);
     this.session.start({ binding: new Uint8Array(32), hasDatagrams: true, send });
+  }
+
+  sentOf<Type extends keyof ClientMessage>(wanted: Type): ClientMessage[Type][] {
+    return this.sent.filter(({ type }) => type === wanted).map(({ fields }) => fields as never);
   }
 
   give(channel: number, frame: Uint8Array): void {

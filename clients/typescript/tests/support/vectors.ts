@@ -1,7 +1,9 @@
 // Reads the conformance vectors, and puts what the library makes into their JSON, as docs/conformance.md specifies.
 import { readFileSync } from "node:fs";
 import { expect } from "vitest";
-import { WorlddError } from "../../src/index.js";
+import { WorlddError, type ChunkIds, type LightChannel } from "../../src/index.js";
+import { CELLS } from "../../src/positions.js";
+import { valueAt } from "../../src/wire/chunk.js";
 
 /** Their shapes are the document's to state. */
 // eslint-disable-next-line @typescript-eslint/no-explicit-any
@@ -23,6 +25,12 @@ export const unhex = (text: string): Uint8Array => Uint8Array.from(Buffer.from(t
 
 export function mapValues(object: object, change: (value: Json, key: string) => unknown): Json {
   return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value, key)]));
+}
+
+export function summary(cells: ChunkIds | LightChannel): number[] {
+  let digest = 0;
+  for (let index = 0; index < CELLS; index++) digest = (digest * 31 + valueAt(cells, index)) % 1_000_000_007;
+  return [...[0, 1, 16, 256, 4095].map((index) => valueAt(cells, index)), digest];
 }
 
 export function expectSame(made: unknown, expected: Json): void {

@@ -1,15 +1,23 @@
 import { test } from "vitest";
-import type { Chunk, ChunkIds, LightChannel } from "../../src/index.js";
+import type { Chunk, HorizonPatch } from "../../src/index.js";
 import type { Node } from "../../src/mirror/node.js";
-import { CELLS, valueAt } from "../../src/wire/chunk.js";
 import { HIDINGS, MODES } from "../../src/wire/definitions.js";
+import { MemoryCache } from "../support/memory.js";
 import { Stage } from "../support/stage.js";
-import { CHANNELS, expectError, expectSame, mapValues, named, sessions, unhex } from "../support/vectors.js";
+import {
+  CHANNELS,
+  expectError,
+  expectSame,
+  mapValues,
+  named,
+  sessions,
+  summary,
+  unhex,
+} from "../support/vectors.js";
 
-function summary(cells: ChunkIds | LightChannel): number[] {
-  let digest = 0;
-  for (let index = 0; index < CELLS; index++) digest = (digest * 31 + valueAt(cells, index)) % 1_000_000_007;
-  return [...[0, 1, 16, 256, 4095].map((index) => valueAt(cells, index)), digest];
+function patchJson({ level, x, z, ids, heights }: HorizonPatch) {
+  const fourfold = (spots: Uint32Array) => summary(new Uint32Array(4096).map((_, at) => spots[at % 1024]!));
+  return [[level, x, z].join(), [ids, ids.map((id, at) => id && heights[at]! + 2048)].map(fourfold)];
 }
 
 function byPosition(chunks: Iterable<Chunk>, part = (chunk: Chunk): unknown => summary(chunk.ids)) {
@@ -28,7 +36,7 @@ function nodeJson(node: Node) {
 }
 
 test.each(named(sessions()))("%s", (_, { steps }) => {
-  const stage = new Stage();
+  const stage = new Stage({ cache: new MemoryCache() });
   const { world, session } = stage;
   const commands: unknown[] = [];
   session.events.on("command", (command) => commands.push(command));
@@ -41,6 +49,7 @@ test.each(named(sessions()))("%s", (_, { steps }) => {
     view: ({ view } = world) => view && { center: view.center, radius: view.radius, missing: view.missing },
     chunks: () => byPosition(world.chunks()),
     light: () => byPosition(world.chunks(), ({ light }) => light?.map(summary)),
+    patches: () => Object.fromEntries([...world.patches()].map(patchJson)),
     player: () => session.mirror.ownTransform.position,
     commands: () => commands,
     nodes: () => mapValues(Object.fromEntries(world.nodes), nodeJson),

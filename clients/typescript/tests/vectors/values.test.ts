@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import type { Kind, Schemas, Value } from "../../src/index.js";
 import { Reader } from "../../src/wire/bytes.js";
+import { decodeChunk } from "../../src/wire/chunk.js";
 import { AUDIENCES, AUTHORITIES, decodeSchemas, DELIVERIES, SENDERS } from "../../src/wire/schemas.js";
 import { encodeTransform, takeTransform } from "../../src/wire/transform.js";
 import { encodeValue, ValueDecoder } from "../../src/wire/values.js";
@@ -10,12 +11,13 @@ import {
   hex,
   mapValues,
   named,
+  summary,
   unhex,
   vectors,
   type Json,
 } from "../support/vectors.js";
 
-const { schemas, values, transforms } = vectors("values");
+const { schemas, values, transforms, dense_chunks } = vectors("values");
 
 function kindJson(kind: Kind): Json {
   const parameters = () => {
@@ -88,4 +90,8 @@ test.each(named(values))("value: %s", (_, it) => {
 test.each(named(transforms))("transform: %s", (_, it) => {
   const encode = () => encodeTransform(it.transform);
   check(it, it.transform, (bytes) => takeTransform(new Reader(bytes)), encode);
+});
+
+test.each(named(dense_chunks))("dense chunk: %s", (_, { bytes, cells }) => {
+  expect(summary(decodeChunk(unhex(bytes), 2 ** 20, true))).toEqual(cells);
 });

@@ -9,6 +9,8 @@ export interface Message {
   /** The label of a button that loads the page again. A message without one shows that the page is at work. */
   retry?: string;
   beforeRetry?: () => void;
+  /** What lets the player mend the cause. */
+  controls?: HTMLElement[];
 }
 
 /** Covers the window while the player can't play, and says why. */
@@ -22,7 +24,7 @@ export class Curtain {
   }
 
   /** Shows a message. One that only a reload ends stays, since the first cause says the most. */
-  show({ title, details = [], retry, beforeRetry }: Message): void {
+  show({ title, details = [], retry, beforeRetry, controls = [] }: Message): void {
     if (this.isFinal) return;
     this.isFinal = retry !== undefined;
     const onclick = () => {
@@ -34,7 +36,7 @@ export class Curtain {
     logo.classList.toggle("busy", !button);
     const paragraphs = details.map((text) => text && el("p", { className: "muted" }, text));
     this.element.replaceChildren(
-      el("div", { className: "panel" }, logo, el("h1", {}, title), ...paragraphs, button),
+      el("div", { className: "panel" }, logo, el("h1", {}, title), ...paragraphs, ...controls, button),
     );
     this.element.hidden = false;
     if (!button) return;

@@ -1,45 +1,49 @@
+// The tab's token. The viewer and the dashboard share it.
+
 import { recall, remember } from "./storage";
 
 const TIMEOUT_MS = 10_000;
 
 export interface Login {
-  /** The admin token, for the operator. */
+  /** The admin token or a signed one. */
   token?: string;
-  /** Why the link did not work. */
+  /** Why the link did not work, with no full stop. */
   problem?: string;
 }
 
-/** The code in the address's `#login=CODE`. */
-export function loginCode(): string | null {
-  return new URLSearchParams(location.hash.slice(1)).get("login");
+/** Whether the address ends in `#login=CODE` or `#token=TOKEN`. */
+export function hasLogin(): boolean {
+  return given("login") !== null || given("token") !== null;
 }
 
-/** Trades the address's code, if it has one, for the token. The token lasts as long as the tab. */
+/** Takes the address's token, or trades its code for one. The token lasts as long as the tab. */
 export async function logIn(server: URL): Promise<Login> {
-  const code = loginCode();
-  let problem: string | undefined;
-  if (code !== null) {
-    // First of all, so that the code is never bookmarked, shared or left on the screen.
-    history.replaceState(null, "", location.pathname + location.search);
-    const login = await redeem(server, code);
-    if (login.token) {
-      remember("sessionStorage", "token", login.token);
-      return login;
-    }
-    problem = login.problem;
+  const [code, token] = [given("login"), given("token")];
+  // First of all, so that neither is ever bookmarked, shared or left on the screen.
+  if (hasLogin()) history.replaceState(null, "", location.pathname + location.search);
+  const login = code === null ? { token: token?.trim() } : await redeem(server, code);
+  if (login.token) {
+    keepToken(login.token);
+    return login;
   }
-  const token = recall("sessionStorage", "token");
-  return typeof token === "string" ? { token } : { problem };
+  const kept = recall("sessionStorage", "token");
+  return typeof kept === "string" ? { token: kept } : { ...login, token: undefined };
+}
+
+export function keepToken(token: string): void {
+  remember("sessionStorage", "token", token);
 }
 
 export function logOut(): void {
   remember("sessionStorage", "token", undefined);
 }
 
+function given(name: string): string | null {
+  // In a token, a plus is no space.
+  return new URLSearchParams(location.hash.slice(1).replaceAll("+", "%2B")).get(name);
+}
+
 async function redeem(server: URL, code: string): Promise<Login> {
-  const failed = (why: string) => ({
-    problem: `${why}, so you are a guest. Run "worldd link" for a new one.`,
-  });
   try {
     const response = await fetch(new URL("login", server), {
       method: "POST",
@@ -47,10 +51,11 @@ async function redeem(server: URL, code: string): Promise<Login> {
       body: JSON.stringify({ code }),
       signal: AbortSignal.timeout(TIMEOUT_MS),
     });
-    if (response.status === 401) return failed("This login link has been used or has expired");
-    if (!response.ok) return failed(`The server answered this login link with status ${response.status}`);
+    if (response.status === 401) return { problem: "This login link has been used or has expired" };
+    if (!response.ok)
+      return { problem: `The server answered this login link with status ${response.status}` };
     return { token: String((await response.json()).token) };
   } catch {
-    return failed("The server did not answer this login link");
+    return { problem: "The server did not answer this login link" };
   }
 }

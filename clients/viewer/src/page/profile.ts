@@ -1,10 +1,11 @@
 // Who this tab plays as. A server lets a player in only once, so each open tab has a player of its own.
 
-import { Identity } from "worldd-client";
+import { Identity, type PlayerKey } from "worldd-client";
 import { recall, remember } from "./storage";
 
 /** More tabs than this share the last player. */
 const MAX_PROFILES = 32;
+const NUMBERS = Array.from({ length: MAX_PROFILES }, (_, number) => number);
 /** A page that is reloaded can start before the one that it replaces has let go. */
 const HANDOVER_MS = 500;
 /** A hidden tab's timers may run only once a minute. */
@@ -23,24 +24,52 @@ export interface Profile {
   name: string;
   /** Saves another name, for the next login. */
   rename(name: string): void;
+  /** Makes another player this tab's, from the next login. The one that it had is kept for a further tab. */
+  adopt(key: PlayerKey): void;
+}
+
+interface Kept {
+  secret?: unknown;
+  name?: unknown;
 }
 
 /** Takes the player that this tab had, or the first remembered one that no other tab has, or a new one. */
 export async function claimProfile(): Promise<Profile> {
   const before = recall("sessionStorage", "profile");
-  const numbers = Array.from({ length: MAX_PROFILES }, (_, number) => number);
-  const own = numbers.find((number) => number === before);
+  const own = NUMBERS.find((number) => number === before);
   // Browsers give locks only to secure pages, which one from another machine over plain HTTP is not.
-  const number = await (navigator.locks ? claimByLock : claimByLease)(numbers, own);
+  const number = await (navigator.locks ? claimByLock : claimByLease)(NUMBERS, own);
   remember("sessionStorage", "profile", number);
 
-  const kept: { secret?: unknown; name?: unknown } = Object(recall("localStorage", `profile.${number}`));
+  const kept = keptAs(number);
   const identity = identityOf(kept.secret);
-  const name = cleanName(kept.name) || `${anyOf(MOODS)} ${anyOf(ANIMALS)}`;
+  const name = cleanName(kept.name) || newName();
   const rename = (name: string) =>
     remember("localStorage", `profile.${number}`, { secret: identity.secret, name });
   rename(name);
-  return { identity, name, rename };
+  return { identity, name, rename, adopt: (key) => adopt(number, key) };
+}
+
+/** No key is ever overwritten, since it may be the only copy. */
+function adopt(own: number, { identity: { secret }, name }: PlayerKey): void {
+  const holding = (secret: unknown) => NUMBERS.find((number) => keptAs(number).secret === secret);
+  const other = holding(secret) ?? holding(undefined);
+  if (other === undefined) throw new Error(`this browser has ${MAX_PROFILES} players already; use another`);
+  const [before, known] = [keptAs(own), keptAs(other)];
+  remember("localStorage", `profile.${other}`, before);
+  if (keptAs(other).secret === before.secret) {
+    remember("localStorage", `profile.${own}`, { secret, name: cleanName(name) || known.name });
+  }
+  if (keptAs(own).secret !== secret) throw new Error("this browser does not let the page keep a key");
+}
+
+function keptAs(number: number): Kept {
+  return Object(recall("localStorage", `profile.${number}`));
+}
+
+/** A name belongs to its first player, so the number keeps a new guest's from being taken. */
+function newName(): string {
+  return `${anyOf(MOODS)} ${anyOf(ANIMALS)} ${1000 + Math.floor(Math.random() * 9000)}`;
 }
 
 /** As much of a name as a server takes: no control characters, and 64 bytes. */

@@ -3,11 +3,16 @@ import { recall, remember } from "./storage";
 export const CAMERAS = ["first", "third", "top", "side"] as const;
 export type CameraKind = (typeof CAMERAS)[number];
 
+/** No server sends more. */
+const MAX_HORIZON = 8192;
+
 /** What the player has chosen. */
 export interface Settings {
   camera: CameraKind;
   /** The view distance, in chunks. */
   radius: number;
+  /** How far the land beyond the view is drawn, in blocks, or 0 for not at all. */
+  horizon: number;
   /** How fast the view turns, where 1 is the usual. */
   sensitivity: number;
   /** Whether the overlay of figures shows. */
@@ -29,10 +34,19 @@ export function loadSettings(
   return {
     camera: camera ?? "first",
     radius: Math.round(within(1, 32, given("radius"), kept.radius) ?? 8),
+    horizon: Math.round(
+      within(0, MAX_HORIZON, params.get("horizon") === "off" ? 0 : given("horizon"), kept.horizon) ?? 2048,
+    ),
     sensitivity: within(0.2, 3, kept.sensitivity) ?? 1,
     debug: params.has("debug") ? params.get("debug") !== "0" : kept.debug === true,
     hud: params.get("hud") !== "0",
   };
+}
+
+/** The distances that a menu offers, with the present one, for a server that sends up to `most`. */
+export function horizonChoices(present: number, most: number): number[] {
+  const choices = [0, 1024, 2048, 4096, MAX_HORIZON, present].map((blocks) => Math.min(blocks, most));
+  return [...new Set(choices)].sort((a, b) => a - b);
 }
 
 /** Applies a choice and saves it. The address loses its say in it, or a reload would undo the choice. */

@@ -51,6 +51,10 @@ export class DebugOverlay {
       ["round trip", `${millis(1000 * client.roundTrip)} by ${client.transport}`],
       ["chunks", `${drawn.chunksDrawn} drawn, ${drawn.meshMillis.toFixed(2)} ms to mesh`],
       ["pending", `${world.view?.missing ?? 0} to come, ${drawn.chunksPending} to mesh`],
+      [
+        "horizon",
+        `${Math.round(drawn.horizonReach)} m, ${drawn.patchesDrawn} patches drawn, ${drawn.patchesPending} to mesh`,
+      ],
       ["drawing", `${drawn.drawCalls} calls, ${drawn.triangles} triangles`],
       ["nodes", String(world.nodes.size)],
       ["feet", client.position.map((part) => part.toFixed(2)).join(" ")],

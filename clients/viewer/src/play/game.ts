@@ -242,6 +242,7 @@ export class Game implements Handlers {
     const look = { eye: client.eyes, yaw: controls.yaw + body.yawOffset, pitch: controls.pitch };
     this.pose = this.rig.follow(settings.camera, look, seconds);
     stage.look(this.pose.eye, this.pose.yaw, this.pose.pitch);
+    stage.horizonBlocks = settings.horizon;
     stage.showsOwnBody = this.rig.distance > OWN_BODY_DISTANCE;
 
     hands.update(this.aim(), seconds);

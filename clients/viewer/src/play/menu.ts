@@ -1,8 +1,9 @@
 import type { Client } from "worldd-client";
 import { type Child, el } from "../dom";
+import { keyControls, nameForm } from "../page/account";
 import { logOut } from "../page/login";
-import { cleanName } from "../page/profile";
-import { CAMERAS, type CameraKind, choose, dropParameter, type Settings } from "../page/settings";
+import type { Profile } from "../page/profile";
+import { CAMERAS, type CameraKind, choose, horizonChoices, type Settings } from "../page/settings";
 import { clockControls } from "./clock";
 import { sheet } from "./sheet";
 
@@ -33,11 +34,11 @@ const KEYS: [keys: string[], does: string][] = [
 
 /** Who is playing, and where. */
 export interface Player {
-  name: string;
+  profile: Profile;
   token: string | undefined;
   server: URL;
-  /** Saves a name for the next login. */
-  rename(name: string): void;
+  /** Forgets the chunks and tiles that the browser has kept. */
+  clearCache(): Promise<void>;
 }
 
 /** The player's name, the settings and the list of keys. */
@@ -61,31 +62,25 @@ export class Menu {
   }
 
   private who(): HTMLElement {
-    const { name, rename } = this.player;
-    const field = el("input", { value: name, maxLength: 64, required: true, spellcheck: false });
+    const { profile, token, server } = this.player;
     const { isOperator } = this.client.rules;
-    // A name and a token are given at the login, so a change of either joins again.
-    const onsubmit = (event: Event) => {
-      event.preventDefault();
-      field.value = cleanName(field.value) || name;
-      if (field.value === name) return;
-      rename(field.value);
-      dropParameter("name");
-      location.reload();
-    };
     const leave = () => {
       logOut();
       location.reload();
     };
+    const standing = isOperator ? "the operator" : token ? "logged in" : "a guest";
     return el(
-      "form",
-      { onsubmit },
-      row("Name", field, el("button", {}, "Rename")),
+      "div",
+      {},
+      nameForm(profile),
+      // With a signed token, the key does not say who plays.
+      (!token || this.client.playerId === profile.identity.playerId) && keyControls(profile),
       el(
         "p",
         { className: "muted standing" },
-        `You are ${isOperator ? "the operator" : "a guest"} in the room ${this.client.room}.`,
-        isOperator && el("button", { type: "button", onclick: leave }, "Log out"),
+        el("span", {}, `You are ${standing} in the room ${this.client.room}.`),
+        isOperator && el("a", { href: new URL("dashboard", server).href }, "Dashboard"),
+        token && el("button", { type: "button", onclick: leave }, "Log out"),
       ),
     );
   }
@@ -112,6 +107,18 @@ export class Menu {
       };
       return [input, output];
     };
+    const { maxHorizon } = client.rules;
+    const horizon = el(
+      "select",
+      {
+        value: String(Math.min(settings.horizon, maxHorizon)),
+        disabled: maxHorizon === 0,
+        onchange: () => choose(settings, { horizon: Number(horizon.value) }),
+      },
+      ...horizonChoices(settings.horizon, maxHorizon).map((blocks) =>
+        el("option", { value: String(blocks) }, blocks ? `${blocks.toLocaleString("en")} m` : "Off"),
+      ),
+    );
     const debug = el("input", { type: "checkbox", checked: settings.debug });
     debug.onchange = () => choose(settings, { debug: debug.checked });
     const clock = client.rules.isOperator && clockControls(client);
@@ -121,10 +128,26 @@ export class Menu {
         "View distance",
         ...slider("radius", [1, client.rules.maxViewRadius, 1], (chunks) => `${16 * chunks} m`),
       ),
+      row("Horizon", horizon),
       ...(clock ? [row("Time of day", clock.slider, clock.figure), row("Time passes", clock.passes)] : []),
       row("Look speed", ...slider("sensitivity", [0.2, 3, 0.1], (speed) => `×${speed.toFixed(1)}`)),
       row("Debug figures", debug),
+      this.cacheRow(),
     ];
+  }
+
+  private cacheRow(): HTMLElement {
+    const note = el("span", { className: "muted", role: "status" });
+    const onclick = () =>
+      this.player.clearCache().then(
+        () => (note.textContent = "Cleared."),
+        () => (note.textContent = "The browser does not allow it."),
+      );
+    return row(
+      "Kept chunks",
+      el("button", { type: "button", "aria-label": "Clear kept chunks", onclick }, "Clear"),
+      note,
+    );
   }
 }
 

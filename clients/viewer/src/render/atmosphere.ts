@@ -9,10 +9,21 @@ import { daylightOf } from "./daylight";
 /** The shade is never quite black, so that a player can find their way out of a cave. */
 const LEAST_LIGHT = 0.09;
 const UNDERWATER_SIGHT_BLOCKS = 56;
+/** How fast the air dims what is seen through it, by the block. It is clearer where that would hide the horizon. */
+const HAZE = 0.0016;
+const HAZE_TO_HORIZON = 1.1;
 /** Everything that moves by the clock repeats in this time, which keeps the shaders' numbers small. */
 export const PERIOD_SECONDS = 1200;
 
 const vector = () => ({ value: new THREE.Vector3() });
+
+export interface Outlook {
+  /** The camera's place in the world, and the player's in the scene. */
+  eye: Vec3;
+  center: THREE.Vector3;
+  /** How far the horizon's land is drawn. */
+  reach: number;
+}
 
 export class Atmosphere {
   readonly uniforms = {
@@ -30,6 +41,9 @@ export class Atmosphere {
     /** The middle of what is loaded, and how far that reaches. */
     fogCenter: vector(),
     fogEnd: { value: 1 },
+    /** How far the horizon's land reaches, and how far the fog has drawn back to there from the edge of the view. */
+    landEnd: { value: 1 },
+    opening: { value: 0 },
     /** One over the distance at which the room's own fog is complete, or 0. */
     mist: { value: 0 },
     /** A colour that takes the sky's place, and how far it has. */
@@ -49,8 +63,7 @@ export class Atmosphere {
   private depth = 0;
   private radius?: number;
 
-  /** `center` is the player's place in the scene, and `eye` the camera's in the world. */
-  update(world: World, eye: Vec3, center: THREE.Vector3, environment: Environment, seconds: number): void {
+  update(world: World, { eye, center, reach }: Outlook, environment: Environment, seconds: number): void {
     const { uniforms } = this;
     uniforms.seconds.value = (uniforms.seconds.value + seconds) % PERIOD_SECONDS;
     const wind = uniforms.seconds.value / PERIOD_SECONDS;
@@ -67,6 +80,10 @@ export class Atmosphere {
     uniforms.fogCenter.value.copy(center);
     // The player is seldom in the middle of their chunk, so the nearest edge of the view is nearer than its radius.
     uniforms.fogEnd.value = Math.max(16 * (this.radius ?? 1) - 6, 14);
+    const { fogEnd, landEnd, opening } = uniforms;
+    // The fog draws back gently, but closes in at once, so that it never bares a gap.
+    landEnd.value = Math.max(Math.min(ease(landEnd.value, reach + 1), reach), fogEnd.value);
+    opening.value = THREE.MathUtils.smoothstep(landEnd.value / fogEnd.value, 1, 1.5);
     const sky = world.light(eye)?.[0] ?? 15;
     uniforms.exposure.value = ease(uniforms.exposure.value, Math.min(sky / 6, 1));
     this.depth = ease(this.depth, Number(sky === 0 && isFarFromSky(world, eye)));
@@ -80,9 +97,10 @@ export class Atmosphere {
       const light = Math.max(daylight, brightness(Math.max(...block.emission))) / 255;
       uniforms.murk.value.set(block.color[0] * light, block.color[1] * light, block.color[2] * light, 1);
       uniforms.haze.value = block.mode === "translucent" ? 2.5 / UNDERWATER_SIGHT_BLOCKS : 1;
+      opening.value = 0;
     } else {
       uniforms.murk.value.set(0.015, 0.018, 0.028, this.depth);
-      uniforms.haze.value = 0.0016;
+      uniforms.haze.value = Math.min(HAZE, HAZE_TO_HORIZON / landEnd.value);
     }
   }
 }
@@ -109,7 +127,7 @@ function isFarFromSky(world: World, [x, y, z]: Vec3): boolean {
 export const ATMOSPHERE_GLSL = /* glsl */ `
 uniform vec3 zenith, horizon, glow, sunLight, shadeLight, toSun, toLight, sunTint, fogCenter;
 uniform vec4 murk;
-uniform float leastLight, fogEnd, mist, clarity, haze, exposure, seconds, pixelSize;
+uniform float leastLight, fogEnd, landEnd, opening, mist, clarity, haze, exposure, seconds, pixelSize;
 ${CLOUDS_GLSL}
 vec3 skyColor(vec3 way) {
   float low = 1.0 - max(way.y, 0.0);
@@ -145,21 +163,28 @@ float edgeShare(vec3 point) {
   return smoothstep(0.74, 1.0, distance(point, fogCenter) / fogEnd);
 }
 
-// How far a point has faded, at the edge of the view or in the room's own fog.
-float fadedShare(vec3 point) {
-  return max(edgeShare(point), smoothstep(0.0, 1.0, distance(point, fogCenter) * mist));
+// How far a point with a level of skylight belongs to the open air, and not to a cave that the eye is in.
+float openShare(float sky) {
+  return max(exposure, min(sky * 4.0, 1.0));
+}
+
+// How far a point has faded, where the land ends or in the room's own fog. A cave ends with the view.
+float fadedShare(vec3 point, float sky) {
+  float far = smoothstep(0.7, 1.0, distance(point.xz, fogCenter.xz) / landEnd);
+  float edge = mix(edgeShare(point), far, opening * openShare(sky));
+  return max(edge, smoothstep(0.0, 1.0, distance(point, fogCenter) * mist));
 }
 
 // The colour that a point fades to. From inside a cave, only what the sky lights fades to the sky.
 vec3 fogColor(vec3 point, float sky) {
   vec3 way = normalize(point - cameraPosition), open = skyColor(way);
   // A mountain that faded to the bare sky would leave its outline in the clouds.
-  float edge = fadedShare(point);
+  float edge = fadedShare(point, sky);
   if (way.y > 0.0 && edge > 0.0) open = mix(open, clouded(open, way), edge * edge);
-  return mix(murk.rgb, open, max(exposure, min(sky * 4.0, 1.0)));
+  return mix(murk.rgb, open, openShare(sky));
 }
 
-float fogShare(vec3 point) {
-  return 1.0 - (1.0 - fadedShare(point)) * exp(-haze * distance(point, cameraPosition));
+float fogShare(vec3 point, float sky) {
+  return 1.0 - (1.0 - fadedShare(point, sky)) * exp(-haze * distance(point, cameraPosition));
 }
 `;

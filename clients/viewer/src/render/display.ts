@@ -11,7 +11,7 @@ export class Display {
   readonly renderer: THREE.WebGLRenderer;
   /** How many layers a texture may have. */
   readonly maxLayers: number;
-  private readonly isSoftware = drawsInSoftware();
+  readonly isSoftware = drawsInSoftware();
 
   constructor(private readonly canvas: HTMLCanvasElement) {
     const antialias = !this.isSoftware;

@@ -43,7 +43,7 @@ export function releaseGeometry(geometry: THREE.BufferGeometry): void {
   geometry.setIndex(null).dispose();
 }
 
-function indicesFor(quads: number): THREE.BufferAttribute {
+export function indicesFor(quads: number): THREE.BufferAttribute {
   // The shortest list is the longest whose indices fit in 16 bits, without the one that restarts a strip.
   const length = quads < 16_384 ? 16_383 : 2 ** Math.ceil(Math.log2(quads));
   if (!indices.has(length)) {

@@ -19,6 +19,8 @@ export interface GridSource {
   chunk(position: Vec3): Content;
   /** Whether more chunks are on their way. */
   isLoading?(): boolean;
+  /** Hears whether a chunk is on the screen, each time that its region gets a mesh or turns out to need none. */
+  onShown?(position: Vec3, isShown: boolean): void;
 }
 
 interface Region {
@@ -93,8 +95,11 @@ export class Grid implements JobSource {
       const chunks = this.chunksAround(region.position, !mayWait);
       if (!chunks) continue;
       this.stale.delete(region);
-      if (this.chunksToMesh(region.position) === 0) this.show(region, undefined);
-      else jobs.push(this.jobFor(region, chunks));
+      if (this.chunksToMesh(region.position) > 0) jobs.push(this.jobFor(region, chunks));
+      else {
+        this.show(region, undefined);
+        this.tellShown(region, chunks);
+      }
     }
     if (this.stale.size === 0) this.workers.dismiss(this);
     if (this.isSettled) this.onSettled?.();
@@ -129,8 +134,10 @@ export class Grid implements JobSource {
     const done = (mesh: RegionMesh) => {
       region.isMeshing = false;
       this.meshing--;
-      if (this.regions.get(region.key) === region)
+      if (this.regions.get(region.key) === region) {
         this.show(region, mesh.words.length > 0 ? mesh : undefined);
+        this.tellShown(region, chunks);
+      }
       if (this.isSettled) this.onSettled?.();
     };
     return { table: this.source.table, chunks, done };
@@ -147,6 +154,17 @@ export class Grid implements JobSource {
       region.mesh.updateMatrix();
       this.object.add(region.mesh);
     } else if (!this.stale.has(region)) this.regions.delete(region.key);
+  }
+
+  private tellShown({ position: [x, y, z] }: Region, chunks: Content[]): void {
+    for (let dy = 0; dy < REGION_CHUNKS; dy++) {
+      for (let dz = 0; dz < REGION_CHUNKS; dz++) {
+        for (let dx = 0; dx < REGION_CHUNKS; dx++) {
+          const position: Vec3 = [REGION_CHUNKS * x + dx, REGION_CHUNKS * y + dy, REGION_CHUNKS * z + dz];
+          this.source.onShown?.(position, chunks[slotOf(dx, dy, dz)] !== undefined);
+        }
+      }
+    }
   }
 
   /** The chunks that a region's mesh depends on, or nothing if one is missing and that is not allowed. */

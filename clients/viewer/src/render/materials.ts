@@ -1,10 +1,11 @@
 // The shaders of blocks and of nodes. Light is worked out for each vertex, since a pixel costs most in software.
 
 import * as THREE from "three";
-import { type Atmosphere, ATMOSPHERE_GLSL, PERIOD_SECONDS } from "./atmosphere";
+import { type Atmosphere, ATMOSPHERE_GLSL } from "./atmosphere";
 import { SLANTED, UP } from "./mesh/faces";
 import { ENCLOSED_BIT, LIGHT_STEPS, LIQUID_BIT, POSITION_STEPS, UV_STEPS } from "./mesh/quads";
 import { MAX_ANIMATIONS, type Tiles } from "./tiles";
+import { WATER_GLSL } from "./water";
 
 /** The levels of sky, red, green and blue light around a thing that has none of its own, each from 0 to 1. */
 export interface Surroundings {
@@ -18,6 +19,7 @@ export function openSky(): Surroundings {
 const BLOCK_SHARED = /* glsl */ `
 uniform mediump sampler2DArray tiles;
 varying vec3 vTile, vLight, vFog, vPoint;
+varying float vSky;
 #ifdef TRANSLUCENT
 varying float vMirror, vSheets;
 #endif
@@ -51,6 +53,7 @@ void main() {
   vTile = vec3(tileUv / ${UV_STEPS}.0, place.w + shifts[bits.y >> 2][bits.y & 3]);
   vFog = fogColor(point.xyz, level.x);
   vPoint = point.xyz;
+  vSky = level.x;
   #ifdef CUTOUT
   // Inside leaves without holes, a face could only show as a seam. A tile's smallest copy has its mean alpha.
   if ((bits.z & ${ENCLOSED_BIT}) != 0 && textureLod(tiles, vTile, 4.0).a > 0.998) gl_Position = vec4(0.0, 0.0, 2.0, 1.0);
@@ -66,6 +69,7 @@ void main() {
 const BLOCK_FRAGMENT = /* glsl */ `
 ${ATMOSPHERE_GLSL}
 ${BLOCK_SHARED}
+${WATER_GLSL}
 uniform float opacity;
 
 void main() {
@@ -81,25 +85,13 @@ void main() {
   if (vMirror > 0.0) color.rgb = mix(color.rgb, textureLod(tiles, vTile, 4.0).rgb * vLight, 0.85);
   if (vMirror > 0.0 && !gl_FrontFacing) color.rgb += 0.3 * shadeLight;
   if (vMirror > 0.0 && gl_FrontFacing) {
-    // Whole numbers of waves fit in 64 blocks and in the clock's period, so neither a new origin nor a new period shows.
-    vec4 phases = (vPoint.x * vec4(13, -7, 23, 5) + vPoint.z * vec4(6, 17, -11, -29)) * ${(2 * Math.PI) / 64};
-    // Each wave bends another, which breaks up their rows.
-    phases += 1.6 * sin(phases.yzwx);
-    vec4 waves = sin(phases + seconds * vec4(230, 290, 370, 410) * ${(2 * Math.PI) / PERIOD_SECONDS});
-    vec3 sight = vPoint - cameraPosition;
-    float far = length(sight);
-    vec2 slope = vec2(dot(waves, vec4(1, -0.5, 0.8, 0.2)), dot(waves, vec4(0.5, 1, -0.4, -0.8))) / (26.0 + 0.6 * far);
-    vec3 bounce = reflect(sight / far, normalize(vec3(slope.x, 1.0, slope.y)));
-    float grazing = 1.0 - abs(bounce.y);
-    float mirror = vMirror * (0.06 + 0.74 * grazing * grazing * grazing);
-    float glint = vMirror * pow(max(dot(bounce, toLight), 0.0), 180.0);
     // The bed may be past the edge of the view, where it would show as sky.
-    color = mix(color * vec4(1.0, 1.0, 1.0, 0.88), vec4(0.8 * color.rgb, 1.0), edgeShare(vPoint + sight / far * 0.25 * fogEnd));
-    color = mix(color, vec4(skyColor(bounce), 1.0), mirror) + vec4(sunLight * 1.6, 0.5) * glint;
+    float depth = edgeShare(vPoint + normalize(vPoint - cameraPosition) * 0.25 * fogEnd);
+    color = waterSurface(color, vPoint, vMirror, depth);
   }
   #endif
 
-  float fog = fogShare(vPoint);
+  float fog = fogShare(vPoint, vSky);
   gl_FragColor = vec4(mix(color.rgb, vFog, fog), color.a * opacity);
 }
 `;
@@ -113,7 +105,7 @@ void main() {
   vec4 point = modelMatrix * vec4(position, 1.0);
   gl_Position = projectionMatrix * (viewMatrix * point);
   vec3 lit = color.rgb * lightOn(normalize(mat3(modelMatrix) * normal), surroundings);
-  vColor = mix(lit, fogColor(point.xyz, surroundings.x), fogShare(point.xyz));
+  vColor = mix(lit, fogColor(point.xyz, surroundings.x), fogShare(point.xyz, surroundings.x));
 }
 `;
 

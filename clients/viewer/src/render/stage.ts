@@ -5,6 +5,7 @@ import type { Client, Vec3 } from "worldd-client";
 import { Atmosphere } from "./atmosphere";
 import { Display } from "./display";
 import { type Colors, type GhostChunk, Ghosts } from "./ghosts";
+import { Horizon } from "./horizon/horizon";
 import { paintIcon } from "./icons";
 import { Materials } from "./materials";
 import { Cast, type NodePick } from "./nodes/cast";
@@ -26,6 +27,11 @@ export interface StageStats {
   chunksPending: number;
   /** Chunks that have a mesh. */
   chunksDrawn: number;
+  /** Patches of the horizon that have a part to show, and those that wait for a mesh. */
+  patchesDrawn: number;
+  patchesPending: number;
+  /** How far the horizon is drawn with no gap, in blocks. */
+  horizonReach: number;
   drawCalls: number;
   triangles: number;
   /** The median of the latest chunks' meshing times. */
@@ -40,13 +46,19 @@ export interface StageStats {
 const ORIGIN_STEP = 256;
 /** How long the last picture stays while a room that was rebuilt arrives anew. */
 const MAX_HOLD_MILLIS = 1000;
+/** In software the horizon slows the frames, and meshing with them, so it waits this long for the first view. */
+const SOFTWARE_HORIZON_DELAY_MILLIS = 10_000;
+/** Beyond the farthest horizon, from any height. It is the near plane that sets how fine depths are, and not this. */
+const FAR_BLOCKS = 16_384;
 
 export class Stage {
   readonly scene = new THREE.Scene();
-  readonly camera = new THREE.PerspectiveCamera(70, 1, 0.06, 1500);
+  readonly camera = new THREE.PerspectiveCamera(70, 1, 0.06, FAR_BLOCKS);
   /** The point of the world that is the scene's 0, 0, 0. It follows the eye. */
   origin: Vec3 = [0, 0, 0];
   showsOwnBody = false;
+  /** How far to draw the land beyond the view, in blocks, if the server allows. 0 is not at all. */
+  horizonBlocks = 0;
   readonly props: Props;
 
   private readonly display: Display;
@@ -56,6 +68,7 @@ export class Stage {
   private readonly frame = new Outline();
   private readonly tiles: Tiles;
   private readonly terrain: Terrain;
+  private readonly horizon: Horizon;
   private readonly cast: Cast;
   private readonly ghosts: Ghosts;
   private readonly anchors = new Map<THREE.Object3D, Vec3>();
@@ -78,6 +91,7 @@ export class Stage {
     this.tiles = new Tiles(client, this.display.maxLayers);
     const materials = new Materials(this.atmosphere, this.tiles);
     this.terrain = new Terrain(client, workers, this.tiles, materials);
+    this.horizon = new Horizon(client, this.terrain, this.atmosphere, this.tiles, this.display.isSoftware);
     this.cast = new Cast(client, { world, workers, materials, terrain: this.terrain });
     this.ghosts = new Ghosts(world, workers, this.tiles, materials);
     this.props = new Props(client, this.atmosphere);
@@ -93,6 +107,7 @@ export class Stage {
     this.scene.add(
       this.sky,
       this.terrain.grid.object,
+      this.horizon.land.object,
       this.cast.object,
       this.props.object,
       this.frame.object,
@@ -104,6 +119,7 @@ export class Stage {
   get stats(): StageStats {
     const { workers, firstTerrainMillis } = this;
     const { grid } = this.terrain;
+    const { land, reach: horizonReach } = this.horizon;
     const { calls: drawCalls, triangles } = this.display.renderer.info.render;
     return {
       get chunksPending() {
@@ -113,6 +129,11 @@ export class Stage {
         return workers.medianMillis;
       },
       chunksDrawn: grid.chunksDrawn,
+      get patchesDrawn() {
+        return land.patchesDrawn;
+      },
+      patchesPending: land.patchesPending,
+      horizonReach,
       drawCalls,
       triangles,
       firstTerrainMillis,
@@ -138,7 +159,8 @@ export class Stage {
       const snap = (at: number) => Math.round(at / ORIGIN_STEP) * ORIGIN_STEP;
       this.origin = [snap(eye[0]), snap(eye[1]), snap(eye[2])];
       // three.js multiplies matrices in double precision, so only their small product reaches the graphics card.
-      this.terrain.grid.object.position.copy(this.toScene([0, 0, 0]));
+      for (const { object } of [this.terrain.grid, this.horizon.land])
+        object.position.copy(this.toScene([0, 0, 0]));
       for (const [object, point] of this.anchors) object.position.copy(this.toScene(point));
     }
     this.camera.position.copy(this.toScene(eye));
@@ -154,13 +176,16 @@ export class Stage {
     for (const object of this.anchors.keys()) if (!object.parent) this.anchors.delete(object);
     grid.seeFrom(eye);
     this.workers.assign();
+    if (this.isHorizonDue()) this.horizon.setDistance(this.horizonBlocks);
+    this.horizon.update(seconds);
     this.tiles.update(performance.now());
     this.cast.update(this.origin, camera.position, this.showsOwnBody, seconds);
     this.placeOutline();
     if (this.isHeld()) return;
 
     display.fit(camera);
-    atmosphere.update(client.world, eye, this.toScene(client.eyes), client.environment, seconds);
+    const outlook = { eye, center: this.toScene(client.eyes), reach: this.horizon.reach };
+    atmosphere.update(client.world, outlook, client.environment, seconds);
     this.props.update(this.origin, this.showsOwnBody);
     const spread = 2 * Math.tan(THREE.MathUtils.degToRad(camera.fov / 2));
     atmosphere.uniforms.pixelSize.value = spread / display.renderer.domElement.height;
@@ -206,11 +231,27 @@ export class Stage {
   dispose(): void {
     for (const stop of this.stops) stop();
     this.props.clear();
-    const { cast, ghosts, terrain, frame, workers, sky } = this;
+    const { cast, ghosts, terrain, horizon, frame, workers, sky } = this;
     const textures = [this.tiles.texture.value, this.atmosphere.uniforms.clouds.value];
-    for (const part of [cast, ghosts, terrain, frame, workers, sky.geometry, sky.material, ...textures])
+    for (const part of [
+      cast,
+      ghosts,
+      terrain,
+      horizon,
+      frame,
+      workers,
+      sky.geometry,
+      sky.material,
+      ...textures,
+    ])
       part.dispose();
     this.display.renderer.dispose();
+  }
+
+  /** The ground underfoot comes first, at the server too. */
+  private isHorizonDue(): boolean {
+    const delay = this.display.isSoftware ? SOFTWARE_HORIZON_DELAY_MILLIS : 0;
+    return this.terrain.isComplete || performance.now() >= (this.firstTerrainMillis ?? Infinity) + delay;
   }
 
   private isHeld(): boolean {
@@ -222,7 +263,8 @@ export class Stage {
   }
 
   private isSettled(): boolean {
-    return this.terrain.grid.isSettled && this.tiles.isSettled && this.cast.isSettled;
+    const hasLand = this.horizon.land.patchesPending === 0;
+    return hasLand && this.terrain.grid.isSettled && this.tiles.isSettled && this.cast.isSettled;
   }
 
   private placeOutline(): void {

@@ -2,6 +2,8 @@
 
 import type { Client, Vec3 } from "worldd-client";
 import { Grid } from "./grid";
+import { Cover } from "./horizon/cover";
+import { type Paint, paintOf } from "./horizon/paints";
 import { type Materials, openSky } from "./materials";
 import type { Content } from "./mesh/cells";
 import type { Tiles } from "./tiles";
@@ -15,7 +17,9 @@ export class Terrain {
   readonly grid: Grid;
   /** The workers' table of the world's blocks, which its structures share. */
   table: number;
-  private known = 0;
+  /** For the horizon: how each block looks from afar, and which chunks are on the screen. */
+  readonly paints: (Paint | undefined)[] = [];
+  readonly cover = new Cover();
   private hasChunks = false;
   private readonly stops: (() => void)[];
 
@@ -58,6 +62,10 @@ export class Terrain {
     return this.client.world.view?.missing !== 0;
   }
 
+  onShown(position: Vec3, isShown: boolean): void {
+    if (position[1] <= HIGHEST_CHUNK) this.cover.set(position, isShown);
+  }
+
   dispose(): void {
     for (const stop of this.stops) stop();
     this.grid.dispose();
@@ -65,11 +73,12 @@ export class Terrain {
 
   private reset(): void {
     this.grid.clear();
+    this.cover.clear();
     this.workers.forget(this.table);
     this.table = this.workers.newTable();
     // Or the pictures of each room and of each reload would pile up, until the texture had no layer left.
     this.tiles.clear();
-    [this.known, this.hasChunks] = [0, false];
+    [this.paints.length, this.hasChunks] = [0, false];
     this.load();
   }
 
@@ -82,9 +91,11 @@ export class Terrain {
   }
 
   private learn(): void {
-    const fresh = this.client.world.definitions.slice(this.known);
-    this.known += fresh.length;
-    if (fresh.length > 0) this.workers.learn(this.table, this.tiles.place(fresh));
+    const fresh = this.client.world.definitions.slice(this.paints.length);
+    if (fresh.length === 0) return;
+    const blocks = this.tiles.place(fresh);
+    for (const block of blocks) this.paints.push(paintOf(block));
+    this.workers.learn(this.table, blocks);
   }
 }
 

@@ -3,7 +3,7 @@
 import { spawn } from "node:child_process";
 import type { Browser, Page } from "playwright-core";
 import { afterAll, afterEach, beforeAll, expect, onTestFinished } from "vitest";
-import type { Vec3 } from "worldd-client";
+import { type Client, connect, type ConnectOptions, type Vec3 } from "worldd-client";
 import {
   colorAt,
   Daemon,
@@ -33,6 +33,14 @@ export async function serve(options?: DaemonOptions): Promise<Daemon> {
   const daemon = await Daemon.start(options);
   onTestFinished(() => daemon.close());
   return daemon;
+}
+
+/** A player without a browser, who leaves when the test ends. */
+export async function bot(daemon: Daemon, options: Partial<ConnectOptions> = {}): Promise<Client> {
+  const client = await connect({ url: daemon.url, viewRadius: 1, timeoutSeconds: 60, ...options });
+  onTestFinished(() => client.close());
+  await client.until(() => client.hasView && client.world.player);
+  return client;
 }
 
 /** Starts a program that ends with the test, and returns a way to read all that it has printed. */

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { cleanName } from "../../src/page/profile";
-import { loadSettings } from "../../src/page/settings";
+import { horizonChoices, loadSettings } from "../../src/page/settings";
 
 const load = (query: string, saved: unknown) => loadSettings(new URLSearchParams(query), saved);
 
@@ -25,6 +25,23 @@ test("a number is moved into its range", () => {
     radius: 32,
     sensitivity: 0.2,
   });
+});
+
+test.each([
+  ["", {}, 2048],
+  ["", { horizon: 0 }, 0],
+  ["horizon=off", { horizon: 1024 }, 0],
+  ["horizon=600.4", {}, 600],
+  ["horizon=-5", {}, 0],
+  ["horizon=1e9", {}, 8192],
+  ["horizon=far", { horizon: "near" }, 2048],
+])("the horizon for %j and %j is %i", (query, saved, blocks) => {
+  expect(load(query, saved).horizon).toBe(blocks);
+});
+
+test("the menu offers no horizon beyond the server's", () => {
+  expect(horizonChoices(600, 3000)).toEqual([0, 600, 1024, 2048, 3000]);
+  expect(horizonChoices(2048, 0)).toEqual([0]);
 });
 
 test("a name is cut to what a server takes, between letters", () => {

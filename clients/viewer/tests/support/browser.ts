@@ -11,7 +11,7 @@ import { PNG } from "pngjs";
 import { type Daemon, PATIENCE_MS } from "./daemon";
 
 export interface PageOptions {
-  /** The page's URL parameters. By default `radius` is 2. */
+  /** The page's URL parameters. By default `radius` is 2 and `horizon` is 0, since drawing in software is slow. */
   params?: Record<string, string | number>;
   /** Whether to come by a login link. */
   operator?: boolean;
@@ -66,7 +66,7 @@ export async function visit(browser: Browser, address: string, options: PageOpti
   });
   if (before) await page.addInitScript(before);
   const url = new URL(address);
-  for (const [name, value] of Object.entries({ radius: 2, ...params })) {
+  for (const [name, value] of Object.entries({ radius: 2, horizon: 0, ...params })) {
     url.searchParams.set(name, String(value));
   }
   await page.goto(url.href);

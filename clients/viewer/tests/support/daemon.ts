@@ -1,4 +1,4 @@
-import { type ChildProcess, spawn } from "node:child_process";
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -87,6 +87,11 @@ export class Daemon {
     });
     if (!response.ok) throw new Error(`${path}: ${response.status} ${await response.text()}`);
     return (await response.json()) as T;
+  }
+
+  /** Runs a command of `worldd` on its data folder, and gives what that prints. */
+  command(...args: string[]): string {
+    return execFileSync(binary(), [...args, "--data", this.dataDir], { encoding: "utf8" }).trim();
   }
 
   /** The key that the server has in a cell. */

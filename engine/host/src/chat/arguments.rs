@@ -184,7 +184,7 @@ impl World {
             ArgumentKind::Block => {
                 let key = self.room.catalog().resolve(word).map_err(|error| error.to_string())?;
                 // A script would add it to the table, which guests must not be able to fill.
-                self.usable_key(self.players[&doer.id].actor, key.as_str())
+                self.usable_key(self.players[&doer.id].role, key.as_str())
                     .map_err(|refusal| refusal.reason)?
                     .as_str()
                     .into()

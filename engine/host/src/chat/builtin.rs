@@ -9,26 +9,27 @@ use worldd_sim::To;
 use worldd_voxel::{BlockBox, BlockPos};
 
 use super::arguments::{Given, position, usage};
-use super::{COMMAND_SHARE, too_fast};
-use crate::access::Actor;
+use super::{COMMAND_SHARE, moderation, too_fast};
+use crate::access::Action as Need;
 use crate::actions::Doer;
 use crate::host::Caller;
 use crate::inbox::Note;
 use crate::world::World;
-use crate::{Output, RoomOp, check_in_world};
+use crate::{Output, Role, RoomOp, check_in_world};
 
-/// What a guest needs for a command.
+/// What a command takes.
 #[derive(Clone, Copy)]
-enum Right {
+pub(super) enum Right {
     None,
     Teleport,
     Undo,
     Bulk,
-    Token,
+    Moderator,
+    Admin,
 }
 
 /// Each one's name and arguments, as `name:type` with `?` if it is optional. Those of a bulk edit are its op's fields.
-const COMMANDS: [(&str, Right, &str); 27] = [
+const COMMANDS: [(&str, Right, &str); 26] = [
     ("help command?", Right::None, "Lists the commands, or explains one."),
     ("msg player text:text", Right::None, "Says something to one player, in any room."),
     ("team text:text", Right::None, "Says something to your team."),
@@ -41,7 +42,6 @@ const COMMANDS: [(&str, Right, &str); 27] = [
         "Tells the time of day. An operator sets it: an hour, or dawn, day, noon, dusk or night; then how long a day takes, or 0.",
     ),
     ("tp where:text", Right::Teleport, "Teleports you to a player, or to x,y,z."),
-    ("kick player reason:text?", Right::Token, "Ends a player's connection."),
     ("undo", Right::Undo, "Takes back your last edit."),
     ("redo", Right::Undo, "Takes back your last undo."),
     ("fill min:at max:at pattern mask:text?", Right::Bulk, "Fills a box."),
@@ -66,25 +66,29 @@ const HOURS: [(&str, f64); 6] =
     [("dawn", 6.0), ("day", 10.0), ("noon", 12.0), ("dusk", 18.0), ("night", 22.0), ("midnight", 0.0)];
 
 impl World {
-    pub(super) fn builtin_commands(&self) -> Vec<ChatCommand> {
+    /// Those that a role may not use are marked as for operators.
+    pub(super) fn builtin_commands(&self, role: Role) -> Vec<ChatCommand> {
+        let rules = role.rules(self.charter.room.rules);
         let command = |(signature, right, help): (&str, Right, &str)| {
-            let is_for_guests = match right {
-                Right::None => true,
-                Right::Teleport => self.charter.policy.guests_teleport,
-                Right::Undo => self.charter.room.rules.undo,
-                Right::Bulk => self.charter.room.rules.bulk_edits,
-                Right::Token => false,
+            let need = match right {
+                Right::None => None,
+                Right::Teleport => Some(Need::Teleport),
+                Right::Undo => Some(Need::Undo(rules)),
+                Right::Bulk => Some(Need::BulkEdit(rules)),
+                Right::Moderator => Some(Need::Moderate(Role::Visitor)),
+                Right::Admin => Some(Need::Administer),
             };
             let mut words = signature.split(' ');
             let name = words.next().unwrap_or_default().into();
             ChatCommand {
                 name,
                 help: help.into(),
-                for_operators: !is_for_guests,
+                for_operators: need
+                    .is_some_and(|need| self.charter.policy.authorize(role, need, None).is_err()),
                 args: words.map(argument).collect(),
             }
         };
-        COMMANDS.map(command).into()
+        COMMANDS.into_iter().chain(moderation::COMMANDS).map(command).collect()
     }
 
     pub(super) fn run_builtin(
@@ -95,6 +99,10 @@ impl World {
         out: &mut Output,
     ) -> Result<(), String> {
         let fields: Map<_, _> = given.into_iter().map(|(name, value)| (name, field(value))).collect();
+        if let Some(op) = moderation::op(name, &fields, &self.name)? {
+            out.notes.push(Note::Access(doer.id, op));
+            return Ok(());
+        }
         let text = |name: &str| fields.get(name).and_then(Value::as_str).map(str::to_owned);
         let (player, needed) = (doer.id.to_string(), |name| text(name).unwrap_or_default());
         let mut ask_host = |op| {
@@ -112,13 +120,12 @@ impl World {
                 });
             }
             "leave" => return ask_host(RoomOp::Leave { player, data: Value::Null }),
-            "kick" => return ask_host(RoomOp::Kick { player: needed("player"), reason: text("reason") }),
             "time" => {
                 return self.time(doer, text("when"), fields.get("day_seconds").and_then(Value::as_f64));
             }
             "tp" => return self.teleport(doer, &needed("where")),
             "msg" => {
-                self.charge_as_message(doer)?;
+                self.check_not_muted(doer.id).and_then(|()| self.charge_as_message(doer))?;
                 out.notes.push(Note::Whisper { from: doer.id, to: needed("player"), text: needed("text") });
                 return Ok(());
             }
@@ -173,7 +180,7 @@ impl World {
     fn time(&mut self, doer: Doer, when: Option<String>, day_seconds: Option<f64>) -> Result<(), String> {
         let mut environment = self.room.stage().environment();
         if let Some(when) = when {
-            if self.players[&doer.id].actor != Actor::Operator {
+            if self.charter.policy.authorize(self.players[&doer.id].role, Need::Administer, None).is_err() {
                 return Err("only an operator sets the time".into());
             }
             let named =

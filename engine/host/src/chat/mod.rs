@@ -2,6 +2,7 @@
 
 mod arguments;
 mod builtin;
+mod moderation;
 
 use std::time::Duration;
 
@@ -12,10 +13,10 @@ use worldd_voxel::PlayerId;
 
 pub use self::arguments::find_player;
 use self::arguments::{next_word, usage};
-use crate::Output;
-use crate::access::Actor;
 use crate::actions::Doer;
+use crate::inbox::Note;
 use crate::world::World;
+use crate::{Actor, Output, Record, Role};
 
 const MESSAGES_PER_SECOND: f64 = 2.0;
 const ROOM_MESSAGES_PER_SECOND: f64 = 20.0;
@@ -118,7 +119,17 @@ impl World {
         self.tell(id, line);
     }
 
+    pub fn announce(&mut self, text: String) {
+        self.room.stage().post_line(To::All, ChatLine::plain(ChatKind::Notice, text));
+    }
+
+    fn check_not_muted(&self, id: PlayerId) -> Result<(), String> {
+        let mute = self.players[&id].mute.as_ref().filter(|mute| mute.holds(self.clock));
+        mute.map_or(Ok(()), |mute| Err(mute.explain("muted")))
+    }
+
     fn talk(&mut self, Doer { id, viewer, now }: Doer, to: To, text: &str) -> Result<(), String> {
+        self.check_not_muted(id)?;
         let (node, mut text) = (self.room.player_node(viewer), text.to_owned());
         if text.is_empty() || !self.room.allows(|game, stage| game.allow_chat(stage, node, &mut text)) {
             return Ok(());
@@ -141,6 +152,13 @@ impl World {
         let given = self
             .read_arguments(doer, &command, line)
             .map_err(|cause| format!("{cause}; use {}", usage(&command)))?;
+        // The roster records what is asked of it, and history has the edits.
+        if !is_builtin && command.for_operators || is_builtin && name == "time" && !given.is_empty() {
+            let (id, role) = (Some(doer.id), self.players[&doer.id].role);
+            let actor = Actor { id, name: self.room.player_name(doer.viewer).into(), role };
+            let record = Record::new(&actor, &format!("/{name}{line}"), &format!("typed in {}", self.name));
+            out.notes.extend((role == Role::Admin).then_some(Note::Audit(record)));
+        }
         if is_builtin {
             return self.run_builtin(doer, &name, given, out);
         }
@@ -166,12 +184,12 @@ impl World {
     /// Those that a player may run, and the others. One of the game's hides a built-in one of its name.
     fn commands(&mut self, doer: Doer) -> (Vec<Offered>, Vec<Offered>) {
         let own = self.scripts().map(|(scripts, _)| scripts.chat_commands()).unwrap_or_default();
-        let mut builtin = self.builtin_commands();
+        let role = self.players[&doer.id].role;
+        let mut builtin = self.builtin_commands(role);
         builtin.retain(|command| own.iter().all(|other| other.name != command.name));
         let offered = |is_builtin| move |command| Offered { command, is_builtin };
         let all = own.into_iter().map(offered(false)).chain(builtin.into_iter().map(offered(true)));
-        let is_operator = self.players[&doer.id].actor == Actor::Operator;
-        all.partition(|it| is_operator || !it.command.for_operators)
+        all.partition(|it| role == Role::Admin || !it.command.for_operators)
     }
 
     fn completions(&mut self, doer: Doer, mut line: &str) -> Completions {

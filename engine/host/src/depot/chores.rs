@@ -1,4 +1,4 @@
-//! Work on what belongs to no world: a game's values, its players' values and its events.
+//! Work on what belongs to no world: a game's values, its players' values, its events and the roster.
 
 use std::sync::Arc;
 
@@ -11,7 +11,8 @@ use worldd_voxel::PlayerId;
 use super::Depot;
 use crate::host::Caller;
 use crate::io::Done;
-use crate::{AdminError, AdminReply, AnalyticsQuery, CallId, ErrorKind};
+use crate::roster::{Errand, Roster};
+use crate::{AdminError, AdminReply, AnalyticsQuery, CallId, ErrorKind, Policy};
 
 /// An export is held in memory.
 const MAX_EXPORT_BYTES: usize = 250 << 20;
@@ -22,6 +23,12 @@ pub enum Chore {
     Player(CallId, PlayerId, StorageOp, Bounds),
     /// For the persistent world of this name, or for a room that does not last.
     Take(PlayerId, Option<String>),
+    /// For a room that will store no change to them.
+    Copy(PlayerId),
+    /// With the time of day.
+    Roster(Vec<Errand>, Arc<Policy>, u64),
+    Erase(Caller, PlayerId),
+    Probe,
     /// With the time before which events go.
     Events(Vec<Event>, Option<u64>),
     Report(CallId, AnalyticsQuery),
@@ -50,6 +57,14 @@ impl Depot {
                 self.meta.player(id, &op, bounds).map_err(Into::into),
             ),
             Chore::Take(id, world) => Done::Taken(id, self.meta.take_player(id, world.as_deref())),
+            Chore::Copy(id) => Done::Taken(id, self.meta.copy_player(id)),
+            Chore::Roster(errands, policy, clock) => {
+                let roster =
+                    Roster { filing: self.meta.filing(), database: &*self.database, policy: &policy, clock };
+                Done::Settled(roster.run(errands))
+            }
+            Chore::Erase(caller, id) => Done::Erased(caller, id, self.meta.erase_player(id)),
+            Chore::Probe => Done::Probed(self.meta.probe()),
             Chore::Events(events, keep_from) => {
                 let stored = self.meta.add_events(&events, keep_from);
                 stored.unwrap_or_else(|error| {

@@ -5,6 +5,7 @@ mod opening;
 mod templates;
 
 use std::io::{self, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -12,18 +13,20 @@ use foldhash::HashMap;
 use parking_lot::RwLock;
 use worldd_blocks::{Catalog, Registry};
 use worldd_chunk_store::{Commit, Database, MetaStore, StoreError, WorldReader};
-use worldd_protocol::verify_proof;
+use worldd_protocol::{CloseCode, verify_proof};
 use worldd_voxel::StateId;
 
 pub use self::chores::{Chore, Trial};
-pub use self::opening::{Opened, Opening, Origin};
+pub use self::opening::{Maintenance, Opened, Opening, Origin};
 use self::templates::Templates;
+use crate::extract::Proceed;
 use crate::images::Frozen;
-use crate::io::{Done, Found, FoundSlab, Loaded, Read, Stamp, StoredPlayer, Task, WorldTask};
+use crate::io::{Done, Found, FoundSlab, Loaded, Proof, Read, Stamp, StoredPlayer, Task, WorldTask};
+use crate::login::Rejection;
 use crate::source::{Keeping, Source};
 use crate::{
-    AdminError, AdminReply, ErrorKind, Generators, Input, Outcome, Ticket, Work, WorldId, census, clipboard,
-    extract, history, light,
+    AdminError, AdminReply, Claims, ErrorKind, Generators, Input, Outcome, Ticket, Tokens, Work, WorldId,
+    census, clipboard, extract, history, horizon, light, stats,
 };
 
 /// Makes the file for the recording of the room of a name.
@@ -37,6 +40,7 @@ pub struct Depot {
     registry: Arc<Registry>,
     generators: Generators,
     recorder: Option<Recorder>,
+    tokens: Option<Arc<dyn Tokens>>,
     templates: Templates,
     sources: RwLock<HashMap<WorldId, Arc<Source>>>,
     abandoned: AtomicBool,
@@ -51,6 +55,7 @@ impl Depot {
             registry,
             generators,
             recorder: None,
+            tokens: None,
             templates: Templates::default(),
             sources: RwLock::default(),
             abandoned: AtomicBool::new(false),
@@ -62,11 +67,41 @@ impl Depot {
         Self { recorder, ..self }
     }
 
-    /// Does one piece of work.
+    /// Lets players log in with signed tokens.
+    pub fn checking(self, tokens: Arc<dyn Tokens>) -> Self {
+        Self { tokens: Some(tokens), ..self }
+    }
+
+    /// Does one piece of work. A panic in a world's work is that world's alone.
     pub fn run(&self, work: Work) -> Input {
+        let call = work.call();
         Input::Done(Outcome(match work.task {
-            Task::CheckProof(connection, p) => {
-                Done::ProofChecked(connection, verify_proof(&p.public_key, p.server, &p.nonce, &p.signature))
+            Task::InWorld(world, _) => {
+                catch_unwind(AssertUnwindSafe(|| self.work(work))).unwrap_or(Done::Panicked(world, call))
+            }
+            Task::Read(_, call, _) => {
+                catch_unwind(AssertUnwindSafe(|| self.work(work))).unwrap_or_else(|_| {
+                    Done::Answered(
+                        call,
+                        Err(AdminError::new(ErrorKind::Failed, "the read panicked; see the log")),
+                    )
+                })
+            }
+            _ => self.work(work),
+        }))
+    }
+
+    /// The bytes that are free on the store's disk, if it has one.
+    pub fn free_bytes(&self) -> Option<u64> {
+        self.database.free_bytes()
+    }
+
+    fn work(&self, work: Work) -> Done {
+        match work.task {
+            Task::CheckProof(connection, proof) => Done::ProofChecked(connection, self.check(&proof)),
+            Task::Reopen => {
+                self.templates.clear();
+                Done::Reopened(self.database.reopen().and_then(|()| self.meta.probe()))
             }
             Task::Open(opening) => Done::Opened(opening.id, opening.name.clone(), self.open(*opening)),
             Task::Close(world, deleted) => Done::Closed(world, self.close(world, deleted)),
@@ -87,7 +122,7 @@ impl Depot {
                 Done::InWorld(
                     world,
                     stamp(&source, &reader, work.ticket),
-                    run(&source, &reader, task, work.ticket),
+                    run(&source, &reader, task, work.ticket, &|| self.proceed()),
                 )
             }),
             Task::Read(world, call, read) => match self.source(world) {
@@ -106,7 +141,16 @@ impl Depot {
                     Done::Answered(call, Err(AdminError::new(ErrorKind::Unavailable, "the room has stopped")))
                 }
             },
-        }))
+        }
+    }
+
+    fn check(&self, proof: &Proof) -> Result<Option<Claims>, Rejection> {
+        let denied = |reason: String| (CloseCode::Denied, reason);
+        if !verify_proof(&proof.public_key, proof.server, &proof.nonce, &proof.signature) {
+            return Err(denied("the signature does not prove the key for this server".into()));
+        }
+        let check = |token: &str| self.tokens.as_ref().ok_or("the admin token is wrong")?.check(token);
+        proof.token.as_ref().map(|token| check(token.reveal())).transpose().map_err(denied)
     }
 
     /// Stores a commit, and returns once it is durable.
@@ -161,6 +205,7 @@ impl Depot {
             Read::Map(area, scale) => {
                 AdminReply::Png(extract::map(source, reader, &catalog()?, area, scale, &proceed)?)
             }
+            Read::Stats { compact } => AdminReply::Stats(stats::measure(source, reader, compact, &proceed)?),
             Read::Table => {
                 let catalog = catalog()?;
                 let states = (0..).map(StateId).zip(catalog.table().keys());
@@ -175,18 +220,31 @@ fn stamp(source: &Source, reader: &WorldReader<'_>, ticket: Ticket) -> Stamp {
     Stamp { number: ticket.number, revision: meta.map_or(0, |meta| meta.revision) }
 }
 
-fn run(source: &Source, reader: &WorldReader<'_>, task: WorldTask, ticket: Ticket) -> Found {
+fn run(
+    source: &Source,
+    reader: &WorldReader<'_>,
+    task: WorldTask,
+    ticket: Ticket,
+    proceed: Proceed<'_>,
+) -> Found {
     let states = source.states.load(Ordering::Acquire) as usize;
     match task {
-        WorldTask::Load(slab) => {
+        WorldTask::Load(slab, walls) => {
             let chunks = source.chunks(reader, slab.column, slab.heights());
             // Encoded here, so that the tick only copies bytes.
-            chunks.iter().flatten().for_each(|(chunk, _)| _ = chunk.encoded());
+            for (chunk, _) in chunks.iter().flatten() {
+                chunk.encoded();
+                walls.iter().for_each(|walls| _ = chunk.openings(walls));
+            }
             let loaded =
                 |(chunk, stored)| Loaded { chunk: Arc::new(chunk), unsaved: !(stored || source.builtin) };
             let chunks = chunks.into_iter().map(|chunk| chunk.map(loaded)).collect();
             let nodes = reader.slab_nodes(slab.lowest(), states);
             Found::Slab(FoundSlab { slab, ticket, chunks, nodes, lost: Vec::new() })
+        }
+        WorldTask::Pack(packing) => Found::Packed(packing.run()),
+        WorldTask::Survey(survey, catalog) => {
+            Found::Surveyed(horizon::survey(source, reader, &catalog, survey, proceed))
         }
         WorldTask::FindTree(root) => Found::Tree(root, reader.tree(root, states)),
         WorldTask::FindPlayer(id) => {

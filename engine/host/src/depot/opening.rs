@@ -14,8 +14,9 @@ use super::Depot;
 use crate::archive::{Entry, MAX_SNAPSHOT_BYTES, Reader, Sort, Tape, Writer};
 use crate::images::Image;
 use crate::io::Done;
+use crate::roster::regions_of;
 use crate::source::{Keeping, Maker, Source};
-use crate::{AdminError, ErrorKind, GameSettings, Input, Outcome, WorldId};
+use crate::{AdminError, ErrorKind, GameSettings, Input, Outcome, Region, WorldId};
 
 /// A game, if there is one, and what its generators may use.
 pub type Rules<'a> = (Option<&'a Package>, ScriptLimits);
@@ -29,6 +30,18 @@ pub struct Opening {
     pub keeping: Keeping,
     pub package: Option<Arc<Package>>,
     pub limits: ScriptLimits,
+    /// The world whose regions are protected in it.
+    pub regions_of: String,
+    pub maintenance: Vec<Maintenance>,
+}
+
+/// Work on a world's store while no room has it open.
+pub struct Maintenance(pub Box<dyn FnOnce() + Send>);
+
+impl std::fmt::Debug for Maintenance {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Maintenance")
+    }
 }
 
 #[derive(Debug)]
@@ -40,6 +53,8 @@ pub enum Origin {
     /// A persistent world.
     Fork(String),
     Snapshot(Bytes),
+    /// The last commit of a room that has been given up.
+    After(WorldId),
 }
 
 #[derive(Debug)]
@@ -48,6 +63,7 @@ pub struct Opened {
     pub state: Result<(WorldMeta, Catalog), AdminError>,
     pub image: Option<Box<Image>>,
     pub tape: Option<Tape>,
+    pub regions: Arc<[Region]>,
 }
 
 impl Depot {
@@ -62,6 +78,8 @@ impl Depot {
                 keeping: Keeping::Own,
                 package,
                 limits,
+                regions_of: name.clone(),
+                maintenance: Vec::new(),
             };
             Ok(Input::Done(Outcome(Done::Opened(id, name, Ok(self.open(opening)?)))))
         };
@@ -69,11 +87,18 @@ impl Depot {
     }
 
     pub(super) fn open(&self, opening: Opening) -> Result<Box<Opened>, AdminError> {
-        let Opening { id, name, origin, mut keeping, package, limits } = opening;
+        let Opening { id, name, origin, mut keeping, package, limits, regions_of: guarded, maintenance } =
+            opening;
+        let earlier = if let Origin::After(old) = origin { self.sources.write().remove(&old) } else { None };
+        maintenance.into_iter().for_each(|work| work.0());
         let (rules, lasting_name, mut image) =
             ((package.as_deref(), limits), (keeping == Keeping::Own).then_some(&*name), None);
         let store = match origin {
-            Origin::Stored => self.stored(&name)?,
+            Origin::After(_) if keeping != Keeping::Own => earlier
+                .ok_or_else(|| AdminError::new(ErrorKind::Unavailable, "the room has stopped"))?
+                .store
+                .fork(None)?,
+            Origin::Stored | Origin::After(_) => self.stored(&name)?,
             Origin::New(terrain) if terrain.template.is_none() => {
                 WorldStore::create(&*self.database, &name, self.new_meta(&terrain, rules)?)?
             }
@@ -91,6 +116,8 @@ impl Depot {
             }
         };
         let state = self.adopt(id, store, rules, (keeping, self.recorder.is_some()));
+        let regions = regions_of(&self.meta.filing(), &guarded);
+        let state = state.and_then(|state| Ok(regions.clone().map(|_| state)?));
         let tape = self.recorder.as_ref().zip(self.source(id)).filter(|_| state.is_ok()).and_then(
             |(recorder, source)| {
                 let file = recorder(&name).map_err(|error| StoreError::Engine(error.to_string()));
@@ -98,7 +125,7 @@ impl Depot {
                 tape.inspect_err(|error| tracing::error!(world = name, "it can't be recorded: {error}")).ok()
             },
         );
-        Ok(Box::new(Opened { state, image, tape }))
+        Ok(Box::new(Opened { state, image, tape, regions: regions.unwrap_or_default() }))
     }
 
     pub(super) fn close(&self, id: WorldId, deleted: Option<String>) -> Result<(), AdminError> {
@@ -179,10 +206,17 @@ impl Depot {
         };
         reader.finish()?;
         let verified = store.read().verify(&mut |_, _| self.proceed())?;
-        match verified.places.first() {
-            Some(damage) => Err(Sort::Snapshot.damaged(damage)),
-            None => Ok((store, image)),
+        if let Some(damage) = verified.places.first() {
+            return Err(Sort::Snapshot.damaged(damage));
         }
+        // Far beyond any real count, and far from where counting on overflows.
+        let meta = store.read().meta()?;
+        if [meta.edits, meta.revision, meta.history_from].iter().any(|count| *count > 1 << 60) {
+            return Err(Sort::Snapshot.damaged("its count of edits or commits is beyond any real one"));
+        } else if !image.is_near_world() {
+            return Err(Sort::Snapshot.damaged("it has loaded a place outside the world"));
+        }
+        Ok((store, image))
     }
 
     /// Finishes what a crash cut short, reads a world's settings and table, and adds the declared blocks and the

@@ -28,6 +28,13 @@ type Template = Mutex<Option<(String, WorldStore)>>;
 #[derive(Default)]
 pub struct Templates(Mutex<HashMap<String, Arc<Template>>>);
 
+impl Templates {
+    /// They do not outlast a reopening of the store.
+    pub fn clear(&self) {
+        self.0.lock().clear();
+    }
+}
+
 impl Depot {
     pub(super) fn fork_kind(
         &self,

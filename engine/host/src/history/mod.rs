@@ -13,9 +13,9 @@ pub use sweep::{SweepTask, Sweeper, Swept};
 pub use undo::{redo, undo};
 
 /// What the operator's edits are listed under.
-const OPERATOR: &str = "operator";
+pub const OPERATOR: &str = "operator";
 
-fn time_text(millis: u64) -> String {
+pub fn time_text(millis: u64) -> String {
     humantime::format_rfc3339_millis(std::time::UNIX_EPOCH + std::time::Duration::from_millis(millis))
         .to_string()
 }

@@ -58,6 +58,12 @@ impl Events {
         !self.gathered.is_empty()
     }
 
+    /// Drops a player's events, and returns whether none is on its way to the store.
+    pub fn forget(&mut self, player: worldd_voxel::PlayerId) -> bool {
+        self.gathered.retain(|event| event.player != Some(player));
+        self.writing.is_none()
+    }
+
     pub fn is_stored(&self) -> bool {
         self.gathered.is_empty() && self.writing.is_none()
     }
@@ -80,7 +86,8 @@ impl Host {
     pub(super) fn store_events(&mut self) {
         let events = &mut self.events;
         let is_due = self.stopping || !events.reports.is_empty() || self.now >= events.since + GATHER_FOR;
-        if events.writing.is_some() || !is_due {
+        let is_held_back = self.disk.is_failing() && !self.stopping && events.reports.is_empty();
+        if events.writing.is_some() || !is_due || is_held_back {
             return;
         }
         events.writing = Some(std::mem::take(&mut events.reports));

@@ -45,6 +45,13 @@ impl Storage {
         let [reads, writes] = rates.map(|rate| Allowance::new(rate.into(), Duration::from_secs(1)));
         Self { custody: HashMap::default(), reads, writes }
     }
+
+    /// Takes a player's values for a worker, unless somebody has them.
+    pub fn reserve(&mut self, player: PlayerId) -> bool {
+        let Entry::Vacant(custody) = self.custody.entry(player) else { return false };
+        custody.insert(Custody { holder: Holder::Worker, waiting: VecDeque::new() });
+        true
+    }
 }
 
 impl Host {
@@ -90,13 +97,17 @@ impl Host {
         if let Entry::Vacant(custody) = self.storage.custody.entry(player) {
             custody.insert(Custody { holder: Holder::OnTheWay(room), waiting: VecDeque::new() });
             let slot = &self.slots[&room];
-            self.chore(Task::Chore(Chore::Take(player, slot.is_persistent.then(|| slot.name.clone()))));
+            let chore = match self.disk.is_failing() {
+                true => Chore::Copy(player),
+                false => Chore::Take(player, slot.is_persistent.then(|| slot.name.clone())),
+            };
+            self.chore(Task::Chore(chore));
         }
     }
 
     pub(super) fn taken(&mut self, player: PlayerId, values: Result<PlayerValues, StoreError>) {
         let custody = self.storage.custody.get_mut(&player).expect("values that are fetched are in custody");
-        let guest = self.guests.get(&player).filter(|guest| guest.at.is_none());
+        let guest = self.guests.get(&player).filter(|guest| guest.is_ready_to_enter());
         let bound_for =
             guest.and_then(|guest| guest.bound_for).filter(|room| custody.holder == Holder::OnTheWay(*room));
         match (bound_for.filter(|room| self.slots[room].state == State::Running), values) {
@@ -110,6 +121,8 @@ impl Host {
                 }
                 return waiting.into_iter().for_each(|(call, op)| self.use_player_values(call, player, op));
             }
+            // They are fetched again.
+            (Some(_), Err(StoreError::Engine(_))) if self.disk.is_closed() => {}
             (Some(_), Err(error)) => {
                 tracing::error!(%player, "{error}");
                 self.close(
@@ -128,10 +141,18 @@ impl Host {
         }
     }
 
+    /// A room has been given up, and the store has all that it will ever have of the room's.
+    pub(super) fn release_all(&mut self, room: WorldId) {
+        let held = self.storage.custody.iter().filter(|(_, custody)| custody.holder == Holder::Room(room));
+        let mut held: Vec<_> = held.map(|(player, _)| *player).collect();
+        held.sort_unstable();
+        held.into_iter().for_each(|player| self.values_are_free(player));
+    }
+
     pub(super) fn values_are_free(&mut self, player: PlayerId) {
         let waiting = self.storage.custody.remove(&player).map(|custody| custody.waiting).unwrap_or_default();
         // A traveller goes first, or a busy operator could keep them out for ever.
-        let guest = self.guests.get(&player).filter(|guest| guest.at.is_none() && !self.stopping);
+        let guest = self.guests.get(&player).filter(|guest| guest.is_ready_to_enter() && !self.stopping);
         let is_ready =
             |room: &WorldId| self.slots[room].state == State::Running && self.slots[room].runs_scripts;
         if let Some(room) = guest.and_then(|guest| guest.bound_for).filter(is_ready) {

@@ -65,6 +65,13 @@ impl Host {
         self.answer_deployments();
     }
 
+    /// A room that will take no more turns has nothing against any version, and its heir starts with the newest.
+    pub(super) fn waive_reloads(&mut self, room: WorldId) {
+        while self.deployments.iter().any(|it| it.unanswered.contains(&room)) {
+            self.reloaded(room, Ok(()));
+        }
+    }
+
     pub(super) fn try_game(
         &mut self,
         call: CallId,

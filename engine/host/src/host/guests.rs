@@ -13,15 +13,19 @@ use worldd_voxel::PlayerId;
 
 use super::rooms::{Pass, is_in};
 use super::{Host, Slot, State, stopping};
-use crate::access::Actor;
 use crate::chat::{find_player, talking, too_fast};
 use crate::inbox::{Arrival, Word, WorldInput};
 use crate::login::{FIRST_EPOCH, Rejection};
-use crate::{AdminError, ErrorKind, WorldId};
+use crate::roster::{Knock, Standing};
+use crate::{AdminError, Claims, ErrorKind, Role, WorldId};
 
 pub struct Guest {
     /// What their next room is told.
     pub arrival: Arrival,
+    /// What they have come with.
+    pub knock: Knock,
+    /// A room that has been given up with them in it, and may still send them frames.
+    pub adrift_from: Option<WorldId>,
     /// The room that has them.
     pub at: Option<WorldId>,
     /// Whether that has been told to let them go.
@@ -39,8 +43,16 @@ impl Guest {
     }
 
     pub fn charge(&mut self, messages: f64, now: Duration) -> Result<(), AdminError> {
-        let is_in_time = self.arrival.actor == Actor::Operator || self.typing.take(messages, now);
+        let is_in_time = self.arrival.role == Role::Admin || self.typing.take(messages, now);
         is_in_time.then_some(()).ok_or_else(|| AdminError::new(ErrorKind::RateLimited, too_fast()))
+    }
+
+    pub fn is_bot(&self) -> bool {
+        matches!(self.knock.claims, Some(Claims::LoadTest { .. }))
+    }
+
+    pub fn is_ready_to_enter(&self) -> bool {
+        self.at.is_none() && self.adrift_from.is_none()
     }
 
     pub fn is_between_rooms(&self) -> bool {
@@ -55,10 +67,15 @@ impl Host {
                 self.slot(room).inbox.push(WorldInput::Frame(player, frame));
                 Ok(())
             }
-            (Some((player, None)), _) if frame.epoch >= self.guests[player].arrival.epoch => {
+            (Some((player, None)), _)
+                if frame.epoch >= self.guests[player].arrival.epoch
+                    && self.guests[player].adrift_from.is_none() =>
+            {
                 Err((CloseCode::Protocol, "wait for the Welcome".into()))
             }
-            (None, Some(login)) => login.receive(connection, frame.message, &self.settings, &mut self.out),
+            (None, Some(login)) => {
+                login.receive(connection, frame.message, &self.settings.policy, &mut self.out)
+            }
             _ => Ok(()),
         };
         handled.unwrap_or_else(|rejection| self.close(connection, rejection));
@@ -75,17 +92,24 @@ impl Host {
         }
     }
 
-    pub(super) fn log_in(&mut self, connection: ConnectionId, proof_holds: bool) -> Result<(), Rejection> {
-        let Some((world, arrival)) = self.logins.get(&connection).and_then(|login| login.arrival(connection))
-        else {
-            return Ok(());
-        };
-        if !proof_holds {
-            return Err((CloseCode::Denied, "the signature does not prove the key for this server".into()));
+    pub(super) fn log_in(&mut self, connection: ConnectionId, standing: Standing) -> Result<(), Rejection> {
+        let login =
+            self.logins.get(&connection).and_then(|it| it.knock().zip(it.arrival(connection, standing)));
+        let Some((knock, (mut world, arrival))) = login else { return Ok(()) };
+        let (player, mut pass) = (arrival.player, Pass::from(arrival.role));
+        if let Some(Claims::LoadTest { room, .. }) = &knock.claims {
+            (world, pass) = (room.clone(), Pass::Any);
+        } else if self.erasures.contains_key(&player) {
+            return Err((
+                CloseCode::Full,
+                "what was stored of you is being erased; try again in a minute".into(),
+            ));
+        } else if arrival.role != Role::Admin {
+            self.check_address(player, knock.address)?;
         }
-        let (player, pass) = (arrival.player, Pass::from(arrival.actor));
         let earlier = self.guests.get(&player).map(Guest::connection);
-        if earlier.is_none() && self.playing.len() >= self.settings.max_players {
+        if earlier.is_none() && arrival.role != Role::Admin && self.playing.len() >= self.settings.max_players
+        {
             return Err((
                 CloseCode::Full,
                 format!("the server is full, with {} players", self.playing.len()),
@@ -110,6 +134,8 @@ impl Host {
             player,
             Guest {
                 arrival,
+                knock,
+                adrift_from: None,
                 at: None,
                 is_leaving: false,
                 bound_for: None,
@@ -122,6 +148,7 @@ impl Host {
     }
 
     pub(super) fn close(&mut self, connection: ConnectionId, (code, reason): Rejection) {
+        self.stats.refused_logins += u64::from(self.logins.contains_key(&connection) && !self.stopping);
         self.forget(connection);
         self.out.closes.push((connection, code, reason));
     }
@@ -149,11 +176,19 @@ impl Host {
     /// Takes each traveller as far as they can go now.
     pub(super) fn usher(&mut self) {
         for player in self.travellers.iter().copied().filter(|_| !self.stopping).collect::<Vec<_>>() {
-            let Guest { at, is_leaving, bound_for, .. } = self.guests[&player];
+            let Guest { at, is_leaving, bound_for, adrift_from: None, .. } = self.guests[&player] else {
+                continue;
+            };
             let Some(room) = bound_for.filter(|room| self.slots[room].state == State::Running) else {
                 continue;
             };
             match at {
+                _ if self.is_straying(player, room) => {
+                    self.close(
+                        self.guests[&player].connection(),
+                        (CloseCode::Stopping, "the load test is over".into()),
+                    );
+                }
                 Some(_) if is_leaving => {}
                 Some(old) => {
                     self.guest(player).is_leaving = true;
@@ -177,7 +212,9 @@ impl Host {
     }
 
     pub(super) fn parted(&mut self, room: WorldId, connection: ConnectionId, parting: Parting) {
-        let Some((player, at)) = self.playing.get_mut(&connection) else { return };
+        let Some((player, at)) = self.playing.get_mut(&connection).filter(|(_, at)| *at == Some(room)) else {
+            return;
+        };
         *at = None;
         let player = *player;
         let guest = self.guest(player);
@@ -194,7 +231,7 @@ impl Host {
         for player in self.slot(room).members.keys().copied().collect::<Vec<_>>() {
             let guest = self.guest(player);
             let (connection, is_new) =
-                (guest.connection(), guest.at.is_none() && guest.arrival.epoch == FIRST_EPOCH);
+                (guest.connection(), guest.is_ready_to_enter() && guest.arrival.epoch == FIRST_EPOCH);
             if guest.bound_for.take_if(|bound_for| *bound_for == room).is_some() {
                 let (at, stays) = (guest.at, !guest.is_between_rooms());
                 self.travellers.remove(&player);
@@ -245,6 +282,7 @@ impl Host {
         };
         let sender = &self.guests[&from];
         match charged.and_then(|()| self.find_guest(to, sender.at)) {
+            Ok(to) if sender.is_bot() && !self.guests[&to].is_bot() => {}
             Ok(to) => {
                 let mut line = ChatLine::plain(ChatKind::Private, text);
                 (line.player, line.name, line.to) =
@@ -264,7 +302,7 @@ impl Host {
         }
     }
 
-    fn guest(&mut self, player: PlayerId) -> &mut Guest {
+    pub(super) fn guest(&mut self, player: PlayerId) -> &mut Guest {
         self.guests.get_mut(&player).expect(PLAYING)
     }
 

@@ -3,18 +3,24 @@
 mod analytics;
 mod custody;
 mod deploying;
+mod disk;
+mod door;
+mod erasures;
 mod guests;
+mod load_tests;
+mod moderation;
+mod overload;
 mod requests;
+mod restarts;
 mod rooms;
 mod slots;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
 use foldhash::HashMap;
-use worldd_chunk_store::StoreError;
 use worldd_protocol::{CloseCode, ScriptFault};
 use worldd_script::{Package, ScriptLimits, Watchdog};
 use worldd_sim::{ConnectionId, Game, RoomSettings, Stage};
@@ -24,12 +30,17 @@ pub use self::analytics::AnalyticsQuery;
 use self::analytics::Events;
 use self::custody::Storage;
 use self::deploying::Deployment;
+use self::disk::Disk;
+use self::door::Door;
+use self::erasures::Erasure;
 use self::guests::Guest;
+use self::overload::Governor;
 pub use self::requests::{Caller, HostRequest, RoomOp};
 use self::slots::{Slot, State};
 use crate::inbox::{Beat, Note, Word, WorldInput};
 use crate::io::{BULK, Done, Task};
 use crate::login::{Login, Rejection};
+use crate::roster::Errand;
 use crate::{AdminError, Input, Output, Policy, Turn, WorldId};
 
 /// What closed rooms have left in the store is cleared away after this long, for all of them together.
@@ -46,6 +57,8 @@ pub struct HostSettings {
     pub max_players: usize,
     /// The memory for chunks. Those in a view and unsaved ones stay even beyond it.
     pub cache_bytes: usize,
+    /// With less free on the disk, edits are refused.
+    pub reserve_bytes: u64,
     /// What it runs.
     pub games: GameSettings,
 }
@@ -102,6 +115,14 @@ pub struct HostStats {
     pub cached_chunks: u64,
     /// The bytes that they take.
     pub cached_bytes: u64,
+    /// The level of overload now, from 0 to 3.
+    pub overload: u8,
+    /// Whether edits are refused, since the disk is full or failing.
+    pub is_read_only: bool,
+    /// Rooms that have been started again after a fault.
+    pub room_restarts: u64,
+    /// Logins that have been turned away.
+    pub refused_logins: u64,
 }
 
 /// When a host needs its next tick.
@@ -121,6 +142,8 @@ pub type GameFactory = Box<dyn Fn(&str) -> Box<dyn Game> + Send>;
 /// All of a daemon but its I/O.
 pub struct Host {
     settings: HostSettings,
+    /// That of the settings, for rooms and workers.
+    policy: Arc<Policy>,
     game: Option<GameFactory>,
     now: Duration,
     /// In milliseconds since 1970.
@@ -133,6 +156,12 @@ pub struct Host {
     /// The number in the name of the last throw-away room.
     last_room: u64,
     logins: BTreeMap<ConnectionId, Login>,
+    /// Those of them that only wait for an overload to pass.
+    queue: VecDeque<ConnectionId>,
+    door: Door,
+    erasures: BTreeMap<PlayerId, Erasure>,
+    disk: Disk,
+    governor: Governor,
     playing: HashMap<ConnectionId, (PlayerId, Option<WorldId>)>,
     guests: HashMap<PlayerId, Guest>,
     /// Those of them who are on their way to a room.
@@ -157,6 +186,10 @@ impl Host {
         Self {
             storage: Storage::new(settings.games.limits.storage),
             tidy_at: settings.games.runs_scripts.then_some(TIDY_AFTER),
+            policy: Arc::new(settings.policy.clone()),
+            door: Door::default(),
+            erasures: BTreeMap::new(),
+            disk: Disk::default(),
             settings,
             game,
             now: Duration::ZERO,
@@ -167,6 +200,8 @@ impl Host {
             next_id: 0,
             last_room: 0,
             logins: BTreeMap::new(),
+            queue: VecDeque::new(),
+            governor: Governor::default(),
             playing: HashMap::default(),
             guests: HashMap::default(),
             travellers: BTreeSet::new(),
@@ -195,10 +230,11 @@ impl Host {
     pub fn receive(&mut self, now: Duration, inputs: impl IntoIterator<Item = Input>) {
         self.now = now;
         inputs.into_iter().for_each(|input| self.handle(input));
-        for (late, _) in self.logins.extract_if(.., |_, login| login.deadline <= now) {
-            self.out.closes.push((late, CloseCode::Timeout, "the login took too long".into()));
+        for (late, _) in self.logins.extract_if(.., |_, login| login.deadline <= now).collect::<Vec<_>>() {
+            self.close(late, self.lateness(late));
         }
-        self.usher();
+        self.end_load_tests();
+        self.tend();
         self.store_events();
     }
 
@@ -207,6 +243,7 @@ impl Host {
     pub fn turns(&mut self, is_beat: bool) -> Vec<Box<Turn>> {
         if is_beat {
             self.stats.ticks += 1;
+            self.shorten_queue();
             self.stop_empty_rooms();
             self.tidy();
         }
@@ -216,8 +253,9 @@ impl Host {
         let lend = |slot: &mut Slot| {
             slot.is_due |= is_beat;
             let is_wanted = slot.is_due || slot.is_awaited() && !slot.inbox.is_empty();
-            let mut turn = slot.turn.take_if(|_| is_wanted)?;
-            turn.beat = Beat { now: self.now, clock: self.clock, moves: std::mem::take(&mut slot.is_due) };
+            let mut turn = slot.turn.take_if(|_| is_wanted && !slot.is_given_up)?;
+            let (moves, strain) = (std::mem::take(&mut slot.is_due), self.governor.strain);
+            turn.beat = Beat { now: self.now, clock: self.clock, moves, strain };
             // An excess is shared by how much each room can spare.
             let share =
                 if excess > 0.0 && idle > 0 { slot.gauge.idle_slabs as f64 / idle as f64 } else { 1.0 };
@@ -241,21 +279,25 @@ impl Host {
         self.stats.chunks_unreadable += counted.chunks_unreadable;
         self.out.append(&mut turn.out);
         let (closes, notes) = (std::mem::take(&mut turn.out.closes), std::mem::take(&mut turn.out.notes));
-        let slot = self.slot(id);
+        let (has_panicked, slot) = (turn.has_panicked, self.slot(id));
         (slot.gauge, slot.is_lent, slot.turn) = (turn.gauge, false, Some(turn));
         closes.into_iter().for_each(|(connection, code, reason)| self.close(connection, (code, reason)));
         notes.into_iter().for_each(|note| self.note(id, note));
+        if has_panicked {
+            self.panicked(id);
+        }
     }
 
     /// Takes all that is to be done since the last call.
     pub fn take_output(&mut self) -> Output {
-        self.usher();
-        let is_over = self.stopping && self.chores == 0 && self.events.is_stored();
+        self.tend();
+        let is_over =
+            self.stopping && self.chores == 0 && self.erasures.is_empty() && self.events.is_stored();
         if is_over
             && self.out.stopped.is_none()
             && self.slots.values().all(|slot| matches!(slot.state, State::Broken(_)))
         {
-            self.out.stopped = Some(Ok(()));
+            self.out.stopped = Some(self.disk.outcome());
         }
         self.out.take()
     }
@@ -271,6 +313,7 @@ impl Host {
             || !self.playing.is_empty()
             || self.slots.values().any(keeps_time)
             || self.events.is_gathering()
+            || self.disk.is_failing()
         {
             Pace::Steady
         } else if self.slots.values().any(has_work)
@@ -285,7 +328,7 @@ impl Host {
     /// Whether somebody waits for something that it could get on with between two beats.
     pub fn is_awaited(&self) -> bool {
         let waits = |slot: &Slot| slot.is_awaited() || slot.is_lent && slot.is_due;
-        !self.logins.is_empty()
+        self.logins.len() > self.queue.len()
             || !self.travellers.is_empty()
             || self.chores > 0
             || self.slots.values().any(waits)
@@ -300,6 +343,7 @@ impl Host {
     pub fn stats(&self) -> HostStats {
         let mut stats =
             HostStats { players: self.playing.len() as u64, rooms: self.slots.len() as u64, ..self.stats };
+        (stats.overload, stats.is_read_only) = (self.governor.strain as u8, self.trouble().is_some());
         for Slot { gauge, .. } in self.slots.values() {
             stats.cached_chunks += gauge.chunks as u64;
             stats.cached_bytes += gauge.bytes as u64;
@@ -313,12 +357,22 @@ impl Host {
         Some(self.slots.get_mut(self.names.get(room)?)?.turn.as_mut()?.world.room.stage())
     }
 
+    /// Gets on with all that waits for more than one thing.
+    fn tend(&mut self) {
+        self.clear_given_up();
+        self.tend_disk();
+        self.start_openings();
+        self.tend_erasures();
+        self.usher();
+        self.ask_roster();
+    }
+
     fn handle(&mut self, input: Input) {
         match input {
             Input::Clock(millis) => self.clock = millis,
             Input::Connected(connection, ..) if self.stopping => self.close(connection, stopping()),
-            Input::Connected(connection, nonce, server) => {
-                self.logins.insert(connection, Login::new(nonce, server, self.now));
+            Input::Connected(connection, nonce, server, address) => {
+                self.logins.insert(connection, Login::new(nonce, server, address.to_canonical(), self.now));
             }
             Input::Frame(connection, frame) => self.route(connection, frame),
             Input::Drained(connection, bytes) => self.drained(connection, bytes),
@@ -330,8 +384,14 @@ impl Host {
                 self.request(call, request).unwrap_or_else(|error| self.out.fail(call, error))
             }
             Input::Done(outcome) => self.done(outcome.0),
-            Input::Committed(id, Ok(())) => self.post(id, Word::Committed),
-            Input::Committed(_, Err(error)) => self.fail(error),
+            Input::Committed(id, outcome) => {
+                self.slots.get_mut(&id).into_iter().for_each(|slot| slot.commits += 1);
+                match outcome {
+                    Ok(()) => self.post(id, Word::Committed),
+                    Err(error) => self.store_failed(error),
+                }
+            }
+            Input::FreeSpace(bytes) => self.free_space(bytes),
             Input::Stop => self.stop(),
         }
     }
@@ -339,11 +399,28 @@ impl Host {
     fn done(&mut self, done: Done) {
         self.chores -= usize::from(matches!(
             done,
-            Done::Closed(..) | Done::Stored(..) | Done::Taken(..) | Done::Flushed
+            Done::Closed(..)
+                | Done::Stored(..)
+                | Done::Taken(..)
+                | Done::Flushed
+                | Done::Settled(_)
+                | Done::Erased(..)
+                | Done::Probed(_)
+                | Done::Reopened(_)
         ));
+        self.note_failure(&done);
         match done {
-            Done::ProofChecked(connection, holds) => {
-                self.log_in(connection, holds).unwrap_or_else(|rejection| self.close(connection, rejection));
+            Done::ProofChecked(connection, Ok(claims)) => self.admit(connection, claims),
+            Done::ProofChecked(connection, Err(rejection)) => self.close(connection, rejection),
+            Done::Settled(settled) => self.settled(settled),
+            Done::Erased(caller, player, outcome) => self.erased(caller, player, outcome),
+            Done::Probed(outcome) => self.probed(outcome),
+            Done::Reopened(outcome) => self.reopened(outcome),
+            Done::Panicked(id, call) => {
+                call.into_iter().for_each(|call| {
+                    self.out.fail(call, crate::trouble::unknown_outcome("a worker has panicked"))
+                });
+                self.panicked(id);
             }
             Done::Opened(id, name, opened) => self.opened(id, name, opened),
             Done::Closed(id, closed) => self.cleared(id, closed),
@@ -375,12 +452,15 @@ impl Host {
             Note::Rooms(caller, op) => {
                 self.on_rooms(caller, op).unwrap_or_else(|error| self.answer(caller, Err(error)))
             }
+            Note::Access(player, op) => self.typed(player, op),
+            Note::Audit(record) => self.run_errand(Errand::Record(record)),
+            Note::Forgotten(player) => self.forgotten(room, player),
             Note::Storage(errand, op) => self.use_game_values(Caller::Script(room, errand), op),
             Note::Whisper { from, to, text } => self.whisper(from, &to, text),
             Note::Events(events) => self.gather_events(room, events),
             Note::Reloaded(outcome) => self.reloaded(room, outcome),
             Note::Restored(outcome) => self.restored(room, outcome),
-            Note::Closed => self.closed(room),
+            Note::Closed => self.give_up_on(room),
         }
     }
 
@@ -391,7 +471,10 @@ impl Host {
     }
 
     fn tidy(&mut self) {
-        if !self.is_tidying && self.tidy_at.take_if(|due| *due <= self.now).is_some() {
+        if !self.is_tidying
+            && !self.disk.is_failing()
+            && self.tidy_at.take_if(|due| *due <= self.now).is_some()
+        {
             self.is_tidying = true;
             self.out.ask(BULK, Task::Tidy);
         }
@@ -408,17 +491,6 @@ impl Host {
             self.logins.keys().copied().chain(between_rooms.map(Guest::connection)).collect();
         outside.into_iter().for_each(|connection| self.close(connection, stopping()));
         self.slots.keys().copied().collect::<Vec<_>>().into_iter().for_each(|id| self.stop_now(id));
-    }
-
-    /// A commit that failed may or may not be stored, and only reopening the store tells. So nothing more may be
-    /// acknowledged, and clients repeat their unanswered requests after the restart.
-    fn fail(&mut self, error: StoreError) {
-        self.stopping = true;
-        let rejection =
-            (CloseCode::Failed, "the server can't write to its store, and is stopping".to_owned());
-        let connections: BTreeSet<_> = self.logins.keys().chain(self.playing.keys()).copied().collect();
-        connections.into_iter().for_each(|connection| self.close(connection, rejection.clone()));
-        self.out.stopped = Some(Err(error));
     }
 }
 

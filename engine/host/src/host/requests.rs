@@ -1,5 +1,6 @@
 //! What the operator can ask of a host as a whole, and how each kind of caller is answered.
 
+use std::net::IpAddr;
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -13,7 +14,11 @@ use worldd_voxel::PlayerId;
 use super::{AnalyticsQuery, Host, Slot};
 use crate::depot::Origin;
 use crate::inbox::Word;
-use crate::{AdminError, AdminReply, CallId, ErrorKind, WorldId, spelt_world_name, world_name};
+use crate::roster::Errand;
+use crate::{
+    AccessOp, Actor, AdminError, AdminReply, CallId, Claims, ErrorKind, Maintenance, Record, Secret, WorldId,
+    spelt_world_name, world_name,
+};
 
 /// A request that is no matter of one open world. Its answer is JSON, or the file of an export.
 #[derive(Debug)]
@@ -41,6 +46,16 @@ pub enum HostRequest {
     Try(Arc<Package>, String),
     /// Shows what is wrong with the game's files, or that nothing is.
     Fault(Option<ScriptFault>),
+    /// Something with players and their rights.
+    Access(Actor, AccessOp),
+    /// Says which [`Actor`] a token's holder is, unless they are not let in.
+    Identify(Claims, IpAddr),
+    /// Adds to the audit log. It is answered before that is durable.
+    Record(Record),
+    /// Replaces the admin token, and sends away those who came with the old one.
+    AdminToken(Secret),
+    /// Closes a world for some work on its store, and opens it again.
+    Maintain(String, Maintenance),
 }
 
 /// Something with rooms. A player is named by their id or their name, and `kind` may also name a persistent world.
@@ -98,7 +113,7 @@ pub enum Caller {
 
 impl Host {
     pub(super) fn request(&mut self, call: CallId, request: HostRequest) -> Result<(), AdminError> {
-        if self.stopping {
+        if self.stopping && !matches!(request, HostRequest::Record(_)) {
             return Err(AdminError::stopping());
         }
         let caller = Caller::Call(call);
@@ -132,6 +147,17 @@ impl Host {
             HostRequest::Deploy(package) => self.deploy(call, package),
             HostRequest::Try(package, world) => self.try_game(call, package, &world)?,
             HostRequest::Fault(fault) => self.show_file_fault(call, fault),
+            HostRequest::Access(actor, op) => self.on_access(caller, actor, op),
+            HostRequest::Identify(claims, address) => self.identify(call, claims, address)?,
+            HostRequest::Record(record) => {
+                self.run_errand(Errand::Record(record));
+                self.answer(caller, Ok(Value::Null));
+            }
+            HostRequest::AdminToken(token) => {
+                self.replace_admin_token(token);
+                self.answer(caller, Ok(Value::Null));
+            }
+            HostRequest::Maintain(world, work) => self.maintain(caller, &world_name(&world)?, work)?,
         }
         Ok(())
     }
@@ -157,6 +183,7 @@ impl Host {
     fn make_world(&mut self, name: &str, origin: Origin, caller: Caller) -> Result<(), AdminError> {
         let name = spelt_world_name(name)?;
         self.check_free(&name)?;
+        self.check_space()?;
         let is_unread = matches!(origin, Origin::Snapshot(_));
         let id = self.open(Slot { is_unread, ..self.new_slot(&name, true, None) }, origin);
         self.answer_when_open(id, caller);

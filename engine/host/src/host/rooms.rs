@@ -4,17 +4,15 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
-use worldd_protocol::{ChatKind, ChatLine, CloseCode};
+use worldd_protocol::{ChatKind, ChatLine};
 use worldd_voxel::PlayerId;
 
 use super::{Caller, Host, RoomOp, Slot, State};
-use crate::access::Actor;
 use crate::depot::{Origin, Trial};
-use crate::{AdminError, ErrorKind, WorldId, spelt_world_name, world_name};
+use crate::{AdminError, ErrorKind, Role, WorldId, spelt_world_name, world_name};
 
 const MAX_OPTIONS_BYTES: usize = 4 << 10;
 const MAX_DATA_BYTES: usize = 16 << 10;
-const MAX_REASON_BYTES: usize = 200;
 
 /// What `/join` and `/leave` take of a player's messages.
 const MOVE_COST: f64 = 2.0;
@@ -30,9 +28,9 @@ pub enum Pass {
     Guest,
 }
 
-impl From<Actor> for Pass {
-    fn from(actor: Actor) -> Self {
-        if actor == Actor::Operator { Self::Any } else { Self::Guest }
+impl From<Role> for Pass {
+    fn from(role: Role) -> Self {
+        if role == Role::Admin { Self::Any } else { Self::Guest }
     }
 }
 
@@ -50,7 +48,10 @@ impl Host {
                     if matches!(op, RoomOp::Move { .. } | RoomOp::Leave { .. }) { MOVE_COST } else { 0.5 },
                     self.now,
                 )?;
-                (guest.at, guest.arrival.actor.into())
+                if guest.is_bot() {
+                    return Err(AdminError::new(ErrorKind::Forbidden, "a load test stays in its own room"));
+                }
+                (guest.at, guest.arrival.role.into())
             }
         };
         // A game that is being tried deals with its own rooms alone. A player may always walk out of one.
@@ -102,13 +103,7 @@ impl Host {
                 return Ok(());
             }
             RoomOp::Kick { player, reason } => {
-                let (player, mut reason) = (
-                    self.member(&player, here, &trial)?,
-                    reason.unwrap_or_default().replace(char::is_control, " "),
-                );
-                reason.truncate(reason.floor_char_boundary(MAX_REASON_BYTES));
-                let reason = if reason.trim().is_empty() { "you have been kicked".into() } else { reason };
-                self.close(self.guests[&player].connection(), (CloseCode::Kicked, reason));
+                self.kick(self.member(&player, here, &trial)?, reason.as_deref());
                 self.answer(caller, Ok(json!({})));
                 return Ok(());
             }
@@ -188,13 +183,14 @@ impl Host {
     }
 
     /// A throw-away room of one of the game's kinds, or a fork of a persistent world.
-    fn plan_room(
+    pub(super) fn plan_room(
         &mut self,
         source: &str,
         options: Map<String, Value>,
         trial: Option<Arc<Trial>>,
     ) -> Result<Slot, AdminError> {
         check_size("a room's options", &options, MAX_OPTIONS_BYTES)?;
+        self.check_writable()?;
         let (max_rooms, prefix) = (self.settings.games.max_rooms, if trial.is_some() { "try-" } else { "" });
         if self.slots.len() >= max_rooms
             && self.slots.values().filter(|slot| !slot.is_persistent).count() >= max_rooms
@@ -230,7 +226,7 @@ impl Host {
         Ok(slot)
     }
 
-    fn open_room(&mut self, slot: Slot) -> WorldId {
+    pub(super) fn open_room(&mut self, slot: Slot) -> WorldId {
         let origin = slot.kind.clone().map_or_else(|| Origin::Fork(slot.source.clone()), Origin::Kind);
         self.open(slot, origin)
     }
@@ -250,6 +246,7 @@ impl Host {
         let needed = if party.is_empty() { 1 } else { 0 };
         let suits = |slot: &Slot| {
             (slot.source == source && slot.options == options && !slot.is_locked && is_in(slot, &trial))
+                && slot.load_test.is_none()
                 && slot.check_usable().is_ok()
                 && self.space(slot, party) >= needed
                 && !party.iter().any(|id| slot.members.contains_key(id))
@@ -349,7 +346,7 @@ pub(super) fn is_in(slot: &Slot, trial: &Option<Arc<Trial>>) -> bool {
 
 fn is_open_to_guests(slot: &Slot) -> bool {
     let is_closed = slot.kind.is_some() && slot.place().is_some_and(|place| place.is_closed);
-    !(slot.is_locked || slot.trial.is_some() || slot.is_template || is_closed)
+    !(slot.is_locked || slot.trial.is_some() || slot.load_test.is_some() || slot.is_template || is_closed)
 }
 
 fn out_of_trial() -> AdminError {

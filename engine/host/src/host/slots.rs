@@ -10,14 +10,18 @@ use worldd_script::Package;
 use worldd_voxel::PlayerId;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::load_tests::LoadTest;
+use super::restarts::Lineage;
 use super::{Caller, Host, TIDY_AFTER};
-use crate::depot::{Opened, Opening, Origin, Trial};
+use crate::depot::{Opened, Origin, Trial};
+use crate::error::absent_editor;
 use crate::inbox::{Word, WorldInput};
 use crate::io::{Read, Task, URGENT};
-use crate::source::Keeping;
 use crate::turn::Gauge;
 use crate::world::{Charter, World};
-use crate::{AdminError, AdminRequest, CallId, ErrorKind, NewWorld, Turn, WorldId, world_name};
+use crate::{
+    Actor, AdminError, AdminRequest, CallId, ErrorKind, NewWorld, Policy, Role, Turn, WorldId, world_name,
+};
 
 const EMPTY_SECONDS: u32 = 10;
 
@@ -36,6 +40,12 @@ pub struct Slot {
     pub is_locked: bool,
     pub package: Option<Arc<Package>>,
     pub trial: Option<Arc<Trial>>,
+    pub load_test: Option<LoadTest>,
+    pub lineage: Lineage,
+    /// Whether it takes no more turns, and only waits for those under way and its last commit.
+    pub is_given_up: bool,
+    /// How many of its commits have come back.
+    pub commits: u64,
     pub runs_scripts: bool,
     /// Whether it has opened as a world that a kind of room is forked from. Only operators enter it, and no script runs.
     pub is_template: bool,
@@ -84,6 +94,11 @@ impl Slot {
         self.package.as_ref().map(|package| package.place(self.kind.as_deref()))
     }
 
+    /// The name that its protected regions are kept under: a throw-away room has those of its kind or its original.
+    pub fn guarded_as(&self) -> &str {
+        if self.source.is_empty() { &self.name } else { &self.source }
+    }
+
     pub fn check_usable(&self) -> Result<(), AdminError> {
         match &self.state {
             State::Starting | State::Running => Ok(()),
@@ -108,6 +123,9 @@ impl Host {
     }
 
     pub(super) fn capacity(&self, slot: &Slot) -> usize {
+        if let Some(test) = &slot.load_test {
+            return test.players as usize;
+        }
         let usual =
             slot.package.as_ref().filter(|_| !slot.is_persistent).map(|it| it.game.manifest.players_per_room);
         let own = slot
@@ -204,6 +222,10 @@ impl Host {
             is_locked: false,
             package: self.package_for(&trial),
             trial,
+            load_test: None,
+            lineage: Lineage::default(),
+            is_given_up: false,
+            commits: 0,
             runs_scripts: false,
             is_template: is_persistent
                 && self.settings.games.package.as_ref().is_some_and(|it| is_template(it, name)),
@@ -223,15 +245,11 @@ impl Host {
         }
     }
 
-    pub(super) fn open(&mut self, slot: Slot, origin: Origin) -> WorldId {
-        let keeping = match (slot.is_persistent, &slot.trial) {
-            (true, _) => Keeping::Own,
-            (false, None) => Keeping::Home,
-            (false, Some(_)) => Keeping::Nowhere,
-        };
-        let (id, name, package) = (WorldId(self.next_id), slot.name.clone(), slot.package.clone());
-        let opening = Opening { id, name, origin, keeping, package, limits: self.settings.games.limits };
-        self.out.ask(URGENT, Task::Open(Box::new(opening)));
+    /// The store is asked for it once nothing stands in the way.
+    pub(super) fn open(&mut self, mut slot: Slot, origin: Origin) -> WorldId {
+        slot.lineage.exists |= slot.is_persistent && matches!(origin, Origin::Stored);
+        slot.lineage.origin = Some(origin);
+        let id = WorldId(self.next_id);
         self.add(id, slot);
         id
     }
@@ -248,7 +266,14 @@ impl Host {
         let name = world_name(world)?;
         if let (AdminRequest::Create(new), false) = (&request, self.is_taken(&name)) {
             self.check_free(&name)?;
+            self.check_writable()?;
             self.open(self.new_slot(&name, true, None), Origin::New(self.terrain(&name, new)));
+        }
+        if let AdminRequest::EditAs(Actor { id: Some(player), role, .. }, ..) = &request {
+            let room = self.guests.get(player).and_then(|guest| guest.at);
+            if *role != Role::Admin && room.is_none_or(|room| self.slots[&room].name != name) {
+                return Err(absent_editor().into());
+            }
         }
         let id = self.find(&name)?;
         match (self.slot(id).check_usable(), request) {
@@ -262,13 +287,21 @@ impl Host {
     }
 
     pub(super) fn opened(&mut self, id: WorldId, name: String, opened: Result<Box<Opened>, AdminError>) {
+        self.take_in(id, name, opened);
+        self.restart_if_outdated(id);
+    }
+
+    fn take_in(&mut self, id: WorldId, name: String, opened: Result<Box<Opened>, AdminError>) {
         if !self.slots.contains_key(&id) {
             self.add(id, self.new_slot(&name, true, None));
         }
-        let (is_made, is_persistent) = (opened.is_ok(), self.slot(id).is_persistent);
-        let state = opened.and_then(|opened| Ok((opened.state?, opened.image, opened.tape)));
-        let (state, image, mut tape) = match state {
+        let (is_made, is_persistent) =
+            (opened.is_ok() || self.slot(id).lineage.exists, self.slot(id).is_persistent);
+        let state = opened.and_then(|opened| Ok((opened.state?, opened.image, opened.tape, opened.regions)));
+        let (state, image, mut tape, regions) = match self.check_crashes(id).and(state) {
             Ok(opened) => opened,
+            // The store was being reopened under it.
+            Err(_) if is_made && is_persistent && self.is_outdated(id) => return,
             Err(error) => {
                 self.give_up(id, &error);
                 return match is_made && is_persistent && self.slot(id).mourning.is_empty() {
@@ -287,6 +320,7 @@ impl Host {
                 };
             }
         };
+        let (trouble, is_frozen) = (self.trouble().map(str::to_owned), self.disk.is_failing());
         let (settings, slot) = (&self.settings, self.slots.get_mut(&id).expect("it has been added"));
         slot.is_unread = false;
         if let Some(image) = &image {
@@ -304,7 +338,14 @@ impl Host {
             is_persistent: slot.is_persistent,
             salt: if slot.is_persistent { 0 } else { xxh3_64_with_seed(name.as_bytes(), self.clock) },
             room: settings.room.clone(),
-            policy: settings.policy.clone(),
+            policy: match slot.load_test {
+                // Bots go to their places by teleports.
+                Some(_) => Arc::new(Policy { guests_teleport: true, ..settings.policy.clone() }),
+                None => self.policy.clone(),
+            },
+            regions,
+            trouble,
+            is_frozen,
             limits: settings.games.limits,
             may_run_scripts,
             runs_scripts: slot.runs_scripts,
@@ -375,8 +416,12 @@ impl Host {
             };
             self.now >= slot.empty_since + Duration::from_secs(own.max(least).into())
         };
-        let is_empty =
-            |slot: &Slot| !slot.is_persistent && slot.state == State::Running && slot.members.is_empty();
+        let is_empty = |slot: &Slot| {
+            !slot.is_persistent
+                && slot.load_test.is_none()
+                && slot.state == State::Running
+                && slot.members.is_empty()
+        };
         let over: Vec<_> = self
             .slots
             .iter()
@@ -391,7 +436,7 @@ impl Host {
         self.slot(id).state = State::Stopping;
         self.give_up(id, &AdminError::new(ErrorKind::Unavailable, "the room has stopped"));
         let slot = self.slot(id);
-        (slot.turn, slot.gauge) = (None, Gauge::default());
+        (slot.turn, slot.gauge, slot.is_given_up) = (None, Gauge::default(), false);
         let deleted = (slot.is_to_be_deleted && slot.is_persistent).then(|| slot.name.clone());
         self.chore(Task::Close(id, deleted));
     }
@@ -420,18 +465,8 @@ impl Host {
         let slot = self.slot(id);
         slot.state = State::Stopping;
         let (inbox, awaiting) = (std::mem::take(&mut slot.inbox), std::mem::take(&mut slot.awaiting));
-        for input in inbox {
-            match input {
-                WorldInput::Admin(call, _) | WorldInput::Word(Word::Storage(call, ..)) => {
-                    self.out.fail(call, error.clone())
-                }
-                WorldInput::Found(_, found) => {
-                    found.call().into_iter().for_each(|call| self.out.fail(call, error.clone()))
-                }
-                WorldInput::Reload(_) => self.reloaded(id, Ok(())),
-                _ => {}
-            }
-        }
+        inbox.iter().filter_map(WorldInput::call).for_each(|call| self.out.fail(call, error.clone()));
+        self.waive_reloads(id);
         awaiting.into_iter().for_each(|caller| self.answer(caller, Err(error.clone())));
         self.evacuate(id);
     }

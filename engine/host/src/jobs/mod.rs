@@ -12,7 +12,6 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
-use worldd_blocks::Catalog;
 use worldd_chunk_store::{Author, WorldReader};
 use worldd_edit::Op;
 use worldd_formats::Format;
@@ -20,7 +19,7 @@ use worldd_protocol::{Refusal, RefusalCode};
 use worldd_sim::Reservation;
 use worldd_voxel::{BlockBox, BlockKey, ChunkPos, PlayerId, Snapshot};
 
-use self::piece::Worked;
+use self::piece::{PieceTask, Worked};
 use self::plan::{Blueprint, Planned, Planning};
 use self::steps::Step;
 use crate::io::Read;
@@ -102,7 +101,7 @@ struct Job {
 #[derive(Debug)]
 pub enum JobTask {
     Plan(Planning),
-    Piece { blueprint: Arc<Blueprint>, catalog: Arc<Catalog>, number: u32, keeps_history: bool },
+    Piece(PieceTask),
     Reload(Vec<ChunkPos>),
 }
 
@@ -117,10 +116,7 @@ impl JobTask {
     pub fn run(self, source: &Source, reader: &WorldReader<'_>) -> JobNews {
         match self {
             Self::Plan(planning) => JobNews::Planned(planning.run(source, reader)),
-            Self::Piece { blueprint, catalog, number, keeps_history } => JobNews::Worked(
-                number,
-                piece::work(source, reader, &catalog, &blueprint, number, keeps_history),
-            ),
+            Self::Piece(task) => JobNews::Worked(task.number, task.run(source, reader)),
             Self::Reload(chunks) => JobNews::Reloaded(source.listed(reader, &chunks).collect()),
         }
     }

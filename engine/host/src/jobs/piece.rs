@@ -12,6 +12,7 @@ use worldd_protocol::Refusal;
 use worldd_voxel::{Chunk, ChunkPos, Snapshot};
 
 use super::plan::{Blueprint, Recipe};
+use crate::access::Permit;
 use crate::apply::count_changed;
 use crate::error::unreadable;
 use crate::history::Reverting;
@@ -28,49 +29,64 @@ pub struct Worked {
     pub skipped: u64,
 }
 
-pub fn work(
-    source: &Source,
-    reader: &WorldReader<'_>,
-    catalog: &Catalog,
-    blueprint: &Blueprint,
-    number: u32,
-    keeps_history: bool,
-) -> Result<Worked, Refusal> {
-    let (chunks, world) = (blueprint.piece(number), Stored::new(source, reader, catalog));
-    world.fetch(chunks);
-    let before = |pos| world.needed(pos);
-    let maker = match &blueprint.recipe {
-        Recipe::Ops(edit) => Maker::Ops(Box::new(edit.on(catalog, &before))),
-        Recipe::Revert(revert) => Maker::Revert(Reverting::new(revert, reader, catalog)),
-    };
-    let (mut draft, mut worked) =
-        (Draft { world: &world, blueprint, maker, made: HashMap::default() }, Worked::default());
-    for &pos in chunks {
-        let Some((Held(before), Held(mut after))) = draft.chunk(pos) else { continue };
-        worked.skipped += draft.made.get(&pos).map_or(0, |(_, skipped)| *skipped);
-        let settled = if blueprint.recipe.settles() {
-            catalog.settle(pos.bounds(), |pos| draft.chunk(pos))
-        } else {
-            Vec::new()
+#[derive(Debug)]
+pub struct PieceTask {
+    pub blueprint: Arc<Blueprint>,
+    pub catalog: Arc<Catalog>,
+    pub permit: Option<Permit>,
+    pub number: u32,
+    pub keeps_history: bool,
+    pub dense: bool,
+}
+
+impl PieceTask {
+    pub fn run(&self, source: &Source, reader: &WorldReader<'_>) -> Result<Worked, Refusal> {
+        let Self { ref blueprint, ref catalog, ref permit, number, keeps_history, dense } = *self;
+        let (chunks, world) = (blueprint.piece(number), Stored::new(source, reader, catalog));
+        world.fetch(chunks);
+        let before = |pos| world.needed(pos);
+        let maker = match &blueprint.recipe {
+            Recipe::Ops(edit) => Maker::Ops(Box::new(edit.on(catalog, &before))),
+            Recipe::Revert(revert) => Maker::Revert(Reverting::new(revert, reader, catalog)),
         };
-        if !settled.is_empty() {
-            let mut chunk = Chunk::clone(&after);
-            settled.into_iter().for_each(|(at, state)| _ = chunk.set(at, state));
-            after = Arc::new(Snapshot::new(chunk));
+        let (mut draft, mut worked) =
+            (Draft { world: &world, blueprint, maker, made: HashMap::default() }, Worked::default());
+        for &pos in chunks {
+            let Some((Held(before), Held(mut after))) = draft.chunk(pos) else { continue };
+            worked.skipped += draft.made.get(&pos).map_or(0, |(_, skipped)| *skipped);
+            if let Some(permit) = permit {
+                permit.check_chunk(
+                    catalog,
+                    pos,
+                    [&before, &after],
+                    matches!(blueprint.recipe, Recipe::Ops(_)),
+                )?;
+            }
+            let mut settled = if blueprint.recipe.settles() {
+                catalog.settle(pos.bounds(), |pos| draft.chunk(pos))
+            } else {
+                Vec::new()
+            };
+            permit.iter().for_each(|permit| permit.limit_settling(catalog, pos, &after, &mut settled));
+            if !settled.is_empty() {
+                let mut chunk = Chunk::clone(&after);
+                settled.into_iter().for_each(|(at, state)| _ = chunk.set(at, state));
+                after = Arc::new(Snapshot::new(chunk));
+            }
+            let cells = before.diff(&after);
+            if !cells.is_empty() {
+                worked.changed += count_changed(catalog, &before, &after, &cells);
+                worked.cells += cells.len() as u64;
+                worked.chunks.push(pos);
+                worked.piece.push(
+                    pos,
+                    after.stored(dense),
+                    &if keeps_history { Before::encode(&before, &cells) } else { Vec::new() },
+                );
+            }
         }
-        let cells = before.diff(&after);
-        if !cells.is_empty() {
-            worked.changed += count_changed(catalog, &before, &after, &cells);
-            worked.cells += cells.len() as u64;
-            worked.chunks.push(pos);
-            worked.piece.push(
-                pos,
-                &after,
-                &if keeps_history { Before::encode(&before, &cells) } else { Vec::new() },
-            );
-        }
+        world.failure.take().map_or(Ok(worked), Err)
     }
-    world.failure.take().map_or(Ok(worked), Err)
 }
 
 /// The world before the job.

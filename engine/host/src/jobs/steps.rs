@@ -8,17 +8,17 @@ use worldd_chunk_store::{EditKind, EditRecord};
 use worldd_protocol::{Ack, Refusal, RefusalCode};
 use worldd_voxel::{ChunkPos, Snapshot};
 
-use super::piece::Worked;
+use super::piece::{PieceTask, Worked};
 use super::plan::{Blueprint, Planned, Planning, Recipe};
 use super::{Job, JobNews, JobState, JobTask, Order};
-use crate::access::Actor;
-use crate::apply::{intern, overwrite, with_neighbours};
+use crate::access::Action;
+use crate::apply::{overwrite, with_neighbours};
 use crate::io::{BULK, Task, URGENT, WorldTask};
 use crate::ledger::Barrier;
-use crate::requests::RequestId;
+use crate::requests::{Asker, RequestId, volume_of};
 use crate::residency::Slab;
 use crate::world::World;
-use crate::{AdminError, AdminReply, Output, Ticket};
+use crate::{AdminError, AdminReply, Output, Role, Ticket};
 
 /// The most pieces that are being made or wait for a commit.
 const PIECES_UNDER_WAY: usize = 12;
@@ -122,8 +122,9 @@ impl World {
                 self.ledger.next().clipboards.push((owner, volume));
                 return self.ledger.open.release.answers.push((job.asker.id, reply));
             }
+            // Others could make up nodes with any traits.
             JobNews::Planned(Ok(Planned::Edit(blueprint, _)))
-                if blueprint.nodes.is_foreign() && self.is_guest(&job) =>
+                if blueprint.nodes.is_foreign() && job.asker.role != Role::Admin =>
             {
                 Err(Refusal::new(
                     RefusalCode::Denied,
@@ -131,7 +132,11 @@ impl World {
                 ))
             }
             JobNews::Planned(Ok(Planned::Edit(blueprint, keys))) => {
-                intern(&mut self.room, &keys).map(|_| self.reserve(&mut job, blueprint))
+                let volume = if let Recipe::Ops(edit) = &blueprint.recipe { volume_of(edit) } else { 0 };
+                let allowed = self.charter.policy.authorize(job.asker.role, Action::Volume(volume), None);
+                allowed
+                    .and_then(|()| self.intern_for(job.asker.role, &keys))
+                    .map(|()| self.reserve(&mut job, blueprint))
             }
             JobNews::Worked(number, Ok(worked)) => {
                 self.receive_piece(&mut job, number, worked);
@@ -183,7 +188,7 @@ impl World {
                 Step::Staging(staging) => {
                     let blueprint = job.blueprint.as_ref()?;
                     self.stage(staging);
-                    self.ask_for_pieces(job.id, blueprint, staging, out);
+                    self.ask_for_pieces((job.id, &job.asker), blueprint, staging, out);
                     if !staging.out.is_empty()
                         || !staging.made.is_empty()
                         || (staging.next as usize) < blueprint.pieces()
@@ -236,12 +241,6 @@ impl World {
         }
     }
 
-    /// A guest could otherwise make up nodes with any traits.
-    fn is_guest(&self, job: &Job) -> bool {
-        let player = job.asker.player.and_then(|(id, _)| self.players.get(&id));
-        player.is_some_and(|player| player.actor == Actor::Guest)
-    }
-
     fn planning(&self, until: u64) -> Step {
         Step::Planning { until, after: Some(self.ledger.barrier()), edited: HashSet::default() }
     }
@@ -260,7 +259,7 @@ impl World {
 
     fn ask_for_pieces(
         &mut self,
-        job: u64,
+        (job, asker): (u64, &Asker),
         blueprint: &Arc<Blueprint>,
         staging: &mut Staging,
         out: &mut Output,
@@ -271,12 +270,14 @@ impl World {
             && (staging.next as usize) < blueprint.pieces()
         {
             let (blueprint, catalog) = (blueprint.clone(), self.room.catalog().clone());
-            let task = JobTask::Piece {
+            let task = JobTask::Piece(PieceTask {
+                permit: self.permit(asker),
                 blueprint,
                 catalog,
                 number: staging.next,
                 keeps_history: staging.keeps_history,
-            };
+                dense: self.meta.settings.dense,
+            });
             staging.out.insert(staging.next, self.ask_for(job, priority, task, out));
             staging.next += 1;
         }
@@ -332,6 +333,7 @@ impl World {
 
     /// Some chunks are in place in the store. Returns whether the room holds any, which are then reloaded.
     fn moved(&mut self, job: u64, chunks: Vec<(ChunkPos, bool)>, out: &mut Output) -> bool {
+        self.room.stored(chunks.iter().map(|(pos, _)| *pos));
         let (mut reload, mut absent) = (Vec::new(), BTreeSet::new());
         for (pos, was_held) in chunks {
             // One that was loaded in the meantime may be old or new, and its light may be of either.
@@ -380,6 +382,7 @@ impl World {
     fn report_progress(&mut self, job: &mut Job, done: u64) {
         job.done = done;
         if let (RequestId::Named(_), Some((player, request))) = (job.asker.id, job.asker.player)
+            && job.asker.key.is_none()
             && let Some(viewer) = self.viewer(player)
         {
             self.room.progress(viewer, request, done, job.total());

@@ -1,9 +1,10 @@
-//! Everything at once: players walk, teleport, edit, stall and reconnect while the power keeps failing.
+//! Everything at once: players walk, teleport, edit, stall and reconnect while the power, the disk and the room keep failing.
 
 use std::collections::BTreeMap;
 use std::hash::Hasher;
 
 use rand::RngExt;
+use worldd_chunk_store::Fault;
 use worldd_client::{DVec3, Transform};
 use worldd_host::{AdminReply, AdminRequest};
 use worldd_voxel::{BlockBox, BlockPos};
@@ -21,7 +22,7 @@ fn arena() -> BlockBox {
 
 #[test]
 fn acknowledged_edits_apply_once_and_clients_converge() {
-    let seeds = std::env::var("WORLDD_SEEDS").map_or(40, |seeds| seeds.parse().unwrap());
+    let seeds = std::env::var("WORLDD_SEEDS").map_or(150, |seeds| seeds.parse().unwrap());
     let acknowledged: usize = (0..seeds).map(|seed| run(seed).1).sum();
     assert!(acknowledged > 100 * seeds as usize, "only {acknowledged} edits got through");
 }
@@ -39,6 +40,7 @@ fn run(seed: u64) -> (u64, usize) {
     (0..PLAYERS).for_each(|player| _ = sim.add_player(options(player as u16).datagrams(player > 0)));
 
     let (mut sent, mut fills) = (Vec::new(), Vec::new());
+    let mut may_panic = true;
     for _ in 0..900 {
         sim.step();
         let player = sim.random.random_range(0..PLAYERS);
@@ -67,7 +69,12 @@ fn run(seed: u64) -> (u64, usize) {
                 fills.push((area, block, key));
             }
             90..95 => _ = sim.call(AdminRequest::Pregen(arena())),
-            95..400 if sim.players[player].session.is_playing() && feet.abs().max_element() < 20.0 => {
+            95..97 => {
+                sim.database.fail_writes(Some(if sim.random.random() { Fault::Lost } else { Fault::Stored }))
+            }
+            97 if std::mem::take(&mut may_panic) => _ = sim.panic_in("main"),
+            98..130 => sim.database.fail_writes(None),
+            130..400 if sim.players[player].session.is_playing() && feet.abs().max_element() < 20.0 => {
                 let to = feet + near(&mut sim, 2.0);
                 sim.players[player].session.set_transform(Transform::at(to)).unwrap();
             }
@@ -82,6 +89,10 @@ fn run(seed: u64) -> (u64, usize) {
         }
     }
 
+    sim.database.fail_writes(None);
+    sim.run(30);
+    sim.run_until(|sim| sim.host.trouble().is_none());
+    sim.run(30);
     // The operator repeats every fill, since a crash may have eaten it or its answer.
     let mut edits = BTreeMap::<u64, Vec<(BlockBox, String)>>::new();
     for (area, block, key) in fills {

@@ -76,7 +76,7 @@ fn a_client_that_stops_reading_costs_little_and_catches_up() {
 }
 
 #[test]
-fn the_largest_view_is_paced_and_comes_nearest_first() {
+fn the_largest_view_is_paced_and_comes_once() {
     let mut settings = settings();
     settings.room.rules.max_view_radius = 32;
     settings.room.send_budget_bytes_per_second = 60_000;
@@ -91,11 +91,25 @@ fn the_largest_view_is_paced_and_comes_nearest_first() {
     });
     let view = View::around([0.5, 1.0, 0.5].into(), 32);
     assert_eq!(loaded(&sim).count(), view.chunk_count());
-    assert!(loaded(&sim).is_sorted_by_key(|pos| view.distance_squared(pos)));
+    assert!(loaded(&sim).take(27).all(|pos| view.distance_squared(pos) <= 3));
 
     sim.players[0].session.set_view_radius(1);
     sim.assert_converged();
     assert_eq!(sim.players[0].session.world().chunks().count(), 19);
+}
+
+#[test]
+fn a_view_jumps_only_so_often_and_ends_as_it_was_last_asked() {
+    let mut sim = Sim::with_player();
+    let before = loaded(&sim).count();
+    for round in 0..100 {
+        sim.players[0].session.set_view_radius(1 + round % 2);
+        sim.run(6);
+    }
+    sim.assert_converged();
+    assert_eq!(sim.players[0].session.world().chunks().count(), 81);
+    // Twenty at once and two a second, of which every other widens it.
+    assert!((15 * 62..=21 * 62).contains(&(loaded(&sim).count() - before)));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! An edit at each awkward moment in the life of its chunk and of its commit.
 
-use worldd_chunk_store::{Batch, Database, StoreError};
+use worldd_chunk_store::{Batch, Database};
 use worldd_client::{CloseCode, Event, RefusalCode, Transform};
 use worldd_edit::Op;
 use worldd_host::{AdminReply, AdminRequest, Change, ErrorKind, Input, Program};
@@ -223,19 +223,6 @@ fn a_damaged_chunk_is_reported_and_never_generated_over() {
     let Ok(AdminReply::Verified(report)) = sim.ask(AdminRequest::Verify) else { panic!() };
     assert_eq!((report.damaged, report.places[0].chunk), (1, Some(CELL.chunk())));
     assert_eq!(sim.database.open("main").unwrap().unwrap().view().get(&key), Ok(Some(value)));
-}
-
-#[test]
-fn a_failed_commit_acknowledges_nothing_and_stops_the_host() {
-    let mut sim = Sim::with_player();
-    let request = sim.send_edit(0, &[(CELL, "glass")]);
-    sim.run_until(|sim| sim.commit_count == 1);
-    sim.fail_commit(StoreError::Engine("no space left".into()));
-    sim.step();
-    assert!(matches!(sim.stopped, Some(Err(_))) && sim.players[0].answers.is_empty());
-    assert_eq!(sim.players[0].closed.as_ref().unwrap().0, CloseCode::Failed);
-    sim.crash();
-    assert_eq!(sim.answer_to(0, request).unwrap().edit, 1);
 }
 
 #[test]

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash};
+use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64;
+use serde_json::Value;
 use worldd_blocks::Registry;
 use worldd_chunk_store::{Commit, MemoryDatabase, StoreError, WorldStore};
 use worldd_client::session::Session;
@@ -14,11 +16,12 @@ use worldd_client::{Ack, CertHash, CloseCode, Event, Identity, Options, Refusal,
 use worldd_edit::Op;
 use worldd_host::*;
 use worldd_light::Light;
-use worldd_protocol::{Channel, ClientMessage, FrameReader, MAX_CLIENT_FRAME_BYTES, ServerMessage};
+use worldd_protocol::{Channel, ClientMessage, FrameReader, MAX_CLIENT_FRAME_BYTES};
 use worldd_schema::NodeId;
 use worldd_sim::Stage;
 use worldd_voxel::{BlockBox, BlockPos, ContentHash};
 
+use crate::checkers::Watch;
 use crate::wire::{Weather, Wire};
 
 const CHANNELS: [Channel; 4] = [Channel::Control, Channel::Updates, Channel::Chunks, Channel::Datagram];
@@ -26,12 +29,20 @@ const CHANNELS: [Channel; 4] = [Channel::Control, Channel::Updates, Channel::Chu
 pub const TOKEN: &str = "the operator's token";
 
 pub fn settings() -> HostSettings {
-    let policy = Policy { admin_token: TOKEN.into(), guests: true, guests_teleport: true };
+    let policy =
+        Policy { admin_token: TOKEN.into(), guests: true, guests_teleport: true, ..Policy::default() };
     // Players stay where a test puts them, also in the air.
     let mut room = RoomSettings::default();
     room.rules.trusted_moves = true;
     // With no cache, a chunk goes as soon as nothing pins it.
-    HostSettings { room, policy, max_players: 1000, cache_bytes: 0, games: GameSettings::default() }
+    HostSettings {
+        room,
+        policy,
+        max_players: 1000,
+        cache_bytes: 0,
+        reserve_bytes: 1000,
+        games: GameSettings::default(),
+    }
 }
 
 pub fn options(player: u16) -> Options {
@@ -63,6 +74,7 @@ pub struct Player {
     pub session: Session,
     pub connection: Option<ConnectionId>,
     pub closed: Option<(CloseCode, String)>,
+    pub address: IpAddr,
     pub reading: bool,
     pub events: Vec<Event>,
     pub answers: BTreeMap<RequestId, Result<Ack, Refusal>>,
@@ -89,11 +101,16 @@ pub struct Sim {
     pub commit_count: u64,
     /// A hash of every frame sent.
     pub trace: DefaultHasher,
+    /// Where new players come from.
+    pub next_address: IpAddr,
     /// Added to the simulated time of day.
     pub millis_skipped: u64,
     /// The blocks and hooks of the next start.
     pub registry: Arc<Registry>,
     pub game: Option<fn() -> GameFactory>,
+    /// The world of each call that has no answer yet, if it is for one.
+    pub calls: BTreeMap<CallId, String>,
+    watch: Watch,
     settings: HostSettings,
     depot: Depot,
     work: Vec<(u64, Work)>,
@@ -124,9 +141,12 @@ impl Sim {
             stopped: None,
             commit_count: 0,
             trace: DefaultHasher::new(),
+            next_address: [127, 0, 0, 1].into(),
             millis_skipped: 0,
             registry,
             game: None,
+            calls: BTreeMap::new(),
+            watch: Watch::default(),
             settings,
             work: Vec::new(),
             results: Vec::new(),
@@ -153,6 +173,7 @@ impl Sim {
             session: Session::new(options, 0),
             connection: None,
             closed: None,
+            address: self.next_address,
             reading: true,
             events: Vec::new(),
             answers: BTreeMap::new(),
@@ -179,7 +200,12 @@ impl Sim {
         (player.up, player.down, player.reader, player.closed) = Default::default();
         player.connection = Some(connection);
         player.session.start();
-        self.inputs.push(Input::Connected(connection, self.random.random(), CertHash::of(b"sim")));
+        self.inputs.push(Input::Connected(
+            connection,
+            self.random.random(),
+            CertHash::of(b"sim"),
+            player.address,
+        ));
     }
 
     pub fn disconnect(&mut self, index: usize) {
@@ -192,6 +218,7 @@ impl Sim {
         (self.host, self.depot, self.inputs) =
             boot(&self.database, &self.settings, &self.registry, self.game.map(|make| make()));
         (self.work, self.results, self.commits, self.unsynced, self.stopped) = Default::default();
+        (self.watch, self.calls) = Default::default();
         (0..self.players.len()).for_each(|index| self.connect(index));
     }
 
@@ -200,16 +227,53 @@ impl Sim {
         self.commits.iter().map(|(_, _, commit)| commit)
     }
 
-    /// Fails the commit that is about to be written.
-    pub fn fail_commit(&mut self, error: StoreError) {
-        let (_, world, _) = self.commits.pop().unwrap();
-        self.inputs.push(Input::Committed(world, Err(error)));
+    pub fn call(&mut self, request: AdminRequest) -> CallId {
+        self.call_in("main", request)
     }
 
-    pub fn call(&mut self, request: AdminRequest) -> CallId {
+    pub fn call_in(&mut self, world: &str, request: AdminRequest) -> CallId {
         self.last_id += 1;
-        self.inputs.push(Input::Admin(CallId(self.last_id), "main".into(), request));
+        self.calls.insert(CallId(self.last_id), world.into());
+        self.inputs.push(Input::Admin(CallId(self.last_id), world.into(), request));
         CallId(self.last_id)
+    }
+
+    pub fn request(&mut self, request: HostRequest) -> CallId {
+        self.last_id += 1;
+        self.calls.insert(CallId(self.last_id), String::new());
+        self.inputs.push(Input::Request(CallId(self.last_id), request));
+        CallId(self.last_id)
+    }
+
+    /// Asks something of the roster as the operator, and does not wait.
+    pub fn send_access(&mut self, op: Value) -> CallId {
+        self.request(HostRequest::Access(Actor::operator(), serde_json::from_value(op).unwrap()))
+    }
+
+    pub fn access(&mut self, op: Value) -> Result<Value, AdminError> {
+        let call = self.send_access(op);
+        self.reply_to(call).map(|reply| if let AdminReply::Json(answer) = reply { answer } else { panic!() })
+    }
+
+    /// Has a room panic in its next turn.
+    pub fn panic_in(&mut self, world: &str) -> CallId {
+        let panic = |_: &mut Stage| std::panic::resume_unwind(Box::new("planned"));
+        self.call_in(world, AdminRequest::Stage(StageProgram(Box::new(panic))))
+    }
+
+    /// Types a line, and returns the next that comes.
+    pub fn say(&mut self, index: usize, text: &str) -> String {
+        // So that no rate is in the way.
+        self.run(30);
+        let heard = self.heard(index).len();
+        self.players[index].session.say(text).unwrap();
+        self.run_until(|sim| sim.heard(index).len() > heard);
+        self.heard(index).remove(heard)
+    }
+
+    pub fn heard(&self, index: usize) -> Vec<String> {
+        let text = |event: &Event| if let Event::Chat(line) = event { Some(line.text()) } else { None };
+        self.players[index].events.iter().filter_map(text).collect()
     }
 
     pub fn ask(&mut self, request: AdminRequest) -> Result<AdminReply, AdminError> {
@@ -350,7 +414,9 @@ impl Sim {
                 let mut held: Vec<_> = chunks.map(|chunk| (chunk.pos(), chunk.hash())).collect();
                 held.sort_by_key(|(pos, _)| *pos);
                 let (places, hashes): (_, Vec<_>) = held.into_iter().unzip();
-                let Ok(AdminReply::Hashes(stored)) = self.ask(AdminRequest::Hashes(places)) else { panic!() };
+                let room = self.players[index].session.room().to_owned();
+                let call = self.call_in(&room, AdminRequest::Hashes(places));
+                let Ok(AdminReply::Hashes(stored)) = self.reply_to(call) else { panic!() };
                 assert!(stored == hashes, "player {index} differs");
             }
         }
@@ -392,6 +458,7 @@ impl Sim {
         }
         for (_, committed) in self.unsynced.extract_if(.., |(due, _)| *due <= tick && !self.hold_syncs) {
             self.database.sync();
+            self.watch.committed(&committed);
             self.inputs.push(committed);
         }
     }
@@ -437,17 +504,13 @@ impl Sim {
         for Outgoing { connection, frames } in output.sends {
             for (channel, frame) in frames {
                 (connection, &frame).hash(&mut self.trace);
-                assert!(channel != Channel::Datagram || frame.len() <= worldd_protocol::MAX_DATAGRAM_BYTES);
-                if let ServerMessage::EditResult { outcome: Ok(ack), .. } =
-                    ServerMessage::decode(&frame).unwrap().message
-                {
-                    self.assert_durable(ack);
-                }
+                self.watch.frame(&self.database, connection, channel, &frame);
                 if let Some(player) =
                     self.players.iter_mut().find(|player| player.connection == Some(connection))
                 {
                     player.sent.extend_from_slice(&frame);
                     player.down.send(channel, frame, self.tick, self.weather, &mut self.random);
+                    Watch::backlog(player.down.backlog());
                 }
             }
         }
@@ -459,11 +522,13 @@ impl Sim {
             }
         }
         for (call, reply) in output.replies {
+            let world = self.calls.remove(&call).expect("two replies to one call");
             if let Ok(AdminReply::Edited(ack)) = reply {
-                self.assert_durable(ack);
+                Watch::acknowledged(&self.database, &world, ack);
             }
-            assert!(self.replies.insert(call, reply).is_none(), "two replies to one call");
+            self.replies.insert(call, reply);
         }
+        output.reports.iter().for_each(|(room, report)| println!("{} {room}: {report:?}", self.tick));
         for work in output.work {
             let due = self.later();
             self.work.push((due, work));
@@ -471,16 +536,12 @@ impl Sim {
         // Half the time a cancellation comes too late.
         self.work.retain(|(_, work)| !(output.cancelled.contains(&work.ticket) && self.random.random()));
         for (world, commit) in output.commits {
-            assert!(self.commits.is_empty() && self.unsynced.is_empty(), "two commits at once");
+            self.watch.commit(world, &commit);
             let due = self.later();
             self.commits.push((due, world, commit));
             self.commit_count += 1;
         }
         self.stopped = output.stopped;
-    }
-
-    fn assert_durable(&self, ack: Ack) {
-        assert!(ack.edit <= self.durable_edits(), "edit {} was acknowledged before its sync", ack.edit);
     }
 }
 

@@ -165,13 +165,17 @@ fn a_rollback_takes_back_one_players_recent_edits_in_a_box() {
 
 #[test]
 fn a_rollback_never_guesses_who_or_when() {
-    let mut sim = with_players(&["twin", "twin", "operator"]);
-    (0..3).for_each(|player| _ = sim.edit(player, &[(CELLS[player], "stone")]).unwrap());
+    let mut sim = with_players(&["twin"]);
+    sim.edit(0, &[(CELLS[0], "stone")]).unwrap();
+    // The name passes to another.
+    for (key, name) in [(0, "single"), (1, "twin"), (2, "operator")] {
+        sim.join(options(key).name(name));
+    }
+    (1..3).for_each(|player| _ = sim.edit(player + 1, &[(CELLS[player], "stone")]).unwrap());
     sim.op(Op::set([9, 9, 9], "stone"));
     let id = history(&mut sim, CELLS[1])[0].player.clone().unwrap();
     for (rollback, part) in [
         (Rollback::since("1h").player("twin"), &*id),
-        (Rollback::since("1h").player("operator"), "2 players"),
         (Rollback::since("1h").player("twni"), "did you mean \"twin\""),
         (Rollback::since("yesterday"), "such as 2h"),
         (Rollback::since("2999-01-01T00:00:00Z"), "future"),

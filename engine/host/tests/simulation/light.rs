@@ -41,7 +41,7 @@ fn recomputed(sim: &Sim, area: BlockBox) -> BTreeMap<ChunkPos, ChunkLight> {
     recompute(area, catalog.optics(), &mut Stored(store.read(), &catalog))
 }
 
-fn assert_light_is_right(sim: &mut Sim, player: usize) {
+pub fn assert_light_is_right(sim: &mut Sim, player: usize) {
     sim.assert_converged();
     let world = sim.players[player].session.world();
     let expected =

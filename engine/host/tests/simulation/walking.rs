@@ -241,3 +241,31 @@ fn a_sleeper_falls_when_the_mob_under_it_goes_or_its_floor_went_while_unloaded()
         [1.0, 0.0]
     );
 }
+
+#[test]
+fn in_a_large_room_players_step_once_a_send_and_go_just_as_far() {
+    let mut sim = Sim::with_walker(simulated());
+    let walk = |sim: &mut Sim| {
+        let (node, from, corrections) =
+            (sim.node_of(0), sim.position(0), sim.players[0].session.stats().corrections);
+        let mut places = Vec::new();
+        for _ in 0..120 {
+            sim.walk(WalkCommand::idle(0.0, 0.0).moving(0.0, 1.0), 1);
+            places.extend(sim.host.stage("main").unwrap().position(node));
+        }
+        sim.stand(90);
+        assert_eq!(sim.players[0].session.stats().corrections, corrections);
+        places.dedup();
+        (places.len(), sim.position(0) - from)
+    };
+    let (steps, way) = walk(&mut sim);
+    (1..256).for_each(|player| _ = sim.add_player(options(player).definitions(false)));
+    sim.run_until(|sim| sim.players.iter().all(|player| player.session.has_view()));
+    let (strides, same_way) = walk(&mut sim);
+    assert!(
+        steps > 110 && (35..=41).contains(&strides) && same_way == way,
+        "{steps} {strides} {way} {same_way}"
+    );
+    sim.edit(0, &[(worldd_voxel::BlockPos::containing(2.0 * way).offset(2, 1, 0), "stone")]).unwrap();
+    sim.assert_converged();
+}

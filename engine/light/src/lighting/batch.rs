@@ -52,7 +52,7 @@ impl Batch {
                 }
                 held.set(pos.y, true);
                 let Some(column) = columns.get(next) else { continue };
-                let piece = match column.entry(pos.y).and_then(|entry| entry.exact()) {
+                let piece = match column.entry(pos.y).and_then(|entry| entry.exact(pos, &columns.cooler)) {
                     Some(planes) => Piece::Lit(planes.clone()),
                     None => {
                         let content = blocks.content(pos).flatten();

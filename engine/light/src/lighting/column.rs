@@ -1,7 +1,7 @@
 //! What a room's light keeps for each column and each wanted chunk.
 
 use foldhash::HashMap;
-use worldd_voxel::{ChunkPos, ColumnPos};
+use worldd_voxel::{ChunkPos, ColumnPos, Cooler, Warmth};
 
 use crate::ChunkLight;
 use crate::chunk_light::Plane;
@@ -13,21 +13,24 @@ pub(super) fn around(center: ColumnPos) -> impl Iterator<Item = ColumnPos> {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Columns(HashMap<ColumnPos, Box<Column>>);
+pub(super) struct Columns {
+    all: HashMap<ColumnPos, Box<Column>>,
+    pub cooler: Cooler,
+}
 
 impl Columns {
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.all.len()
     }
 
     #[inline]
     pub fn get(&self, column: ColumnPos) -> Option<&Column> {
-        self.0.get(&column).map(Box::as_ref)
+        self.all.get(&column).map(Box::as_ref)
     }
 
     #[inline]
     pub fn get_mut(&mut self, column: ColumnPos) -> Option<&mut Column> {
-        self.0.get_mut(&column).map(Box::as_mut)
+        self.all.get_mut(&column).map(Box::as_mut)
     }
 
     #[inline]
@@ -38,6 +41,25 @@ impl Columns {
     #[inline]
     pub fn entry_mut(&mut self, pos: ChunkPos) -> Option<&mut Entry> {
         self.get_mut(pos.column())?.entry_mut(pos.y)
+    }
+
+    /// Packs the light that has not been used lately, and keeps a total of the memory.
+    pub fn cool(&mut self, bytes: &mut usize) {
+        let Self { all: columns, cooler } = self;
+        cooler.tick();
+        while let Some(pos) = cooler.next_due() {
+            let entry = columns.get_mut(&pos.column()).and_then(|column| column.entry_mut(pos.y));
+            let Some(entry) = entry else { continue };
+            let is_encoded = entry.light.as_ref().is_none_or(|light| light.encoded.get().is_some());
+            if cooler.has_cooled(pos, &mut entry.warmth, is_encoded) {
+                entry.light.iter_mut().for_each(ChunkLight::pack);
+                entry.recount(bytes);
+            }
+        }
+    }
+
+    pub fn touch(&self, pos: ChunkPos) {
+        self.entry(pos).into_iter().for_each(|entry| self.cooler.touch(pos, &entry.warmth));
     }
 
     pub fn set_state(&mut self, pos: ChunkPos, state: State) {
@@ -55,14 +77,14 @@ impl Columns {
             survey: None,
             stored: Vec::new(),
         };
-        self.0.entry(column).or_insert_with(|| Box::new(new())).keepers += 1;
+        self.all.entry(column).or_insert_with(|| Box::new(new())).keepers += 1;
     }
 
     /// Returns the bytes of stored light that go with it.
     pub fn let_go(&mut self, pos: ColumnPos) -> usize {
         let Some(column) = self.get_mut(pos) else { return 0 };
         column.keepers -= 1;
-        if column.keepers > 0 { 0 } else { self.0.remove(&pos).map_or(0, |column| column.stored_bytes()) }
+        if column.keepers > 0 { 0 } else { self.all.remove(&pos).map_or(0, |column| column.stored_bytes()) }
     }
 }
 
@@ -108,6 +130,8 @@ impl Column {
             wants: 1,
             state: State::Queued,
             light: None,
+            light_bytes: 0,
+            warmth: Warmth::default(),
             version: 0,
             is_dark: false,
             has_pins: false,
@@ -144,6 +168,9 @@ pub(super) struct Entry {
     pub state: State,
     /// The light of `version`, which is kept while it is outdated to make a delta from.
     pub light: Option<ChunkLight>,
+    /// What that counts for in the memory. Unpacking it for a while does not change this.
+    pub light_bytes: u16,
+    pub warmth: Warmth,
     pub version: u64,
     /// Whether its own blocks keep it dark, so that no edit elsewhere can matter.
     pub is_dark: bool,
@@ -153,14 +180,25 @@ pub(super) struct Entry {
 }
 
 impl Entry {
+    pub fn is_exact(&self) -> bool {
+        matches!(self.state, State::Lit | State::Updated(_))
+    }
+
     /// Its light, if that is exact.
     #[inline]
-    pub fn exact(&self) -> Option<&[Plane; 4]> {
+    pub fn exact(&self, pos: ChunkPos, cooler: &Cooler) -> Option<&[Plane; 4]> {
+        cooler.touch(pos, &self.warmth);
         match &self.state {
-            State::Lit => self.light.as_ref().map(|light| &light.planes),
-            State::Updated(light) => Some(&light.planes),
+            State::Lit => self.light.as_ref().map(ChunkLight::planes),
+            State::Updated(light) => Some(light.planes()),
             _ => None,
         }
+    }
+
+    /// Brings a total up to date with its light.
+    pub fn recount(&mut self, total: &mut usize) {
+        let bytes = self.light.as_ref().map_or(0, ChunkLight::heap_bytes);
+        *total = *total + bytes - usize::from(std::mem::replace(&mut self.light_bytes, bytes as u16));
     }
 }
 
@@ -168,7 +206,7 @@ impl Entry {
 pub(super) enum State {
     Lit,
     /// Its exact light, which gets a version at the next settle.
-    Updated(ChunkLight),
+    Updated(Box<ChunkLight>),
     Queued,
     AwaitsChunk(ChunkPos),
     AwaitsSurvey,

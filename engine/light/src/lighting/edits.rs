@@ -77,7 +77,7 @@ impl Lighting {
         };
         let is_lit = column.entry_mut(pos.y).is_some_and(|entry| {
             entry.is_dark = false;
-            entry.exact().is_some()
+            entry.is_exact()
         });
         let shadow_cells: usize = shadows.iter().map(|shadow| shadow.heights.size_hint().0).sum();
         let is_small = !own.is_empty() && shadow_cells <= MAX_SHADOW_CELLS;
@@ -98,7 +98,7 @@ impl Lighting {
             seeds.iter_mut().for_each(|seed| seed.sunlit = column.sky.tops.sunlit(seed.pos.y, seed.row));
         }
         let open = |pos: ChunkPos| {
-            let planes = self.columns.entry(pos)?.exact()?;
+            let planes = self.columns.entry(pos)?.exact(pos, &self.columns.cooler)?;
             Some((Medium::new(pos, blocks.content(pos)?.map(|chunk| &***chunk), blocks.optics), planes))
         };
         let Some(done) = update(&seeds, &open, MAX_UPDATE_WORK.saturating_sub(self.work)) else {
@@ -114,7 +114,7 @@ impl Lighting {
             if matches!(entry.state, State::Lit) {
                 self.updated.push(pos);
             }
-            entry.state = State::Updated(ChunkLight::new(planes));
+            entry.state = State::Updated(Box::new(ChunkLight::new(planes)));
         }
         // The fault may lie one cell into the next chunk, but it can't reach beyond that chunk.
         done.contacts.into_iter().for_each(|pos| self.discard(pos.bounds()));

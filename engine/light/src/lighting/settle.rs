@@ -33,10 +33,11 @@ impl Lighting {
                 && matches!(entry.state, State::Updated(_))
                 && let State::Updated(light) = std::mem::replace(&mut entry.state, State::Lit)
             {
-                self.publish(pos, light);
+                self.publish(pos, *light);
             }
         }
         self.updated.clear();
+        self.columns.cool(&mut self.bytes);
         if !self.awaited.is_empty() {
             let loaded: Vec<_> =
                 self.awaited.extract_if(.., |pos, _| blocks.content(*pos).is_some()).collect();
@@ -137,7 +138,7 @@ impl Lighting {
                 unsurveyed = Some(next);
             }
             let Some(column) = self.columns.get(next).filter(|_| unloaded.is_none()) else { continue };
-            let is_lit = |y: i32| column.entry(y).is_some_and(|entry| entry.exact().is_some());
+            let is_lit = |y: i32| column.entry(y).is_some_and(|entry| entry.is_exact());
             let is_missing =
                 |y: &i32| !held.contains(*y) && !is_lit(*y) && blocks.content(next.chunk(*y)).is_none();
             unloaded = heights_around(pos).find(is_missing).map(|y| next.chunk(y));

@@ -2,7 +2,7 @@
 
 use rand::{RngExt, SeedableRng};
 use worldd_light::{ChunkLight, Light, recompute};
-use worldd_voxel::{ChunkPos, LocalPos, Reader};
+use worldd_voxel::{ChunkPos, LocalPos, Reader, StateId};
 
 use crate::world::*;
 
@@ -79,6 +79,40 @@ fn damaged_bytes_give_an_error_or_valid_light() {
             assert_eq!(ChunkLight::decode(light.encoded()), Ok(light));
         }
     }
+}
+
+#[test]
+fn light_comes_back_from_its_seeds_over_any_blocks() {
+    let (mut random, mut sizes) = (rand_pcg::Pcg64::seed_from_u64(3), [0; 2]);
+    for case in 0..40 {
+        let mut store = Store::default();
+        for _ in 0..random.random_range(1..40) {
+            let low = [(); 3].map(|()| random.random_range(-12..28));
+            let (kinds, size) = [(4, 16), (12, 4)][random.random_range(0..2)];
+            store.fill(
+                cells(low, low.map(|axis| axis + random.random_range(0..size))),
+                StateId(random.random_range(0..kinds)),
+            );
+        }
+        let light =
+            recompute(cells([0; 3], [0; 3]), &optics(), &mut store).remove(&ChunkPos::default()).unwrap();
+        // The second are not the blocks that it was made for.
+        for (pos, counts) in [(ChunkPos::default(), 1), (ChunkPos::new(0, 1, 0), 0)] {
+            let chunk = store.get(pos).unwrap();
+            let bytes = light.encode_over(&chunk, &optics());
+            assert!(ChunkLight::decode_over(&bytes, &chunk, &optics()).unwrap() == light, "case {case}");
+            sizes = [sizes[0] + counts * bytes.len(), sizes[1] + counts * light.encoded().len()];
+            for _ in 0..20 {
+                let mut damaged = bytes.clone();
+                damaged[random.random_range(0..bytes.len())] = random.random();
+                assert_eq!(
+                    ChunkLight::decode_over(&damaged, &chunk, &optics()).is_ok(),
+                    ChunkLight::check(&damaged).is_ok()
+                );
+            }
+        }
+    }
+    assert!(5 * sizes[0] < sizes[1], "{sizes:?}");
 }
 
 #[test]

@@ -198,8 +198,8 @@ impl Feed {
         let known = self.known.entry(handle).or_default();
         (known.held, known.is_wanted) = (held, is_wanted);
         if is_wanted && held.is_none_or(is_behind) && !std::mem::replace(&mut known.is_queued, true) {
-            let own = self.standpoint.handle.map(|own| replica.hot(own));
-            let distance = own.map_or(0.0, |own| own.distance_squared(replica.hot(handle)).sqrt());
+            let own = self.standpoint.handle.map(|own| replica.spot(own));
+            let distance = own.map_or(0.0, |own| own.distance_squared(replica.spot(handle)).sqrt());
             let delay = (distance / BLOCKS_PER_SECOND).min(2.0) * replica.clock.tick_rate as f32;
             self.owed.push(Reverse((replica.clock.tick + delay as u64, handle)));
         } else if !is_wanted && !known.is_queued {

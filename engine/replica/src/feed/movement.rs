@@ -126,7 +126,7 @@ impl Feed {
         if movers.len() <= room / 8 && movers.iter().map(bytes).sum::<usize>() <= room {
             return true;
         }
-        let own = self.standpoint.handle.map(|own| *replica.hot(own)).unwrap_or_default();
+        let own = self.standpoint.handle.map(|own| *replica.spot(own)).unwrap_or_default();
         choice.make(movers, (replica, &own), bytes, room, &mut self.rota);
         false
     }

@@ -7,7 +7,7 @@ use worldd_protocol::records::Handle;
 
 use super::movement::Mover;
 use crate::Replica;
-use crate::room::Hot;
+use crate::room::Spot;
 
 /// How many of the nearest movers go with every send, as long as they leave a quarter of the budget to the rest.
 /// The promise is 32. One more is the player's own node, which moves like any other if their moves are trusted. The
@@ -51,7 +51,7 @@ impl Choice {
     pub fn make(
         &mut self,
         movers: &mut [Mover],
-        (replica, own): (&Replica, &Hot),
+        (replica, own): (&Replica, &Spot),
         bytes: impl Fn(&Mover) -> usize,
         budget: usize,
         rota: &mut Rota,
@@ -60,7 +60,7 @@ impl Choice {
         self.chosen.resize(movers.len().div_ceil(64), 0);
         self.distances_squared.clear();
         self.distances_squared
-            .extend(movers.iter().map(|mover| replica.hot(mover.handle).distance_squared(own)));
+            .extend(movers.iter().map(|mover| replica.spot(mover.handle).distance_squared(own)));
         let (spent, reach_squared) =
             self.choose_nearest(|index| bytes(&movers[index]), budget - budget / 4, &mut rota.near_limit);
 

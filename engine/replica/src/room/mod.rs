@@ -18,7 +18,7 @@ pub use self::fields::MAX_FIELD_BYTES;
 use self::fields::Publisher;
 pub(crate) use self::fields::{MAX_LOOSE_BYTES, SharedField};
 use self::handles::Handles;
-pub(crate) use self::node::{Hot, Node};
+pub(crate) use self::node::{Hot, Node, Spot};
 pub(crate) use self::track::Track;
 
 /// Counts a replica's updates from 1. A client has what is stamped no later than its last record of the node.
@@ -52,6 +52,7 @@ pub struct Replica {
     /// Both by handle.
     nodes: Vec<Node>,
     hot: Vec<Hot>,
+    spots: Vec<Spot>,
     pub(crate) board: Board,
     handles: Handles,
     publisher: Publisher,
@@ -81,6 +82,7 @@ impl Replica {
             clock: Clock { tick: scene.tick(), stamp: 0, tick_rate, rest_ticks, grace_ticks },
             nodes: Vec::new(),
             hot: Vec::new(),
+            spots: Vec::new(),
             board: Board::default(),
             handles: Handles::default(),
             tracker: scene.track(Interest { what, traits: publisher.sent_traits(), ..Interest::default() }),
@@ -164,6 +166,11 @@ impl Replica {
         &self.hot[handle.0 as usize]
     }
 
+    #[inline]
+    pub(crate) fn spot(&self, handle: Handle) -> &Spot {
+        &self.spots[handle.0 as usize]
+    }
+
     /// The handle of the node that was in a slot at the last update.
     pub(crate) fn handle_at(&self, slot: Slot) -> Option<Handle> {
         self.handles.at(slot)
@@ -177,6 +184,7 @@ impl Replica {
             None => {
                 self.nodes.push(node);
                 self.hot.push(Hot::default());
+                self.spots.push(Spot::default());
             }
         }
     }

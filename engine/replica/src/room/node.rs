@@ -143,8 +143,6 @@ impl Node {
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C, align(64))]
 pub struct Hot {
-    /// In the world, in 16ths of a block.
-    position: [i32; 3],
     /// The low bits of the stamp of its newest loose field.
     pub fields_at: u32,
     /// The most that the entries of its loose fields take.
@@ -154,18 +152,25 @@ pub struct Hot {
 
 const _: () = assert!(size_of::<Hot>() == 64);
 
-impl Hot {
-    pub fn locate(&mut self, position: DVec3) {
-        self.position = (position * 16.0).as_ivec3().to_array();
+/// Where a node is in the world, in 16ths of a block. A crowd's fit the first-level cache, apart from their [`Hot`]s, and each is one vector.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(align(16))]
+pub struct Spot([i32; 4]);
+
+impl Spot {
+    pub fn new(position: DVec3) -> Self {
+        Self((position * 16.0).as_ivec3().extend(0).to_array())
     }
 
     /// In square blocks.
     #[inline]
     pub fn distance_squared(&self, other: &Self) -> f32 {
-        let [x, y, z] = [0, 1, 2].map(|axis| self.position[axis].wrapping_sub(other.position[axis]) as f32);
-        (x * x + y * y + z * z) / 256.0
+        let [x, y, z, _] = [0, 1, 2, 3].map(|axis| (self.0[axis].wrapping_sub(other.0[axis]) as f32).powi(2));
+        (x + y + z) / 256.0
     }
+}
 
+impl Hot {
     pub fn weigh_fields(&mut self, node: &Node) {
         let loose = || node.traits.iter().flat_map(|shared| &shared.fields).filter(|field| field.is_loose);
         self.fields_at = loose().map(|field| field.loose_at).max().unwrap_or(0) as u32;

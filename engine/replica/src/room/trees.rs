@@ -4,6 +4,7 @@ use worldd_protocol::records::{Anchor, EntryBody, Handle};
 use worldd_scene::{Changed, Scene, Slot};
 use worldd_schema::Transform;
 
+use super::Spot;
 use super::board::Area;
 use super::{Replica, Track};
 
@@ -11,7 +12,7 @@ impl Replica {
     pub(super) fn place(&mut self, scene: &Scene, handle: Handle, what: Changed) {
         let (clock, slot) = (self.clock, self.node(handle).slot);
         let Some(world) = scene.transform_at(slot) else { return };
-        self.hot[handle.0 as usize].locate(world.position);
+        self.spots[handle.0 as usize] = Spot::new(world.position);
         let (is_child, node) = (scene.parent_at(slot).is_some(), self.node(handle));
         if !is_child && Area::chunk_of(world.position) != node.area.chunk {
             self.trees.push(slot);

@@ -57,6 +57,7 @@ impl<'a> Natives<'a> {
         [nodes::add, physics::add, walking::add, storage::add].into_iter().try_for_each(|add| add(self))?;
         traits::add(self, package)?;
         room::add(self)?;
+        self.table.raw_set("mark", crate::timing::marker(self.lua)?)?;
         if purpose == Purpose::Test { testing::add(self, package) } else { Ok(()) }
     }
 

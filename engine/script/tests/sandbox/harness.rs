@@ -103,6 +103,7 @@ impl Harness {
         let player = PlayerId([self.players; 16]);
         self.scripts().0.admit(player, Default::default(), false, Default::default());
         let viewer = self.room.enter(&Entrant {
+            tables: Vec::new(),
             connection: ConnectionId(self.players.into()),
             epoch: 1,
             version: 1,

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use worldd_blocks::Catalog;
 use worldd_light::Lighting;
-use worldd_protocol::{Channel, Environment, LIGHT, ServerMessage, Welcome};
+use worldd_protocol::{Channel, DENSE, Environment, HORIZON, LIGHT, OFFERS, ServerMessage, Welcome};
 use worldd_replica::{Outgoing, Replica, ReplicaSettings};
 use worldd_scene::Registry;
 use worldd_schema::NodeId;
 
 use super::players::PINNED;
-use super::{PRESENT, Room, ViewerId, viewer};
+use super::{Cue, PRESENT, Room, ViewerId, viewer};
 use crate::table_feed::Definitions;
 use crate::viewer::Viewer;
 use crate::walkers::{Driver, Pacer, Pilot};
@@ -75,6 +75,7 @@ impl Room {
         let old: Vec<_> = ids.iter().map(|id| self.unseat(*id)).collect();
         self.definitions = Definitions::default();
         if !keeps_light {
+            self.parcels.clear();
             self.lighting = self.ambient.map(|_| Lighting::default());
         }
         for (id, mut old) in ids.into_iter().zip(old) {
@@ -109,7 +110,15 @@ impl Room {
             Driver::Player(Pilot { pacer, teleports: 0, lag_ticks: 0.0, guide: None });
 
         let (ambient, room) = (self.ambient, self.name.clone());
-        let capabilities = entrant.capabilities & if ambient.is_some() { !0 } else { !LIGHT };
+        let lacks = [
+            (LIGHT, ambient.is_none()),
+            (OFFERS, entrant.capabilities & DENSE == 0),
+            (HORIZON, rules.max_horizon == 0),
+        ];
+        let capabilities = lacks
+            .iter()
+            .filter(|(_, is_lacking)| *is_lacking)
+            .fold(entrant.capabilities, |all, (bit, _)| all & !bit);
         let slot = self.scene().slot(node).expect(PINNED);
         let mut viewer = Viewer::new(entrant, capabilities, (node, slot), &self.settings);
         let schemas = self.scene().registry().schemas().clone();
@@ -123,6 +132,8 @@ impl Room {
         self.definitions.readers += usize::from(viewer.table.takes_definitions());
         self.viewers.resize_with(self.viewers.len().max(id.0 as usize + 1), || None);
         self.viewers[id.0 as usize] = Some(viewer);
+        self.cues.resize(self.viewers.len(), Cue { slot, is_urgent: false });
+        self.cues[id.0 as usize] = Cue { slot, is_urgent: true };
         self.by_node.insert(node, id);
     }
 
@@ -131,6 +142,7 @@ impl Room {
         let viewer = self.viewers[id.0 as usize].take().expect(PRESENT);
         self.by_node.remove(&viewer.node);
         self.definitions.readers -= usize::from(viewer.table.takes_definitions());
+        viewer.horizon.iter().for_each(|feed| feed.leave(&mut self.horizon));
         let watched = viewer.chunks.watched();
         self.watchers.remove(&watched, id);
         if let (Some(lighting), Some(_)) = (&mut self.lighting, &viewer.chunks.light) {

@@ -95,7 +95,7 @@ impl Room {
     }
 
     fn tell(&mut self, id: ViewerId, message: &ServerMessage) {
-        viewer(&mut self.viewers, id).outbox.push(Channel::Control, message);
+        self.urgent(id).outbox.push(Channel::Control, message);
     }
 
     /// Also wakes the player.

@@ -68,7 +68,8 @@ impl Room {
     /// Whether time passes in it: it has a game, a player or a place that is kept loaded, and has not stopped.
     pub fn is_running(&self) -> bool {
         let Self { stage, director, .. } = self;
-        !self.has_stopped && (director.has_game() || !stage.players.is_empty() || stage.keeps_a_place())
+        !self.has_stopped
+            && (director.playing().is_some() || !stage.players.is_empty() || stage.keeps_a_place())
     }
 
     /// The first part of a tick, after its inputs: the game hears what has happened, and has its turn.
@@ -79,7 +80,7 @@ impl Room {
     /// The second part: things move.
     pub fn simulate(&mut self, now: Duration) {
         if self.is_running() {
-            self.director.simulate(&mut self.stage, self.settings.rules.tick_rate, now);
+            self.director.simulate(&mut self.stage, self.settings.rules, now);
         }
         self.director.report_transitions(&mut self.stage);
     }
@@ -115,7 +116,7 @@ impl Room {
         &mut self.stage
     }
 
-    /// Whether there is a game to ask.
+    /// Whether there is a game to ask. One that has ended refuses.
     pub fn has_game(&self) -> bool {
         self.director.has_game()
     }

@@ -102,12 +102,12 @@ impl Room {
 
     /// Answers a player's request in this tick.
     pub fn answer(&mut self, id: ViewerId, request: u64, outcome: Result<Ack, Refusal>) {
-        viewer(&mut self.viewers, id).answers.push((request, outcome));
+        self.urgent(id).answers.push((request, outcome));
     }
 
     /// Answers a player's `Ping` in this tick, unless another follows it.
     pub fn pong(&mut self, id: ViewerId, ping: u32) {
-        viewer(&mut self.viewers, id).ping = Some(ping);
+        self.urgent(id).ping = Some(ping);
     }
 
     /// Has a player's next answer follow the blocks of a structure that they have edited.

@@ -3,12 +3,13 @@
 use std::fmt;
 use std::time::Duration;
 
-use worldd_motion::COMMAND_RATE;
 use worldd_physics::{Body, BodyKind};
+use worldd_protocol::Rules;
 use worldd_schema::{NodeId, Transform};
 
 use super::{Stage, terrain};
-use crate::walkers::{News, Surroundings};
+use crate::stride::Stride;
+use crate::walkers::{Beat, News, Surroundings};
 use crate::{BlockEvent, CommandEvent, Game, HookResult};
 
 /// What all followers together may spend on searches: about 2 ms in each tick at 60 Hz.
@@ -40,7 +41,7 @@ impl Director {
     }
 
     pub fn has_game(&self) -> bool {
-        self.playing().is_some()
+        self.game.is_some()
     }
 
     /// The game, until it has ended.
@@ -97,8 +98,8 @@ impl Director {
     }
 
     /// Moves walkers and then bodies, and reports what came of that.
-    pub fn simulate(&mut self, stage: &mut Stage, tick_rate: u16, now: Duration) {
-        stage.move_all(tick_rate, now);
+    pub fn simulate(&mut self, stage: &mut Stage, rules: Rules, now: Duration) {
+        stage.move_all(rules, now);
         let (mut contacts, mut news) =
             (std::mem::take(&mut stage.contacts), std::mem::take(&mut stage.walkers.news));
         for contact in contacts.drain(..) {
@@ -170,15 +171,17 @@ impl Director {
 }
 
 impl Stage {
-    fn move_all(&mut self, tick_rate: u16, now: Duration) {
-        // At a tick rate that does not divide 60, some ticks have one more than others.
-        let due_by = |tick: u64| tick * u64::from(COMMAND_RATE) / u64::from(tick_rate);
-        let (commands, seconds) = (due_by(self.tick() + 1) - due_by(self.tick()), self.tick_seconds());
+    fn move_all(&mut self, rules: Rules, now: Duration) {
+        let (tick, tick_rate) = (self.tick() + 1, rules.tick_rate);
+        let (beat, seconds) = (
+            Beat { tick, tick_rate, stride: Stride::new(self.players.len(), rules), now },
+            self.tick_seconds(),
+        );
         self.sync();
         self.navigator.begin_tick((EXPANSIONS_PER_SECOND * seconds) as u32);
         let terrain = terrain!(self);
         let Self { scene, physics, navigator, walkers, .. } = self;
-        walkers.step(&mut Surroundings { scene, terrain, physics, navigator }, commands as u32, now);
+        walkers.step(&mut Surroundings { scene, terrain, physics, navigator }, beat);
 
         self.walkers.rewound = None;
         self.physics.step(&mut self.scene, terrain!(self), &self.walkers, seconds, &mut self.contacts);

@@ -16,7 +16,7 @@ use worldd_schema::{NodeId, Transform};
 
 use self::lattice::Lattice;
 pub use self::pacer::Pacer;
-pub use self::stepping::Surroundings;
+pub use self::stepping::{Beat, Surroundings};
 pub use self::trail::MAX_REWIND_SECONDS;
 use self::trail::Trail;
 use crate::Player;
@@ -93,6 +93,10 @@ pub enum News {
 struct Awake {
     slots: Vec<u32>,
     is_listed: Vec<bool>,
+    /// Whether each keeps to the room's [`Stride`](crate::stride::Stride).
+    strides: Vec<bool>,
+    /// Scratch space.
+    due: Vec<u32>,
 }
 
 impl Walkers {
@@ -307,6 +311,7 @@ impl Walker {
 impl Awake {
     fn add(&mut self, slot: u32) {
         self.is_listed.resize(self.is_listed.len().max(slot as usize + 1), false);
+        self.strides.resize(self.is_listed.len(), false);
         if !std::mem::replace(&mut self.is_listed[slot as usize], true) {
             self.slots.push(slot);
         }

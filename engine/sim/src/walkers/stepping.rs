@@ -4,7 +4,7 @@ use std::hint::black_box;
 use std::time::Duration;
 
 use glam::DVec3;
-use worldd_motion::{Form, Solid, Solids, Terrain, WalkCommand, step};
+use worldd_motion::{COMMAND_RATE, Form, Solid, Solids, Terrain, WalkCommand, step};
 use worldd_navigation::{Navigator, Progress};
 use worldd_physics::Physics;
 use worldd_scene::{Scene, Slot};
@@ -13,6 +13,7 @@ use worldd_voxel::{BlockPos, NotLoaded};
 
 use super::pacer::Next;
 use super::{Driver, News, Pilot, Walker, Walkers};
+use crate::stride::Stride;
 
 /// What this many walkers touch fits the second-level cache.
 const WALKERS_PER_BATCH: usize = 32;
@@ -25,19 +26,46 @@ pub struct Surroundings<'a> {
     pub navigator: &'a mut Navigator,
 }
 
+/// The tick that is being run.
+#[derive(Clone, Copy)]
+pub struct Beat {
+    pub tick: u64,
+    pub tick_rate: u16,
+    pub stride: Stride,
+    pub now: Duration,
+}
+
+impl Beat {
+    /// The commands of the last few ticks. At a tick rate that does not divide 60, some have one more than others.
+    fn commands(self, ticks: u64) -> u32 {
+        let due_by = |tick: u64| tick * u64::from(COMMAND_RATE) / u64::from(self.tick_rate);
+        (due_by(self.tick) - due_by(self.tick.saturating_sub(ticks))) as u32
+    }
+}
+
 /// Bodies, and for a walker that they block, the other characters too.
 struct Obstacles<'a, S>(S, Option<&'a Walkers>);
 
 impl Walkers {
-    /// Runs a tick's `commands` for each that is awake.
-    pub fn step(&mut self, around: &mut Surroundings<'_>, commands: u32, now: Duration) {
-        let mut slots = std::mem::take(&mut self.awake.slots);
-        for batch in slots.chunks(WALKERS_PER_BATCH) {
+    /// Runs the commands of each that is awake and due.
+    pub fn step(&mut self, around: &mut Surroundings<'_>, beat: Beat) {
+        let (mut slots, mut due) =
+            (std::mem::take(&mut self.awake.slots), std::mem::take(&mut self.awake.due));
+        let (commands, strides) = ([1, beat.stride.0].map(|ticks| beat.commands(ticks)), &self.awake.strides);
+        due.clear();
+        due.extend(
+            slots
+                .iter()
+                .filter(|slot| !strides[**slot as usize] || beat.stride.is_due(beat.tick, Slot(**slot))),
+        );
+        for batch in due.chunks(WALKERS_PER_BATCH) {
             self.warm(batch, around);
-            batch.iter().for_each(|slot| {
-                self.awake.is_listed[*slot as usize] = self.step_one(Slot(*slot), around, commands, now)
-            });
+            for &slot in batch {
+                let commands = commands[usize::from(self.awake.strides[slot as usize])];
+                self.awake.is_listed[slot as usize] = self.step_one(Slot(slot), around, commands, beat.now);
+            }
         }
+        self.awake.due = due;
         slots.retain(|slot| self.awake.is_listed[*slot as usize]);
         self.awake.slots = slots;
     }
@@ -92,6 +120,9 @@ impl Walkers {
         if walker.position().y < around.terrain.bounds.lowest && !walker.is_seated {
             self.news.push((walker.id, News::FellOut));
         }
+        // One who rides a body, or whom the game leads, keeps in step with the ticks.
+        let is_paced = matches!(walker.pilot(), Some(Pilot { pacer: Some(_), guide: None, .. }));
+        self.awake.strides[slot.0 as usize] = stays_awake && is_paced && walker.state.carrier().is_none();
         self.rows[slot.0 as usize] = Some(walker);
         stays_awake
     }

@@ -76,6 +76,7 @@ impl Harness {
         let mut rules = RoomSettings::default().rules;
         rules.trusted_moves = true;
         let viewer = self.room.enter(&Entrant {
+            tables: Vec::new(),
             connection: ConnectionId(index as u64),
             epoch: 1 + index as u32,
             version: 1,
@@ -163,6 +164,7 @@ impl Harness {
         if !self.workers_stalled {
             std::mem::take(&mut self.work).into_iter().for_each(|need| self.serve(need));
         }
+        self.room.take_packings().into_iter().for_each(|packing| self.room.packed(packing.run()));
         self.room.end_tick();
         self.room.settle_light();
         let mut sends = Vec::new();

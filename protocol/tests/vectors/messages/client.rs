@@ -14,9 +14,14 @@ pub fn cases() -> Vec<Case<ClientMessage>> {
     let request = |request, action| ClientMessage::Request { request, action };
     let hello = |versions, capabilities, view_radius, texts: [&str; 3]| {
         let ([world, name, token], public_key) = (texts.map(String::from), [7; 32]);
-        let hello = Hello { versions, capabilities, world, name, view_radius, public_key, token };
+        let hello =
+            Hello { versions, capabilities, world, name, view_radius, public_key, token, tables: vec![] };
         ClientMessage::Hello(Box::new(hello))
     };
+    let mut with_tables = hello(1..=1, 0, 0, [""; 3]);
+    if let ClientMessage::Hello(hello) = &mut with_tables {
+        hello.tables = vec![[9; 8]; 2];
+    }
     let place = |grid, face, upper_half, yaw, block: &str| Action::Place {
         grid,
         against: at,
@@ -32,6 +37,12 @@ pub fn cases() -> Vec<Case<ClientMessage>> {
             json!({"min_version": 1, "max_version": 3, "capabilities": 5, "world": "mines", "name": "Zoë",
                 "view_radius": 4, "public_key": "07".repeat(32), "token": "secret"}),
             hello(1..=3, 5, 4, ["mines", "Zoë", "secret"]),
+        ),
+        (
+            "Hello with tables",
+            0,
+            json!({"min_version": 1, "max_version": 1, "public_key": "07".repeat(32), "tables": "09".repeat(16)}),
+            with_tables,
         ),
         (
             "Hello with defaults",
@@ -65,6 +76,13 @@ pub fn cases() -> Vec<Case<ClientMessage>> {
             ),
         ),
         ("TeleportRequest", 1, json!({"transform": packed}), ClientMessage::TeleportRequest(transform)),
+        (
+            "Missing",
+            1,
+            json!({"chunks": "010800000200"}),
+            ClientMessage::Missing(vec![[-1, 4, 0].into(), [-1, 5, 0].into()]),
+        ),
+        ("SetHorizon", 1, json!({"distance": 2048}), ClientMessage::SetHorizon(2048)),
         ("SetViewRadius", 2, json!({"radius": 9}), ClientMessage::SetViewRadius(9)),
         (
             "Place",

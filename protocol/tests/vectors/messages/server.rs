@@ -21,8 +21,17 @@ pub fn cases() -> Vec<Case<ServerMessage>> {
     let (chunk, light, delta) = ("00080005020001", "00080001010f", "0008000506038a0302");
     let write = Refused::Write { node: NodeId(5), trait_index: 6, field: 7 };
     let (operator, guest) = (welcome(true), welcome(false));
+    let compressed = |data, hash| ServerMessage::Compressed { size: 4, data: bytes(data), hash };
     vec![
         ("Challenge", 0, json!({"nonce": "01".repeat(32)}), ServerMessage::Challenge { nonce: [1; 32] }),
+        ("Compressed", 1, json!({"size": 4, "data": "4001020304"}), compressed("4001020304", None)),
+        (
+            "Compressed that the client has kept",
+            1,
+            json!({"size": 4, "data": "", "hash": "07".repeat(8)}),
+            compressed("", Some([7; 8])),
+        ),
+        ("Horizon", 1, json!({"patches": "02010400"}), ServerMessage::Horizon(bytes("02010400"))),
         ("Welcome with an ambient level of 0", 1, operator.0, operator.1),
         ("Welcome without light", 2, guest.0, guest.1),
         (
@@ -232,12 +241,13 @@ fn welcome(is_on: bool) -> (Json, ServerMessage) {
         (60, 20, 12, 80.0, 7.5);
     (rules.cells_per_second, rules.max_edit_cells, rules.max_pending_edits) = (u32::MAX, 16, 256);
     [rules.bulk_edits, rules.undo, rules.trusted_moves, rules.is_operator] = [is_on; 4];
+    rules.max_horizon = 2048;
     let room = if is_on { "main" } else { "arena-7" };
     let fields = json!({
         "version": 1, "capabilities": 5, "player": "03".repeat(16), "node": 4, "transform": TRANSFORM,
         "schemas": "0000", "tick_rate": 60, "send_rate": 20, "max_view_radius": 12, "max_speed": 80, "reach": 7.5,
         "cells_per_second": u32::MAX, "max_edit_cells": 16, "max_pending_edits": 256, "bulk_edits": is_on,
-        "undo": is_on, "ambient": ambient, "trusted_moves": is_on, "is_operator": is_on, "room": room,
+        "undo": is_on, "ambient": ambient, "trusted_moves": is_on, "is_operator": is_on, "room": room, "max_horizon": 2048,
     });
     let (player, transform, schemas) =
         (PlayerId([3; 16]), Transform::at([1.0, 2.0, -3.0]), Schemas::default());

@@ -59,7 +59,7 @@ pub fn cases() -> Vec<Script> {
         lit("light of no channels", &[]).fails(),
         lit("light of five channels", &[1, 2, 3, 4, 5]).fails(),
         lit("sky that repeats", &[16]).fails(),
-        lit("a channel of an unknown form", &[15, 18]).fails(),
+        lit("a channel of an unknown form", &[15, 127]).fails(),
         lit("a channel with too few levels", &bytes("11 06 500000000000")).fails(),
         lit("a row that is cut short", &[15]).on(Updates, change(1, "00 01 11111111111111")).fails(),
         lit("a row of no channel", &[15]).on(Updates, change(1, "00 00 1111111111111111")).fails(),

@@ -1,5 +1,7 @@
 //! `sessions.json`. The frames are made by the server's own encoders, and what they mean is stated beside them.
 
+mod dense;
+mod horizon;
 mod light;
 mod nodes;
 mod order;
@@ -33,9 +35,14 @@ pub fn file() -> Json {
         "blocks": start(welcome(|_| {}), keys(0, &KEYS)),
         "light": start(light::welcome(), keys(0, &KEYS)),
         "definitions": start(world::drawing_welcome(), world::defined(0, &["air", "glass"])),
+        "dense": start(dense::welcome(), dense::table()),
+        "horizon": start(horizon::welcome(), keys(0, &KEYS)),
         "nodes": start(nodes::welcome(), keys(0, &KEYS)),
     });
-    let cases = [order::cases(), world::cases(), light::cases(), nodes::cases()].into_iter().flatten();
+    let cases =
+        [order::cases(), world::cases(), light::cases(), nodes::cases(), dense::cases(), horizon::cases()]
+            .into_iter()
+            .flatten();
     let cases =
         cases.map(|Script { name, start, steps, .. }| json!({"name": name, "start": start, "steps": steps}));
     json!({"starts": starts, "cases": Json::from_iter(cases)})
@@ -115,17 +122,20 @@ fn keys(first: u32, keys: &[&str]) -> ServerMessage {
 }
 
 fn view(center: [i32; 3], radius: u8, unload: &[[i32; 3]]) -> ServerMessage {
-    let (mut positions, mut bytes) = (PositionList::default(), Vec::new());
-    unload.iter().for_each(|pos| positions.put(ChunkPos::from(*pos), &mut bytes));
+    let bytes = PositionList::encode(unload.iter().map(|pos| ChunkPos::from(*pos)));
     ServerMessage::View { view: View { center: center.into(), radius }, unload: bytes.into() }
 }
 
 /// The bytes of a chunk, from the block id at each index.
 fn cells(id: impl Fn(usize) -> u32) -> Vec<u8> {
+    chunk_of(id).encode()
+}
+
+pub fn chunk_of(id: impl Fn(usize) -> u32) -> Chunk {
     let mut chunk = Chunk::filled(StateId::AIR);
     (0..4096).for_each(|index| _ = chunk.set(LocalPos::from_index(index), StateId(id(index))));
     chunk.compact();
-    chunk.encode()
+    chunk
 }
 
 /// Records of chunks or of their light, each with its version.

@@ -127,7 +127,7 @@ fn bad() -> Vec<Script> {
         data("a step of 2^32", "8080808020 08 00 01 02 0001"),
         data("a record that is cut short", "000800 01 09 0001"),
         data("a size of 2^63", "000800 01 80808080808080808001 0001"),
-        chunk("a chunk of an unknown form", "02 00"),
+        chunk("a chunk of an unknown form", "7f 00"),
         chunk("a chunk filled with an id beyond the table", "00 05"),
         chunk("a chunk filled with an id of 2^32", "00 8080808010"),
         chunk("a palette of 1", "01 01 00 1f000100ffe8 500000000000"),

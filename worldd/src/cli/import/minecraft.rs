@@ -49,6 +49,7 @@ pub fn run(cli: &Cli, args: &ImportArgs) -> Result<Report, Error> {
     };
     check_ops(cli, &[args.placing.of(Op::paste_volume(Arc::new(Volume::new(BlockPos::default().into()))))])?;
     let imported = with_world(cli, None, Missing::Create(&args.new, "void"), |world| {
+        args.storing.apply(world)?;
         let (mut imported, mut spawns) = (Imported::default(), Spawns::default());
         let progress = Progress::new(save.column_count(), "columns");
         std::thread::scope(|scope| {

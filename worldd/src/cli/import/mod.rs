@@ -13,7 +13,7 @@ use worldd_host::Change;
 
 use self::spawn::Spawns;
 use super::Report;
-use super::args::{Cli, NewWorldArgs};
+use super::args::{Cli, NewWorldArgs, Storing};
 use super::edits::Placing;
 use super::progress::follow;
 use super::target::{Missing, check_ops, with_world};
@@ -32,6 +32,8 @@ pub struct ImportArgs {
     #[arg(long)]
     keep_spawn: bool,
     #[command(flatten)]
+    storing: Storing,
+    #[command(flatten)]
     new: NewWorldArgs,
 }
 
@@ -45,6 +47,7 @@ pub fn run(cli: &Cli, args: &ImportArgs) -> Result<Report, Error> {
     let ops = vec![args.placing.of(build.paste().at(moved(build.bounds().min(), args.at)))];
     check_ops(cli, &ops)?;
     let (ack, spawn) = with_world(cli, None, Missing::Create(&args.new, "void"), |world| {
+        args.storing.apply(world)?;
         let (ack, mut spawns) = (follow(world, Change::Ops(ops))?, Spawns::default());
         // Only where there is nothing else to stand on.
         if ack.edit == 1

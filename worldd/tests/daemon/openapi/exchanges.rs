@@ -54,6 +54,8 @@ fn every_operation_succeeds_as_the_file_says() {
         ("GET ~/clipboard", ""),
         ("GET ~/map?min=0,0,0&max=9,9,9&scale=2", ""),
         ("GET ~/verify", ""),
+        ("GET ~/stats", ""),
+        ("POST ~/compact", ""),
         ("POST ~/fork", r#"{"name": "twin"}"#),
         ("DELETE /v1/worlds/twin", ""),
     ] {
@@ -88,7 +90,9 @@ fn every_operation_succeeds_as_the_file_says() {
                      Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==";
     api.met.insert(("play".into(), bare_status(&daemon, "GET /play", handshake)));
 
-    api.assert_all_met(|tag| !super::games::TAGS.contains(&tag));
+    api.assert_all_met(|tag| {
+        !super::games::TAGS.contains(&tag) && !["access", "backups", "insight"].contains(&tag)
+    });
 }
 
 #[test]

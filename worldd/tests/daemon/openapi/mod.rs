@@ -1,8 +1,11 @@
 //! `docs/openapi.json` against the daemon.
 
+mod access;
+mod backups;
 mod contract;
 mod exchanges;
 mod games;
+mod insight;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -34,7 +37,10 @@ fn routed_paths() -> BTreeSet<String> {
         // OpenAPI has no way to say that a parameter takes the rest of the path.
         literal.split('"').nth(1).unwrap().replace("{*", "{")
     });
-    paths.collect()
+    // These are routed from a table.
+    let table = routers.split_once("pub const ROUTES").unwrap().1.split_once("];").unwrap().0;
+    let listed = table.split('"').filter(|text| text.starts_with("/v1/")).map(|path| path.replace("{*", "{"));
+    paths.chain(listed).collect()
 }
 
 /// A path that fits the template, though it names no world or tile that there is.

@@ -152,7 +152,7 @@ function surfaceOf(block: Drawn, quad: Drawn["quads"][number]): Surface {
   };
 }
 
-function faceOf(corners: Quad["corners"]): number {
+export function faceOf(corners: Quad["corners"]): number {
   const axis = [0, 1, 2].find((axis) => corners.every((corner) => corner[axis] === corners[0]![axis]));
   if (axis === undefined) return SLANTED;
   const across = (from: number, turn: number) =>
