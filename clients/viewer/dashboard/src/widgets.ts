@@ -32,6 +32,23 @@ export function choice(
   return el("select", { value }, ...options.map(([value, label]) => el("option", { value }, label)));
 }
 
+export interface SearchBox {
+  element: HTMLInputElement;
+  /** Whether one of the texts holds what is typed, in any letter case. */
+  finds(...texts: (string | number | null | undefined)[]): boolean;
+}
+
+export function searchBox(oninput: () => void): SearchBox {
+  const element = el("input", { type: "search", placeholder: "Search", "aria-label": "Search", oninput });
+  return {
+    element,
+    finds(...texts) {
+      const wanted = element.value.trim().toLowerCase();
+      return texts.some((text) => `${text ?? ""}`.toLowerCase().includes(wanted));
+    },
+  };
+}
+
 /** Leaves text that has not changed alone, so that it stays selected. */
 export function setText(element: Element, text: string): void {
   if (element.textContent !== text) element.textContent = text;

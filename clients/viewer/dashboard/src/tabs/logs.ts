@@ -1,7 +1,7 @@
 import { el } from "../../../src/dom";
 import type { Api, Status } from "../api";
 import { moment } from "../format";
-import { choice, panel, setText, type Tab, toolbar } from "../widgets";
+import { choice, panel, searchBox, setText, type Tab, toolbar } from "../widgets";
 
 /** As many as the daemon keeps. */
 const MAX_LINES = 1500;
@@ -31,13 +31,13 @@ export function logs(api: Api): Tab {
     ["scripts", "of scripts"],
     ["daemon", "of the daemon"],
   ]);
-  const search = el("input", { type: "search", placeholder: "Search", "aria-label": "Search" });
   const sift = (row: HTMLElement) => {
-    const isFound = row.textContent.toLowerCase().includes(search.value.trim().toLowerCase());
-    row.hidden = !isFound || !FILTERS[kinds.value]!(row.dataset);
+    row.hidden = !search.finds(row.textContent) || !FILTERS[kinds.value]!(row.dataset);
   };
+  const siftAll = () => list.querySelectorAll("p").forEach(sift);
+  const search = searchBox(siftAll);
   kinds.ariaLabel = "Lines";
-  kinds.onchange = search.oninput = () => list.querySelectorAll("p").forEach(sift);
+  kinds.onchange = siftAll;
 
   let [last, startedAt, follows] = [0, "", true];
   list.onscroll = () => (follows = list.scrollTop + list.clientHeight >= list.scrollHeight - 8);
@@ -56,7 +56,7 @@ export function logs(api: Api): Tab {
     const quiet = list.childElementCount ? "" : "Nothing has been logged.";
     setText(note, kept ? quiet : "The program that embeds this server keeps its own log.");
   };
-  return { element: panel("Logs", toolbar(search, kinds), note, list), refresh };
+  return { element: panel("Logs", toolbar(search.element, kinds), note, list), refresh };
 }
 
 function rowOf({ time, level, target, message, fields }: Line): HTMLElement {

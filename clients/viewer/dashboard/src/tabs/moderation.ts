@@ -3,7 +3,7 @@ import { banAnyone } from "../acts";
 import { type Api, route, type Status } from "../api";
 import { moment } from "../format";
 import { Table } from "../table";
-import { button, confirm, panel, type Tab, toolbar } from "../widgets";
+import { button, confirm, panel, searchBox, type Tab, toolbar } from "../widgets";
 
 interface Ban {
   target: string;
@@ -45,24 +45,11 @@ export function moderation(api: Api): Tab {
     empty: "Nothing has been done yet.",
   });
   let all: Ban[] = [];
-  const show = () => {
-    const wanted = search.value.trim().toLowerCase();
-    const matches = (ban: Ban) =>
-      Object.values(ban).some((text) =>
-        String(text ?? "")
-          .toLowerCase()
-          .includes(wanted),
-      );
-    bans.show(all.filter(matches));
-  };
-  const search = el("input", {
-    type: "search",
-    placeholder: "Search",
-    "aria-label": "Search",
-    oninput: show,
-  });
+  const show = () =>
+    bans.show(all.filter((ban) => search.finds(ban.target, ban.name, ban.until, ban.reason, ban.by)));
+  const search = searchBox(show);
   const tools = toolbar(
-    search,
+    search.element,
     button("New ban", () => banAnyone(api)),
   );
   const acts = panel("Audit log", "newest first", audit.element);

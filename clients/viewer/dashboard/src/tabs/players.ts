@@ -1,9 +1,8 @@
-import { el } from "../../../src/dom";
 import { actsOn, announce } from "../acts";
 import type { Api, Player } from "../api";
 import { byName } from "../format";
 import { Table } from "../table";
-import { button, panel, type Tab, toolbar } from "../widgets";
+import { button, panel, searchBox, type Tab, toolbar } from "../widgets";
 
 export function players(api: Api): Tab {
   const table = new Table<Player>({
@@ -21,20 +20,11 @@ export function players(api: Api): Tab {
     actionsKey: ({ name, role, muted, address }) => JSON.stringify([name, role, muted, address]),
   });
   let all: Player[] = [];
-  const show = () => {
-    const wanted = search.value.trim().toLowerCase();
-    const matches = ({ name, id, role, room, address }: Player) =>
-      [name, id, role, room, address].some((text) => text?.toLowerCase().includes(wanted));
-    table.show(all.filter(matches));
-  };
-  const search = el("input", {
-    type: "search",
-    placeholder: "Search",
-    "aria-label": "Search",
-    oninput: show,
-  });
+  const matches = ({ name, id, role, room, address }: Player) => search.finds(name, id, role, room, address);
+  const show = () => table.show(all.filter(matches));
+  const search = searchBox(show);
   const tools = toolbar(
-    search,
+    search.element,
     button("Announce", () => announce(api)),
   );
   const refresh = async () => {
