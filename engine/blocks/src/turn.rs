@@ -14,8 +14,7 @@ const SIDE_NAMES: [&str; 8] =
 pub fn turn_key(key: &BlockKey, turn: Turn) -> BlockKey {
     // "north" is longer than "east". A key that some turn would take past the limit never turns, so that
     // every turn can be undone.
-    let mut turns = (0..8).map(|n| Turn { mirrored: n >= 4, quarters: n % 4 });
-    if key.as_str().len() > MAX_KEY_BYTES / 2 && turns.any(|turn| try_turn(key, turn).is_none()) {
+    if key.as_str().len() > MAX_KEY_BYTES / 2 && Turn::all().any(|turn| try_turn(key, turn).is_none()) {
         return key.clone();
     }
     try_turn(key, turn).unwrap_or_else(|| key.clone())

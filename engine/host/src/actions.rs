@@ -58,7 +58,7 @@ impl World {
         let cost = match &asked {
             Asked::Edit { cells, .. } => cells.len().max(1) as u32,
             Asked::Place { .. } | Asked::UseBlock { .. } | Asked::UseNode(_) => 1,
-            _ => CELLS_PER_JOB.min(rules.cells_per_second),
+            _ => job_cost(rules),
         };
         let plan = if matches!(asked, Asked::Edit { .. }) && cost > rules.max_edit_cells {
             Err(Refusal::new(
@@ -89,8 +89,7 @@ impl World {
         if waiting >= rules.max_pending_edits as usize {
             return Err(too_many(rules));
         }
-        let cost = CELLS_PER_JOB.min(rules.cells_per_second);
-        player.editing.take(cost.into(), now).then_some(()).ok_or_else(|| too_fast(rules))
+        player.editing.take(job_cost(rules).into(), now).then_some(()).ok_or_else(|| too_fast(rules))
     }
 
     pub fn answer_player(
@@ -209,8 +208,7 @@ impl World {
     pub fn intern_for(&mut self, role: Role, keys: &[BlockKey]) -> Result<(), Refusal> {
         let table = self.room.catalog().table();
         let is_known = |key: &&BlockKey| {
-            let mut turns = (0..8).map(|n| Turn { mirrored: n >= 4, quarters: n % 4 });
-            role == Role::Admin || turns.any(|turn| table.id(turn_key(key, turn).as_str()).is_some())
+            role == Role::Admin || Turn::all().any(|turn| table.id(turn_key(key, turn).as_str()).is_some())
         };
         match keys.iter().find(|key| !is_known(key)) {
             Some(key) => Err(no_block(key)),
@@ -221,6 +219,11 @@ impl World {
 
 fn no_block(key: &BlockKey) -> Refusal {
     Refusal::new(RefusalCode::Block, format!("this world has no block {key}"))
+}
+
+/// Never more than the rate, or a player with a low one could make no such edit at all.
+fn job_cost(rules: Rules) -> u32 {
+    CELLS_PER_JOB.min(rules.cells_per_second)
 }
 
 fn too_many(rules: Rules) -> Refusal {

@@ -56,6 +56,11 @@ pub struct Turn {
 }
 
 impl Turn {
+    /// The eight different ones.
+    pub fn all() -> impl Iterator<Item = Self> + Clone {
+        (0..8).map(|n| Self { mirrored: n >= 4, quarters: n % 4 })
+    }
+
     /// Where a face looks afterwards.
     pub fn face(self, face: Face) -> Face {
         let Some(side) = Face::SIDES.iter().position(|side| *side == face) else { return face };

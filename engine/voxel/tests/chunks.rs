@@ -195,7 +195,7 @@ fn a_diff_equals_a_comparison_of_every_cell() {
 fn turns_move_faces_as_they_move_cells_and_can_be_undone() {
     let (origin, at) = (BlockPos::default(), BlockPos::new(3, 5, -7));
     assert_eq!(Turn { mirrored: false, quarters: 1 }.face(Face::North), Face::East);
-    for turn in (0..8).map(|index| Turn { mirrored: index >= 4, quarters: index % 4 }) {
+    for turn in Turn::all() {
         assert_eq!(turn.inverse().cell(turn.cell(at)), at);
         Face::ALL
             .into_iter()

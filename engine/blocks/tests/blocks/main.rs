@@ -11,7 +11,7 @@ mod world;
 use std::sync::{Arc, LazyLock};
 
 use worldd_blocks::{BlockState, Catalog, Registry};
-use worldd_voxel::{BlockKey, BlockTable, Turn};
+use worldd_voxel::{BlockKey, BlockTable};
 
 static BUILTIN: LazyLock<Registry> = LazyLock::new(Registry::builtin);
 
@@ -25,8 +25,4 @@ fn describe(text: &str) -> BlockState {
 
 fn catalog(registry: &Registry) -> Catalog {
     Catalog::new(Arc::new(registry.clone()), BlockTable::default()).unwrap()
-}
-
-fn turns() -> impl Iterator<Item = Turn> + Clone {
-    (0..8).map(|n| Turn { mirrored: n >= 4, quarters: n % 4 })
 }

@@ -81,7 +81,7 @@ fn one_pass_is_final_however_the_batch_is_cut() {
 
 #[test]
 fn settling_and_turning_commute() {
-    for (seed, turn) in crate::turns().cycle().take(32).enumerate() {
+    for (seed, turn) in worldd_voxel::Turn::all().cycle().take(32).enumerate() {
         let (mut world, mut random) = (World::new(), Pcg64::seed_from_u64(seed as u64));
         let mut turned = world.clone();
         for _ in 0..12 {

@@ -3,7 +3,7 @@ use rand_pcg::Pcg64;
 use worldd_blocks::{BlockState, Cuboid, turn_key};
 use worldd_voxel::{BlockKey, BlockPos, Turn};
 
-use crate::{BUILTIN, key, turns};
+use crate::{BUILTIN, key};
 
 const QUARTER: Turn = Turn { mirrored: false, quarters: 1 };
 const MIRROR: Turn = Turn { mirrored: true, quarters: 0 };
@@ -49,7 +49,7 @@ fn turns_compose_and_undo_for_any_key() {
         let repeat =
             |key: &BlockKey, turn, times| (0..times).fold(key.clone(), |key, _| turn_key(&key, turn));
         assert_eq!([&repeat(&key, QUARTER, 4), &repeat(&key, MIRROR, 2)], [&key; 2]);
-        for turn in turns() {
+        for turn in Turn::all() {
             let stepwise = repeat(&repeat(&key, MIRROR, u8::from(turn.mirrored)), QUARTER, turn.quarters);
             assert_eq!(turn_key(&key, turn), stepwise);
             assert_eq!(turn_key(&stepwise, turn.inverse()), key);
@@ -82,7 +82,7 @@ fn a_turned_key_has_the_turned_shape() {
     let imported = imported.split(' ').map(|text| key(&format!("minecraft:{text}")));
     for key in BUILTIN.states().iter().cloned().chain(imported) {
         let state = BUILTIN.describe(&key);
-        for turn in turns() {
+        for turn in Turn::all() {
             let turned = turn_key(&key, turn);
             assert!(key.name().contains(':') || BUILTIN.states().contains(&turned), "{turned}");
             assert_eq!(
