@@ -44,7 +44,7 @@ fn configure(
 ) -> Result<(quinn::ClientConfig, Arc<Pin>), Box<dyn std::error::Error>> {
     #[allow(deprecated, reason = "ring lacks post-quantum key exchange, which docs/protocol.md states")]
     let mut provider = rustls::crypto::ring::default_provider();
-    // P-384 would cost the server many times as much for each handshake.
+    // The default sends a key for P-384 first, which the server does not take. That would cost a round trip.
     provider.kx_groups.sort_by_key(|group| group.name() != rustls::NamedGroup::X25519);
     let provider = Arc::new(provider);
     let algorithms = provider.signature_verification_algorithms;

@@ -6,6 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
 use rcgen::{CertificateParams, KeyPair, PKCS_ECDSA_P256_SHA256};
+use rustls::NamedGroup;
 use rustls::crypto::CryptoProvider;
 use rustls::pki_types::PrivateKeyDer;
 use rustls::server::{ClientHello, ResolvesServerCert};
@@ -130,6 +131,14 @@ pub fn provider() -> Arc<CryptoProvider> {
     Arc::new(rustls::crypto::ring::default_provider())
 }
 
+/// For the listeners. rustls would have each client that knows P-384 start over with it, which takes a round trip more
+/// and many times the CPU. Every client of TLS 1.3 must know P-256.
+pub fn serving_provider() -> Arc<CryptoProvider> {
+    let mut provider = Arc::unwrap_or_clone(provider());
+    provider.kx_groups.retain(|group| group.name() != NamedGroup::secp384r1);
+    Arc::new(provider)
+}
+
 impl Brief {
     fn new(made: SystemTime, provider: &CryptoProvider) -> Result<Self, Failure> {
         let mut params = CertificateParams::new(["worldd".to_owned()])?;
@@ -143,9 +152,39 @@ impl Brief {
 #[cfg(test)]
 mod tests {
     use rand::{RngExt, SeedableRng};
+    use rustls::{
+        ClientConfig, ClientConnection, HandshakeKind, RootCertStore, ServerConfig, ServerConnection,
+    };
 
     use super::*;
     use crate::data_dir::DataDir;
+
+    #[test]
+    fn a_client_that_also_knows_p384_is_served_with_the_key_that_it_sends_first() {
+        let folder = tempfile::tempdir().unwrap();
+        let lasting = DataDir(folder.path().into()).certificate().unwrap();
+        let offer = Arc::new(Certificates::new(lasting, None, LONGEST_RENEWAL).unwrap()).offer();
+        for first in [NamedGroup::X25519, NamedGroup::secp256r1] {
+            let mut groups = Arc::unwrap_or_clone(provider());
+            groups.kx_groups.sort_by_key(|group| group.name() != first);
+            groups.kx_groups.retain(|group| [first, NamedGroup::secp384r1].contains(&group.name()));
+            let client =
+                ClientConfig::builder_with_provider(groups.into()).with_safe_default_protocol_versions();
+            let client = client.unwrap().with_root_certificates(RootCertStore::empty()).with_no_client_auth();
+            let mut hello = Vec::new();
+            let mut client = ClientConnection::new(client.into(), "worldd".try_into().unwrap()).unwrap();
+            client.write_tls(&mut hello).unwrap();
+
+            let server =
+                ServerConfig::builder_with_provider(serving_provider()).with_safe_default_protocol_versions();
+            let server = server.unwrap().with_no_client_auth().with_cert_resolver(offer.clone());
+            let mut server = ServerConnection::new(server.into()).unwrap();
+            server.read_tls(&mut hello.as_slice()).unwrap();
+            server.process_new_packets().unwrap();
+            assert_eq!(server.handshake_kind(), Some(HandshakeKind::Full));
+            assert_eq!(server.negotiated_key_exchange_group().map(|group| group.name()), Some(first));
+        }
+    }
 
     #[test]
     fn what_is_served_is_valid_and_was_announced_however_the_clock_jumps() {

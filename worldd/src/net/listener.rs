@@ -14,7 +14,7 @@ use worldd_protocol::{ALPN, CloseCode, MAX_CLIENT_FRAME_BYTES, quic};
 
 use super::certificates::Offer;
 use super::quic::{Entry, explain, serve};
-use super::{Certificates, Door, Gateway, Renewing, cant_listen, full, provider};
+use super::{Certificates, Door, Gateway, Renewing, cant_listen, full, serving_provider};
 use crate::data_dir::Certificate;
 use crate::runtime::Dispatch;
 use crate::{Config, Error, ErrorKind, LimitConfig};
@@ -200,7 +200,7 @@ fn server_config(
     offer: Arc<Offer>,
     limits: &LimitConfig,
 ) -> Result<ServerConfig, Box<dyn std::error::Error>> {
-    let mut tls = rustls::ServerConfig::builder_with_provider(provider())
+    let mut tls = rustls::ServerConfig::builder_with_provider(serving_provider())
         .with_protocol_versions(&[&rustls::version::TLS13])?
         .with_no_client_auth()
         .with_cert_resolver(offer);

@@ -21,7 +21,7 @@ use worldd_protocol::{CertHash, CloseCode};
 
 pub use self::addresses::Ranges;
 pub use self::admission::{Admission, Door, EXPLANATION_TIME, Ticket, over};
-pub use self::certificates::{Certificates, LONGEST_RENEWAL, provider};
+pub use self::certificates::{Certificates, LONGEST_RENEWAL, provider, serving_provider};
 use self::inflow::Inflow;
 pub use self::issued::{Issued, Renewing};
 pub use self::listener::{Listener, SOCKET_BUFFER_BYTES, enlarge_buffers};

@@ -24,7 +24,7 @@ use tokio_rustls::server::TlsStream;
 
 use super::privacy::Link;
 use crate::http::parts::Failure;
-use crate::net::{Door, EXPLANATION_TIME, Gateway, Ranges, Renewing, over, provider};
+use crate::net::{Door, EXPLANATION_TIME, Gateway, Ranges, Renewing, over, serving_provider};
 use crate::{Error, ErrorKind};
 
 const MAX_HEAD_BYTES: usize = 64 << 10;
@@ -202,7 +202,7 @@ impl Port {
 }
 
 fn acceptor(certificate: Arc<Renewing>) -> Result<TlsAcceptor, rustls::Error> {
-    let mut tls = rustls::ServerConfig::builder_with_provider(provider())
+    let mut tls = rustls::ServerConfig::builder_with_provider(serving_provider())
         .with_safe_default_protocol_versions()?
         .with_no_client_auth()
         .with_cert_resolver(certificate);
