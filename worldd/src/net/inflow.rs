@@ -23,6 +23,12 @@ const SMALLEST_FRAME_COST: usize = 200;
 /// For how long a client may save its frames up, as one does while its link stalls.
 const FRAME_BURST: Duration = Duration::from_secs(5);
 
+/// What it has saved up is read at up to this many times the usual rate, so that many bursts at once don't fill a tick.
+const CATCHING_UP: f64 = 2.0;
+
+/// How much of a rate that is not to be saved up may come at once.
+const SLACK: Duration = Duration::from_millis(50);
+
 /// Four times the highest tick rate.
 const DATAGRAMS_PER_SECOND: f64 = 240.0;
 
@@ -45,8 +51,8 @@ pub struct Requests {
     reader: FrameReader,
     frames: u64,
     pace: Allowance,
-    /// None with the admin token.
-    frame_pace: Option<Allowance>,
+    /// The usual rate, and the highest. None with the admin token.
+    frame_paces: Option<[Allowance; 2]>,
     start: Instant,
 }
 
@@ -59,14 +65,16 @@ pub struct Datagrams {
 impl Inflow {
     pub fn requests(self) -> Requests {
         let rate = self.admission.limits.stream_bytes_per_second;
-        let pace = Allowance::new(rate.into(), Duration::from_millis(50));
-        let frame_pace = Some(Allowance::new(self.admission.limits.frames_per_second.into(), FRAME_BURST));
+        let pace = Allowance::new(rate.into(), SLACK);
+        let frames = f64::from(self.admission.limits.frames_per_second);
+        let frame_paces =
+            Some([Allowance::new(frames, FRAME_BURST), Allowance::new(CATCHING_UP * frames, SLACK)]);
         Requests {
             inflow: self,
             reader: FrameReader::default(),
             frames: 0,
             pace,
-            frame_pace,
+            frame_paces,
             start: Instant::now(),
         }
     }
@@ -110,7 +118,7 @@ impl Requests {
                 && !hello.token.trim().is_empty()
                 && self.inflow.keyring.is_admin_token(hello.token.trim())
             {
-                self.frame_pace = None;
+                self.frame_paces = None;
             }
             self.inflow.pass_on(decoded).await?;
             self.pay(frame.len()).await;
@@ -122,11 +130,11 @@ impl Requests {
     pub async fn pay(&mut self, bytes: usize) {
         self.pace.spend(bytes.max(SMALLEST_FRAME_COST) as f64);
         let now = self.start.elapsed();
-        let frame_debt = self.frame_pace.as_mut().map_or(Duration::ZERO, |pace| {
+        let frame_debts = self.frame_paces.iter_mut().flatten().map(|pace| {
             pace.spend(1.0);
             pace.debt(now)
         });
-        let debt = self.pace.debt(now).max(frame_debt);
+        let debt = frame_debts.fold(self.pace.debt(now), Duration::max);
         if !debt.is_zero() {
             tokio::time::sleep(debt).await;
         }

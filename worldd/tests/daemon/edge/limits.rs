@@ -232,10 +232,12 @@ fn frames_are_read_at_a_pace_and_none_is_lost() {
         player.build(&daemon, block).await;
     };
     block_on(async {
-        // It can only take longer: 250 are saved up, and 100 more take two seconds.
-        let start = Instant::now();
-        send("", 350, "glass").await;
-        assert!(start.elapsed() >= Duration::from_secs(2));
+        // They can only take longer: 250 are saved up, which are read at 100 a second, and the rest at 50.
+        for (frames, block, seconds) in [(210, "sand", 2), (550, "glass", 6)] {
+            let start = Instant::now();
+            send("", frames, block).await;
+            assert!(start.elapsed() >= Duration::from_secs(seconds), "{frames}");
+        }
         // At that pace, these would outlast the test's patience.
         send(&daemon.api.endpoint.admin_token, 10_000, "stone").await;
     });
