@@ -7,6 +7,7 @@ mod events;
 mod footprints;
 mod game;
 mod horizon;
+mod intake;
 mod light_feed;
 mod markup;
 mod parcels;

@@ -6,6 +6,7 @@ mod nodes;
 mod notices;
 mod players;
 mod streaming;
+mod views;
 mod writes;
 
 use std::sync::Arc;
@@ -25,8 +26,8 @@ use worldd_voxel::{
 };
 
 pub use self::epochs::Parting;
-use crate::chunk_feed::Focus;
 use crate::horizon::Horizon;
+use crate::intake::Intake;
 use crate::parcels::Parcels;
 use crate::stage::Director;
 use crate::stride::Stride;
@@ -82,6 +83,7 @@ pub struct Room {
     cues: Vec<Cue>,
     by_node: HashMap<NodeId, ViewerId>,
     watchers: Watchers,
+    intake: Intake,
     /// One for each thread that serves clients.
     lanes: Vec<Lane>,
     /// The time of the last send.
@@ -112,6 +114,7 @@ impl Room {
             cues: Vec::new(),
             by_node: HashMap::default(),
             watchers: Watchers::default(),
+            intake: Intake::default(),
             lanes: Vec::new(),
             now: Duration::ZERO,
         }
@@ -244,7 +247,7 @@ impl Room {
             false => self.replica.update(&mut self.stage.scene),
         }
         let (stride, tick) = (Stride::new(self.by_node.len(), self.settings.rules), self.scene().tick());
-        self.follow_players(stride);
+        let stalled = self.follow_players(stride);
 
         let Self { settings, stage, unreadable, definitions, replica, viewers, cues, lanes, .. } = self;
         let Stage { grid, catalog, scene, walkers, .. } = &*stage;
@@ -260,6 +263,7 @@ impl Room {
             parcels: &self.parcels,
             horizon: &self.horizon,
             strain: self.strain,
+            stalled,
             scene,
             walkers,
             replica,
@@ -292,41 +296,6 @@ impl Room {
             lane.unpacked.clear();
         }
         self.stage.grid.cool();
-    }
-
-    /// Views move only on a client's turn, which bounds the work that one client's teleports can cause.
-    fn follow_players(&mut self, stride: Stride) {
-        let scene = &self.stage.scene;
-        let is_due = |(index, _): &(usize, _)| stride.is_due(scene.tick(), self.cues[*index].slot);
-        for (index, viewer) in self.viewers.iter_mut().enumerate().filter(is_due) {
-            let Some(viewer) = viewer.as_mut().filter(|v| v.has_turn(scene.tick(), &self.settings)) else {
-                continue;
-            };
-            let id = ViewerId(index as u32);
-            let transform = scene.transform_at(viewer.slot).expect(players::PINNED);
-            let position = transform.position;
-            viewer.footprints.add(position, self.now);
-            let left =
-                viewer.new_view(position, self.now).map(|view| viewer.chunks.look(view)).unwrap_or_default();
-            let velocity = self.stage.walkers.get(viewer.slot).map(|walker| walker.state.velocity());
-            let focus = Focus::new(position, transform.forward(), velocity.unwrap_or_default());
-            viewer.chunks.aim(focus, self.settings.hides_sealed_chunks);
-            let (view, has_light) = (viewer.chunks.view, viewer.chunks.light.is_some());
-            if let Some(feed) = viewer.horizon.as_mut().filter(|feed| feed.is_outdated(view.center.column()))
-                && viewer.jumps[1].take(1.0, self.now)
-            {
-                feed.look(view.center.column(), &mut self.horizon);
-            }
-            let admits = |_| viewer.loading.as_mut().is_none_or(|it| it.take(1.0, self.now));
-            let came = viewer.chunks.widen(self.strain, admits);
-            self.watchers.remove(&left, id);
-            self.watchers.add(came, id, view);
-            if let Some(lighting) = self.lighting.as_mut().filter(|_| has_light) {
-                // In this order, what both views need is never let go.
-                came.iter().for_each(|pos| lighting.want(*pos));
-                left.into_iter().for_each(|pos| lighting.release(pos));
-            }
-        }
     }
 
     /// A viewer that is to be served in this tick.

@@ -54,6 +54,8 @@ pub struct Outlook<'a> {
     pub parcels: &'a Parcels,
     pub horizon: &'a Horizon,
     pub strain: Strain,
+    /// How many of the clients whose turn it is are stalled.
+    pub stalled: usize,
     pub scene: &'a Scene,
     pub walkers: &'a Walkers,
     pub replica: &'a Replica,
@@ -90,8 +92,8 @@ pub struct Viewer {
     pub lacks_environment: bool,
     /// For the chunks that come into view, if those are limited. Even one in memory may have to be lit and coded.
     pub loading: Option<Allowance>,
-    /// For jumps of its view, and of its horizon.
-    pub jumps: [Allowance; 2],
+    view_jumps: Allowance,
+    pub horizon_jumps: Allowance,
     has_lost_commands: bool,
     budget: Allowance,
 }
@@ -128,7 +130,8 @@ impl Viewer {
             feed: Feed::new(node, entrant.player, capabilities & DATAGRAMS != 0),
             lacks_environment: false,
             loading: (settings.views_per_minute > 0 && !entrant.rules.is_operator).then(|| loading(settings)),
-            jumps: [(); 2].map(|()| Allowance::new(JUMPS_PER_SECOND, SAVED_JUMPS)),
+            view_jumps: Allowance::new(JUMPS_PER_SECOND, SAVED_JUMPS),
+            horizon_jumps: Allowance::new(JUMPS_PER_SECOND, SAVED_JUMPS),
             has_lost_commands: false,
             budget: Allowance::new(
                 settings.send_budget_bytes_per_second.into(),
@@ -182,7 +185,7 @@ impl Viewer {
             .then(|| View::around(position, self.radius))?;
         let is_step = new.radius == view.radius && view.distance_squared(new.center) <= 12;
         if !is_step {
-            self.jumps[0].take(1.0, now).then_some(())?;
+            self.view_jumps.take(1.0, now).then_some(())?;
             if let Some(loading) = &mut self.loading
                 && loading.left(now) >= 0.0
             {

@@ -6,6 +6,7 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use serde_json::Value;
 use worldd_loadtest::Daemon;
 
 use crate::figures::{note, number, report};
@@ -71,9 +72,20 @@ fn measure(what: &str, habits: &[Habit]) -> Result<Measured> {
     daemon.ensure_running()?;
     let (cores, tick) = (number(&run, "/server/cpu_cores")?, number(&run, "/server/tick_ms/p99")?);
     note("  the daemon's cores, and tick p99", format!("{cores:.2}, {tick:.1} ms"));
+    for (what, field) in [("edit", "edit_ack_p99_ms"), ("tick", "tick_p99_ms")] {
+        note(&format!("  the seconds with the worst {what} p99"), worst_seconds(&run, field));
+    }
     for (habit, tally) in habits.iter().zip(tallies) {
         let figure = format!("{}, {}", tally.connections.load(Relaxed), tally.messages.load(Relaxed));
         note(&format!("  {each} × {habit:?}: connections, messages"), figure);
     }
     Ok(Measured { edit_ms: number(&run, "/edit_ack_ms/p99")?, megabytes })
+}
+
+/// They tell a burst from a lasting load.
+fn worst_seconds(run: &Value, field: &str) -> String {
+    let series = run["series"].as_array().into_iter().flatten();
+    let mut seconds = Vec::from_iter(series.filter_map(|it| Some((it[field].as_f64()?, &it["second"]))));
+    seconds.sort_by(|a, b| b.0.total_cmp(&a.0));
+    Vec::from_iter(seconds.iter().take(5).map(|(ms, second)| format!("{second}: {ms:.0} ms"))).join(", ")
 }

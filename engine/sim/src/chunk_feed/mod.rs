@@ -60,6 +60,10 @@ pub struct ChunkFeed {
     focus: Focus,
     /// Whether chunks that may be in sight were left over by the last send.
     pub is_behind: bool,
+    /// Whether the last look through its chunks found many that wait for workers, and few that could go.
+    pub is_stalled: bool,
+    /// For how many more sends it does without such a look.
+    resting: usize,
     /// The chunks that it needs a parcel of, for the room to take.
     pub unpacked: Vec<ChunkPos>,
     capabilities: u32,
@@ -90,6 +94,8 @@ impl ChunkFeed {
             next_search_at: 0,
             focus: Focus::default(),
             is_behind: false,
+            is_stalled: false,
+            resting: 0,
             unpacked: Vec::new(),
             capabilities,
             unload: Vec::new(),
@@ -104,6 +110,7 @@ impl ChunkFeed {
     /// Moves the view, and returns the chunks that it no longer watches, sorted.
     pub fn look(&mut self, view: View) -> Vec<ChunkPos> {
         (self.view, self.view_changed, self.scanned, self.sight) = (view, true, 0, None);
+        self.resting = 0;
         let mut left: Vec<_> = self.holdings.extract_if(|pos, _| !view.contains(*pos)).collect();
         left.sort_unstable_by_key(|(pos, _)| *pos);
         for list in [&mut self.loading, &mut self.hidden, &mut self.owed, &mut self.changes] {
@@ -115,6 +122,11 @@ impl ChunkFeed {
             light.forget(&left);
         }
         left
+    }
+
+    /// Whether its view may have chunks that it does not watch. That is always so after [`ChunkFeed::look`].
+    pub fn can_widen(&self) -> bool {
+        self.view.nearest_first(self.scanned).len() > 0
     }
 
     /// Starts to watch more of the view, nearest first and for as long as `admits` agrees, and returns the new chunks.
@@ -177,7 +189,8 @@ impl ChunkFeed {
                 self.deltas_need = self.deltas_need.max(frame);
             }
             None => {
-                *holding = Holding::Stale;
+                // An answer may wait for it.
+                (*holding, self.resting) = (Holding::Stale, 0);
                 self.owed.push(pos);
             }
         }

@@ -15,6 +15,13 @@ use crate::viewer::Outlook;
 const RECORD_BYTES: usize = 6;
 const OFFER_BYTES: usize = 10;
 
+/// A client is stalled if a send leaves this many chunks, and a few more for each that it takes.
+const MANY_LEFT: usize = 256;
+const LEFT_PER_SENT: usize = 2;
+
+/// The most sends that a stalled client sits out.
+const MAX_REST: usize = 8;
+
 const DARKNESS: &[u8] = &[0];
 
 /// A chunk that is ready to go.
@@ -33,11 +40,28 @@ enum Manner {
 }
 
 impl ChunkFeed {
+    /// While the workers are behind, a look through all that a client lacks takes long and finds little. So stalled
+    /// clients take turns at it, about one in each tick.
     pub(super) fn send_blocks(&mut self, outlook: &Outlook<'_>, budget: u64, outbox: &mut Outbox) {
+        if self.resting > 0 {
+            self.resting -= 1;
+            return;
+        }
+        let (queued, sent) = (outbox.queued_bytes, self.send_ready(outlook, budget, outbox));
+        let has_budget = outbox.queued_bytes - queued < budget / 2;
+        self.is_stalled =
+            has_budget && self.loading.len() + self.owed.len() >= MANY_LEFT + LEFT_PER_SENT * sent;
+        if self.is_stalled {
+            self.resting = outlook.stalled.saturating_sub(1).min(MAX_REST);
+        }
+    }
+
+    /// Returns how many chunks it has sent.
+    fn send_ready(&mut self, outlook: &Outlook<'_>, budget: u64, outbox: &mut Outbox) -> usize {
         let (candidates, frontier) = self.candidates(outlook);
         self.is_behind = frontier == Rank::InSight;
         if candidates.is_empty() {
-            return;
+            return 0;
         }
         let hides = outlook.settings.hides_sealed_chunks;
         let stand_in =
@@ -54,7 +78,7 @@ impl ChunkFeed {
                 if Layer::Blocks.is_plain(it.blocks.chunk) { Ok(it.blocks.pos) } else { Err(()) }
             });
         }
-        let mut frame = ChunkFrame::new(has_runs);
+        let (mut frame, sent) = (ChunkFrame::new(has_runs), deliveries.len());
         for (delivery, count) in deliveries.into_iter().zip(1..) {
             self.deliver(delivery, &mut frame, outbox.count(Channel::Chunks) + 1);
             if frame.len() >= CHUNK_FRAME_BYTES || count == near && self.sight.is_some() {
@@ -63,6 +87,7 @@ impl ChunkFeed {
         }
         frame.send(outbox);
         self.owed.retain(|pos| !matches!(self.holdings[pos], Holding::Current { .. } | Holding::Hidden));
+        sent
     }
 
     /// Those that are ready, as far as a budget reaches. None overtakes a chunk of a better rank.

@@ -2,4 +2,5 @@
 
 mod blocks;
 mod harness;
+mod intake;
 mod light;
