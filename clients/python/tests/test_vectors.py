@@ -41,6 +41,8 @@ def message_from(sort, fields):
             value = int(value)
         elif form == "struct":
             value = leaves(value)
+        elif form == "table":
+            value = message_from(detail, value)
         elif form in ("structs", "tables"):
             value = [leaves(it) if form == "structs" else message_from(detail, it) for it in value]
         values[name] = value

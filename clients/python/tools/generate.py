@@ -30,7 +30,7 @@ ZEROS = {"?": ("bool", "False"), "f": ("float", "0.0"), "d": ("float", "0.0")}
 def generate() -> str:
     """The text of the module."""
     schema = re.sub(r"//.*", "", SCHEMA.read_text())
-    scalars, structs = dict(SCALARS), dict[str, str]()
+    scalars, structs, tables = dict(SCALARS), dict[str, str](), set[str]()
     classes, layouts, lists = [], [], []
     for sort, name, base, body in re.findall(r"(\w+) (\w+)(?: : (\w+))? \{(.*?)\}", schema, re.DOTALL):
         fields = re.findall(r"(\w+): ([\w\[\]:]+)(?: = (\w+))?( \(required\))?;", body)
@@ -49,19 +49,22 @@ def generate() -> str:
             classes.append(f"\n@dataclass(slots=True, kw_only=True)\nclass {name}:")
             layouts.append(f"    {name}: (")
             for field, kind, null, required in fields:
-                form, detail, annotation, default = describe(kind, scalars, structs)
+                form, detail, annotation, default = describe(kind, scalars, structs, tables)
                 if null or (default is None and not required):
                     annotation, default = f"{annotation} | None", "None"
                 classes.append(f"    {field}: {annotation}" + (f" = {default}" if default else ""))
                 layouts.append(f'        ("{field}", "{form}", {detail}, {default or "..."}),')
             classes.append("")
             layouts.append("    ),")
+            tables.add(name)
     legend = "# Each field's name, form, `struct` format or table, and default. A required one has `...`."
     opening = "LAYOUTS: dict[type[Any], tuple[tuple[str, str, Any, Any], ...]] = {"
     return "\n".join([HEAD, *classes, "", *lists, legend, opening, *layouts, "}", ""])
 
 
-def describe(kind: str, scalars: dict[str, str], structs: dict[str, str]) -> tuple[str, str, str, str | None]:
+def describe(
+    kind: str, scalars: dict[str, str], structs: dict[str, str], tables: set[str]
+) -> tuple[str, str, str, str | None]:
     """A field's form and its detail, then its Python type and its default."""
     item = kind.strip("[]")
     if kind in scalars:
@@ -73,9 +76,9 @@ def describe(kind: str, scalars: dict[str, str], structs: dict[str, str]) -> tup
     plain = {"string": ("text", "str"), "[string]": ("texts", "list[str]"), "[ubyte]": ("bytes", "bytes")}
     if kind in plain:
         return plain[kind][0], "None", plain[kind][1], None
-    if item == kind or item in scalars:
+    if item not in tables:
         raise SystemExit(f"this script does not know fields of the type {kind}")
-    return "tables", item, f"list[{item}]", None
+    return ("table", item, item, None) if item == kind else ("tables", item, f"list[{item}]", None)
 
 
 def constant(name: str, annotation: str, items: list[str]) -> str:

@@ -150,6 +150,8 @@ def _build(builder: Any, form: str, detail: Any, value: Any) -> Any:
         return builder.CreateSharedString(value)
     if form == "bytes":
         return builder.CreateByteVector(value)
+    if form == "table":
+        return _build_table(builder, value)
     if form == "structs":
         builder.StartVector(struct.calcsize(detail), len(value), _alignment(detail))
         _prepend(builder, detail, value)

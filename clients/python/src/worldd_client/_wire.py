@@ -16,6 +16,7 @@ class Hello:
     public_key: bytes
     token: str | None = None
     tables: bytes | None = None
+    ticket: str | None = None
 
 
 @dataclass(slots=True, kw_only=True)
@@ -400,6 +401,26 @@ class Horizon:
     patches: bytes
 
 
+@dataclass(slots=True, kw_only=True)
+class Host:
+    name: str | None = None
+    quic: str
+    http: str
+    certificate: bytes
+
+
+@dataclass(slots=True, kw_only=True)
+class Hosts:
+    hosts: list[Host]
+
+
+@dataclass(slots=True, kw_only=True)
+class Redirect:
+    host: Host
+    room: str
+    ticket: str
+
+
 CLOSE_CODE: tuple[str, ...] = (
     "goodbye",
     "protocol",
@@ -412,6 +433,7 @@ CLOSE_CODE: tuple[str, ...] = (
     "timeout",
     "failed",
     "kicked",
+    "moved",
 )
 
 REFUSAL_CODE: tuple[str, ...] = (
@@ -519,6 +541,8 @@ SERVER_MESSAGE: tuple[type[Any], ...] = (
     ScriptFault,
     Compressed,
     Horizon,
+    Hosts,
+    Redirect,
 )
 
 # Each field's name, form, `struct` format or table, and default. A required one has `...`.
@@ -533,6 +557,7 @@ LAYOUTS: dict[type[Any], tuple[tuple[str, str, Any, Any], ...]] = {
         ("public_key", "bytes", None, ...),
         ("token", "text", None, None),
         ("tables", "bytes", None, None),
+        ("ticket", "text", None, None),
     ),
     Proof: (
         ("signature", "bytes", None, ...),
@@ -811,5 +836,19 @@ LAYOUTS: dict[type[Any], tuple[tuple[str, str, Any, Any], ...]] = {
     ),
     Horizon: (
         ("patches", "bytes", None, ...),
+    ),
+    Host: (
+        ("name", "text", None, None),
+        ("quic", "text", None, ...),
+        ("http", "text", None, ...),
+        ("certificate", "bytes", None, ...),
+    ),
+    Hosts: (
+        ("hosts", "tables", Host, ...),
+    ),
+    Redirect: (
+        ("host", "table", Host, ...),
+        ("room", "text", None, ...),
+        ("ticket", "text", None, ...),
     ),
 }
