@@ -39,11 +39,14 @@ class Server(QuicConnectionProtocol):
         elif isinstance(event, quic.StreamDataReceived) and self.is_greeted:
             self.unread += event.data
             while len(self.unread) >= (length := frame_length(self.unread)):
-                self.received.put_nowait(decode(bytes(self.unread[:length]), wire.CLIENT_MESSAGE)[1])
+                self.take(decode(bytes(self.unread[:length]), wire.CLIENT_MESSAGE)[1])
                 del self.unread[:length]
         elif isinstance(event, quic.StreamDataReceived):
             self.is_greeted = True
             self.send(frame(WELCOME))
+
+    def take(self, message):
+        self.received.put_nowait(message)
 
     async def next(self, sort):
         """The client's next message of one sort."""

@@ -11,7 +11,7 @@ from typing import Any, Literal, Self, TypeVar, overload
 from . import _wire as wire
 from ._chat import Completions, checked_text
 from ._connection import Connection, Events
-from ._endpoint import Identity, Server
+from ._endpoint import Endpoint, Identity, Server
 from ._environment import Environment
 from ._errors import Closed, NotLoaded, Refused
 from ._game import command_message, write_message
@@ -19,7 +19,7 @@ from ._json import Ops, op_list, plain
 from ._node import Node
 from ._pilot import Pilot
 from ._requests import EditResult
-from ._session import DATAGRAMS, DEFINITIONS, LIGHT, VERSION, Epoch, GameInfo, Rules
+from ._session import CLUSTERS, DATAGRAMS, DEFINITIONS, LIGHT, VERSION, Epoch, GameInfo, Rules
 from ._space import Point, Transform, Vec3, to_box, to_cell, to_point, transform_bytes, upright
 from ._view import MAX_VIEW_RADIUS
 from ._walker import Body, WalkCommand
@@ -38,7 +38,8 @@ class Client:
     `server` is an `Endpoint`, or the data folder of a daemon on this machine. `world` is a room, a kind of
     room to be matched into, or empty for the game's start. An `operator` logs in with the admin token. A
     `view_radius` of 0 is the server's largest. After a lost connection the client tries for
-    `reconnect_seconds` to get another.
+    `reconnect_seconds` to get another. In a cluster it follows its room from host to host, whatever that is
+    set to.
     """
 
     def __init__(
@@ -63,7 +64,7 @@ class Client:
         hello = wire.Hello(
             min_version=VERSION,
             max_version=VERSION,
-            capabilities=DATAGRAMS * datagrams | LIGHT * light | DEFINITIONS * definitions,
+            capabilities=DATAGRAMS * datagrams | LIGHT * light | DEFINITIONS * definitions | CLUSTERS,
             world=world,
             name=name,
             view_radius=_radius(view_radius),
@@ -78,7 +79,7 @@ class Client:
         self._asking = asyncio.Lock()
 
     async def connect(self) -> None:
-        """Logs in, or raises `Closed` at the first failure."""
+        """Logs in, or raises `Closed` at the first failure that no other host of a cluster gets past."""
         await self._connection.open()
 
     async def close(self) -> None:
@@ -101,6 +102,11 @@ class Client:
     @property
     def is_connected(self) -> bool:
         return self._session.epoch is not None
+
+    @property
+    def host(self) -> Endpoint:
+        """Where the player was last welcomed, which changes in a cluster. `Api` takes it."""
+        return self._connection.host
 
     @property
     def rules(self) -> Rules:

@@ -10,9 +10,10 @@ from weakref import WeakSet
 
 from . import _wire as wire
 from . import events
-from ._endpoint import Identity, Server, locate
+from ._endpoint import Endpoint, Identity, Server, locate
 from ._errors import Closed, Refused, left_room
 from ._link import Link
+from ._roaming import PATIENCE_SECONDS, Atlas, Redirected, Search
 from ._session import Epoch, Session
 
 MAX_WAITING_EVENTS = 1 << 16
@@ -41,6 +42,7 @@ class Connection:
         """Why there is no connection and will be none."""
         self.readers: WeakSet[Events[Any]] = WeakSet()
         self._server = server
+        self._host: Endpoint | None = None
         self._is_operator = is_operator
         self._connect_seconds = connect_seconds
         self._reconnect_seconds = reconnect_seconds
@@ -49,11 +51,17 @@ class Connection:
         self._waiters: dict[asyncio.Future[Any], Callable[[], Any]] = {}
         self._is_flush_due = False
         self._has_left = False
+        self._is_loss_untold = False
+
+    @property
+    def host(self) -> Endpoint:
+        return self._host or locate(self._server)
 
     async def open(self) -> None:
         if self.failure is None:
             raise RuntimeError("the client is connected already")
         self.failure, self._has_left = None, False
+        self.session.atlas, self._host, self._is_loss_untold = Atlas(), None, False
         try:
             link = await self._log_in()
         except BaseException as error:
@@ -113,14 +121,14 @@ class Connection:
         await self.until(lambda: condition() or self.session.epoch is not epoch)
         if result := condition():
             return result
-        if link and link.ended.done():
+        # To the program, a redirect is a change of rooms like any other.
+        if link and link.ended.done() and not isinstance(link.ended.result(), Redirected):
             raise link.ended.result()
         raise Refused("cancelled", "the server welcomed the player anew before it answered")
 
     async def ping(self, epoch: Epoch) -> None:
         """Returns once the server has handled all that was sent, and its refusals have come."""
-        id = epoch.pings = epoch.pings + 1
-        self.session.send(wire.Ping(id=id))
+        id = self.session.ping(epoch)
         await self.answer(epoch, lambda: epoch.pong >= id)
 
     async def post(self, make: Callable[[], object]) -> None:
@@ -139,40 +147,66 @@ class Connection:
         self.flush()
 
     async def _log_in(self) -> Link:
+        """Starts from the server and the world that the program gave."""
         # A daemon that has started again may have other ports.
         endpoint = locate(self._server)
         if self._is_operator and not endpoint.admin_token:
             raise ValueError("an operator needs an endpoint with an admin_token")
         self.session.hello.token = endpoint.admin_token if self._is_operator else None
+        self.session.atlas.head_for(None)
+        link = await self._try(endpoint, self._connect_seconds)
+        return await self._roam(link) if link.ended.done() else link
+
+    async def _try(self, endpoint: Endpoint, seconds: float) -> Link:
+        """Gives a link that has been welcomed, or has ended."""
         link = self._link = Link(endpoint, self.session, self._wake)
         link.ended.add_done_callback(lambda _: self._wake())
         try:
-            async with asyncio.timeout(self._connect_seconds):
+            async with asyncio.timeout(seconds):
                 await link.open()
                 await self.until(lambda: link.ended.done() or self.session.epoch)
         except TimeoutError:
-            link.end(Closed("network", f"{endpoint.quic} did not answer within {self._connect_seconds:g} s"))
+            link.end(Closed("network", f"{endpoint.quic} did not answer within {round(seconds, 2):g} s"))
         except BaseException:
             link.end(Closed("goodbye", ""))
             raise
-        if link.ended.done():
-            raise link.ended.result()
         return link
 
     async def _keep(self, link: Link) -> None:
         try:
             while True:
-                link = await self._log_in_again(await asyncio.shield(link.ended))
+                await asyncio.shield(link.ended)
+                deadline = asyncio.get_running_loop().time() + self._reconnect_seconds
+                try:
+                    link = await self._roam(link)
+                except Closed as cause:
+                    link = await self._log_in_again(cause, deadline)
         except Exception as error:
             self._fail(error)
 
-    async def _log_in_again(self, cause: Exception) -> Link:
+    async def _roam(self, link: Link) -> Link:
+        """Follows a cluster on from a link that has ended. If there is nowhere to go, it raises the cause."""
+        if not self.session.atlas.can_get_past(link.ended.result()):
+            raise link.ended.result()
+        loop, search = asyncio.get_running_loop(), Search(self.session.atlas)
+        deadline = loop.time() + PATIENCE_SECONDS
+        while link.ended.done():
+            cause = link.ended.result()
+            pause, endpoint = search.after(cause, link.endpoint, link.address)
+            if loop.time() + pause >= deadline:
+                raise Closed("network", f"no host gave a welcome within {PATIENCE_SECONDS:g} s: {cause}")
+            if isinstance(cause, Closed) and not isinstance(cause, Redirected):
+                self._tell_loss(cause)
+            await asyncio.sleep(pause)
+            if self.failure:
+                raise self.failure
+            link = await self._try(endpoint, deadline - loop.time())
+        return link
+
+    async def _log_in_again(self, cause: Exception, deadline: float) -> Link:
         loop, pause = asyncio.get_running_loop(), _FIRST_PAUSE_SECONDS
-        deadline = loop.time() + self._reconnect_seconds
         while isinstance(cause, Closed) and cause.code in _PASSING and loop.time() < deadline:
-            if pause == _FIRST_PAUSE_SECONDS:
-                self._emit(events.Disconnected(cause))
-                self._wake()
+            self._tell_loss(cause)
             # The chance keeps a crowd of bots from coming back all at once.
             await asyncio.sleep(pause * random.uniform(0.5, 1))
             pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
@@ -181,6 +215,12 @@ class Connection:
             except Closed as error:
                 cause = error
         raise cause
+
+    def _tell_loss(self, cause: Closed) -> None:
+        if self._is_loss_untold:
+            self._is_loss_untold = False
+            self._emit(events.Disconnected(cause))
+            self._wake()
 
     def _transmit(self) -> None:
         self._is_flush_due = False
@@ -206,6 +246,8 @@ class Connection:
                 future.set_exception(error)
 
     def _emit(self, event: events.Event) -> None:
+        if isinstance(event, events.Connected) and self._link:
+            self._host, self._is_loss_untold = self._link.endpoint, True
         if self.readers:
             for reader in self.readers:
                 reader._push(event)

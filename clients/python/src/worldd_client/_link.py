@@ -14,6 +14,7 @@ from ._endpoint import Endpoint, host_and_port
 from ._errors import Closed, ProtocolError, code_name
 from ._session import Session
 from ._streams import Channel
+from ._watch import SILENCE_SECONDS, Watch
 from ._wire import CLOSE_CODE
 
 ALPN = "worldd/1"
@@ -37,26 +38,35 @@ class Link(QuicConnectionProtocol):
         super().__init__(QuicConnection(configuration=configuration))
         self.ended: asyncio.Future[Exception] = asyncio.get_running_loop().create_future()
         """Why it has ended."""
-        self._endpoint = endpoint
+        self.endpoint = endpoint
+        self.address = host_and_port(endpoint.quic)
+        """With the IP address in the place of a name, once that is known."""
         self._session = session
         self._on_news = on_news
         self._socket: asyncio.BaseTransport | None = None
+        self._watch = Watch(self._ping, self._give_up)
         self._is_pinned = False
         self._is_heard = True
         self._is_leaving = False
         self._channels: dict[int, Channel | None] = {_CONTROL_STREAM: Channel.CONTROL}
 
     async def open(self) -> None:
-        """Starts the handshake, after which the session logs in."""
-        loop, address = asyncio.get_running_loop(), host_and_port(self._endpoint.quic)
+        """Starts the handshake, after which the session logs in, or else ends the link."""
+        loop = asyncio.get_running_loop()
         try:
-            self._socket, _ = await loop.create_datagram_endpoint(lambda: self, remote_addr=address)
+            self._socket, _ = await loop.create_datagram_endpoint(lambda: self, remote_addr=self.address)
         except (OSError, UnicodeError) as error:
-            raise Closed("network", f"can't reach {self._endpoint.quic}: {error}") from error
+            cause = Closed("network", f"can't reach {self.endpoint.quic}: {error}")
+            cause.__cause__ = error
+            self.end(cause)
+            return
         if self.ended.done():
             self._socket.close()
         else:
-            self.connect(self._socket.get_extra_info("peername"))
+            peer = self._socket.get_extra_info("peername")
+            self.address = peer[:2]
+            self.connect(peer)
+            self._keep_watch()
 
     async def leave(self) -> None:
         """Delivers what is left. The server answers the end of the control stream by closing."""
@@ -75,6 +85,7 @@ class Link(QuicConnectionProtocol):
             self._quic.close(code, reason_phrase=str(cause) if is_fault else "")
             self.transmit()
             self._socket.close()
+        self._watch.stop()
         self._session.stop()
         self.ended.set_result(cause)
 
@@ -96,7 +107,7 @@ class Link(QuicConnectionProtocol):
     def error_received(self, exc: Exception) -> None:
         # Once the server has closed the connection, its own reason is the better one.
         if isinstance(exc, ConnectionError) and not self._quic.is_closing():
-            cause = Closed("network", f"nothing listens at {self._endpoint.quic}")
+            cause = Closed("network", f"nothing listens at {self.endpoint.quic}")
             asyncio.get_running_loop().call_soon(self.end, cause)
 
     def quic_event_received(self, event: quic.QuicEvent) -> None:
@@ -116,7 +127,7 @@ class Link(QuicConnectionProtocol):
         match event:
             case quic.HandshakeCompleted(peer_certificates=chain):
                 found = chain[0].fingerprint(SHA256()) if chain else b""
-                if found != bytes.fromhex(self._endpoint.cert_sha256):
+                if found != bytes.fromhex(self.endpoint.cert_sha256):
                     raise Closed(
                         "certificate", f"the server's certificate is {found.hex()}, not the pinned one"
                     )
@@ -127,7 +138,7 @@ class Link(QuicConnectionProtocol):
             case quic.ConnectionTerminated():
                 raise Closed("network", f"the connection was lost: {event.reason_phrase or event.error_code}")
             case quic.DatagramFrameReceived() if self._is_pinned:
-                self._session.receive(Channel.DATAGRAM, event.data)
+                self._receive(Channel.DATAGRAM, event.data)
             case quic.StreamDataReceived() if self._is_pinned:
                 self._read(event.stream_id, event.data, event.end_stream)
             case quic.StreamReset() if self._channels.get(event.stream_id) is not None:
@@ -143,9 +154,31 @@ class Link(QuicConnectionProtocol):
             is_known = data[0] in (Channel.UPDATES, Channel.CHUNKS) and data[0] not in self._channels.values()
             self._channels[stream], data = Channel(data[0]) if is_known else None, data[1:]
         if (channel := self._channels.get(stream)) is not None:
-            self._session.receive(channel, data)
+            self._receive(channel, data)
             if is_last and self._session.streams.is_mid_frame(channel):
                 self._end_soon(ProtocolError("a stream ended in the middle of a frame"))
+
+    def _receive(self, channel: Channel, data: bytes) -> None:
+        self._session.receive(channel, data)
+        self._keep_watch()
+
+    def _keep_watch(self) -> None:
+        """Starts the host's time anew. A single daemon may be silent for as long as it likes."""
+        if self._session.atlas.hosts:
+            self._watch.heard()
+            self._watch.start()
+        else:
+            self._watch.stop()
+
+    def _ping(self) -> None:
+        if self._session.epoch:
+            self._session.ping(self._session.epoch)
+            self.transmit()
+
+    def _give_up(self) -> None:
+        # A host that has begun to close has a reason, which may be one not to come back.
+        if self._is_heard and not self._quic.is_closing():
+            self.end(Closed("network", f"{self.endpoint.quic} has been silent for {SILENCE_SECONDS:g} s"))
 
     def _end_soon(self, cause: Exception) -> None:
         """A server that is closing drops its streams first, and gets a moment to give its reason."""

@@ -16,6 +16,7 @@ from ._frames import encode
 from ._grid import Emit
 from ._packed import Reader, signed
 from ._requests import Requests, refusal
+from ._roaming import Atlas, Redirected
 from ._schema import CommandSchema, decode_schemas
 from ._space import Transform, take_transform, transform_bytes
 from ._streams import Channel, Streams
@@ -24,7 +25,7 @@ from ._walker import Body, WalkCommand, steps_bytes, take_body
 from ._world import World
 
 VERSION = 1
-DATAGRAMS, LIGHT, DEFINITIONS = 1, 2, 4
+DATAGRAMS, LIGHT, DEFINITIONS, CLUSTERS = 1, 2, 4, 64
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,6 +98,7 @@ class Session:
         """How often the player has changed rooms. A call belongs to the stay in which it was made."""
         self.game: GameInfo | None = None
         self.script_fault: events.ScriptFault | None = None
+        self.atlas = Atlas()
         self.requests = Requests(self.send)
         self.streams = Streams()
         self.outgoing = bytearray()
@@ -111,7 +113,7 @@ class Session:
         """Begins the login on a new connection."""
         self.streams, self.outgoing, self._binding = Streams(), bytearray(), binding
         self._told_radius = self.hello.view_radius
-        self.send(self.hello)
+        self.send(replace(self.hello, world=self.atlas.room or self.hello.world, ticket=self.atlas.ticket))
 
     def stop(self) -> None:
         self.epoch = None
@@ -124,6 +126,11 @@ class Session:
         for message in self.streams.receive(channel, data):
             if isinstance(message, wire.Welcome):
                 self._enter(message)
+            elif isinstance(message, wire.Hosts):
+                self.atlas.hosts = message.hosts
+            elif isinstance(message, wire.Redirect):
+                self.atlas.head_for(message.room, message.ticket)
+                raise Redirected(message.host)
             elif self.epoch:
                 self._handle(message, self.epoch)
             elif isinstance(message, wire.Challenge):
@@ -131,6 +138,11 @@ class Session:
             elif message is not None:
                 raise ProtocolError(f"a {type(message).__name__} came before the Welcome")
         self.requests.seen(self.streams.updates_read)
+
+    def ping(self, epoch: Epoch) -> int:
+        epoch.pings += 1
+        self.send(wire.Ping(id=epoch.pings))
+        return epoch.pings
 
     def tell_view_radius(self) -> None:
         if self.epoch and self._told_radius != self.hello.view_radius:
@@ -173,6 +185,7 @@ class Session:
         self.tell_view_radius()
         self._emit(events.Connected())
         previous, self.room = self.room, welcome.room or ""
+        self.atlas.head_for(self.room)
         if previous is not None and previous != self.room:
             self.stay += 1
             self.requests.abandon()

@@ -1,17 +1,21 @@
 """Turns the server's bytes into checked messages, in the order in which they must be handled."""
 
 import enum
+import ipaddress
 import math
 import re
 from collections.abc import Iterator
 
 from . import _wire as wire
+from ._endpoint import host_and_port
 from ._errors import ProtocolError
 from ._frames import decode, frame_length
 from ._view import MAX_VIEW_RADIUS, in_world
 
 # aioquic can't leave a stream unread, so one that waits for another is kept here.
 MAX_WAITING_BYTES = 32 << 20
+MAX_HOSTS = 64
+MAX_TICKET_BYTES = 1 << 10
 
 _WORD = r"[a-z0-9_.:/+-]+"
 _KEY = re.compile(rf"(?=.{{1,512}}$){_WORD}(\[{_WORD}={_WORD}(,{_WORD}={_WORD})*\])?")
@@ -78,6 +82,12 @@ class Streams:
         stream, chunks = self._streams[channel], self._streams[Channel.CHUNKS]
         while frame := stream.next_frame():
             epoch, message = frame
+            if isinstance(message, wire.Hosts | wire.Redirect):
+                if channel != Channel.CONTROL:
+                    raise ProtocolError(f"a {type(message).__name__} must come on the control stream")
+                # These belong to the connection, and to none of its epochs.
+                yield message
+                continue
             if epoch < self.epoch:
                 continue
             if isinstance(message, wire.Welcome):
@@ -130,4 +140,22 @@ def _fault(message: object) -> str | None:
             return "an environment's numbers must be finite"
         case wire.GameInfo(content=content) if not _SHA256.fullmatch(content):
             return "a game's content must be 64 hexadecimal digits"
+        case wire.Hosts(hosts=hosts) if len(hosts) > MAX_HOSTS:
+            return f"there are over {MAX_HOSTS} hosts"
+        case wire.Hosts(hosts=hosts):
+            return next(filter(None, map(_host_fault, hosts)), None)
+        case wire.Redirect(ticket=ticket) if len(ticket.encode()) > MAX_TICKET_BYTES:
+            return f"a ticket has over {MAX_TICKET_BYTES} bytes"
+        case wire.Redirect(host=host):
+            return _host_fault(host)
     return None
+
+
+def _host_fault(host: wire.Host) -> str | None:
+    try:
+        ipaddress.ip_address(host_and_port(host.quic)[0])
+    except ValueError:
+        return "a host's address must be an IP address and a port"
+    if not host.http.startswith(("http://", "https://")):
+        return "a host's URL must start with http:// or https://"
+    return None if len(host.certificate) == 32 else "a certificate's hash must have 32 bytes"
