@@ -9,6 +9,11 @@ export const OUTPUT = new URL("../src/generated/wire.ts", import.meta.url);
 
 const NUMBERS = ["ubyte", "ushort", "uint", "int", "ulong", "float", "double"];
 
+const PARSE = `function parse(text: string): Record<string, Field[]> {
+  const rows = text.trim().split(/\\n */).map((line) => line.split(","));
+  return Object.fromEntries(rows.map(([name, ...fields]) => [name!, fields.map((it) => it.split(" ") as Field)]));
+}`;
+
 /** @param {string} schema */
 export function generate(schema) {
   const pattern = /(enum|struct|table|union)\s+(\w+)\s*(?::\s*(\w+)\s*)?\{([^}]*)\}/g;
@@ -26,8 +31,8 @@ export function generate(schema) {
       continue;
     }
     const fields = parts.filter(Boolean).map((part) => parseField(part, enums));
-    const rows = fields.map(({ name, type, presence }) => [name, type, ...(presence ? [presence] : [])]);
-    layouts[sort].push(`  ${name}: ${JSON.stringify(rows)},`);
+    const rows = fields.map(({ name, type, presence }) => [name, type, presence].filter(Boolean).join(" "));
+    layouts[sort].push(`  ${[name, ...rows].join(",")}`);
     const members = fields.map(({ name, type, presence }) => {
       const isScalar = type === "bool" || NUMBERS.includes(type);
       const isThere = sort === "struct" || presence === "required" || (isScalar && !presence);
@@ -37,11 +42,14 @@ export function generate(schema) {
   }
   const table = (name, of, rows) =>
     `export const ${name}: Record<string, ${of}[]> = {\n${rows.join("\n")}\n};`;
+  // As text, the layouts take less room in a bundle.
+  const text = (name, rows) => `export const ${name} = parse(\`\n${rows.join("\n")}\`);`;
   return [
     "// Made from protocol/schema/wire.fbs by scripts/generate.js. Do not edit.",
     'export type Field = [name: string, type: string, presence?: "required" | "optional"];',
-    table("STRUCTS", "Field", layouts.struct),
-    table("TABLES", "Field", layouts.table),
+    PARSE,
+    text("STRUCTS", layouts.struct),
+    text("TABLES", layouts.table),
     table("UNIONS", "string", layouts.union),
     ...types,
     "",

@@ -33,7 +33,7 @@ const MAX_UNSENT_BYTES = 4 << 20;
 
 /**
  * Connects and logs in. The chunks follow: `await client.until(() => client.hasView)`.
- * It rejects with a `WorlddError` if the first attempt fails. Only a connection that was made is made again.
+ * It rejects with a `WorlddError` if the first attempt fails, unless a cluster has named other hosts by then.
  */
 export async function connect(options: api.ConnectOptions): Promise<api.Client> {
   const [route, login] = readOptions(options);
@@ -60,6 +60,10 @@ class Client implements api.Client {
 
   get status() {
     return this.#connection.status;
+  }
+
+  get url() {
+    return this.#connection.host.href;
   }
 
   get transport() {
@@ -289,12 +293,12 @@ class Client implements api.Client {
 
   async fetchIndex(hash: string, { signal }: { signal?: AbortSignal } = {}) {
     checkSignal(signal);
-    return fetchIndex(this.#connection.route.url, hash, signal);
+    return fetchIndex(this.#connection.host, hash, signal);
   }
 
   async fetchAsset(hash: string, { signal }: { signal?: AbortSignal } = {}) {
     checkSignal(signal);
-    return fetchContent(this.#connection.route.url, hash, signal);
+    return fetchContent(this.#connection.host, hash, signal);
   }
 
   #request(action: Action, options: api.RequestOptions = {}, guess?: Guess): Promise<api.Ack> {

@@ -11,6 +11,7 @@ export const CLOSE_CODES = [
   "timeout",
   "failed",
   "kicked",
+  "moved",
 ] as const;
 const REFUSAL_CODES = [
   "none",

@@ -59,7 +59,7 @@ class Scene extends Stage {
 test("offers are asked for only with a cache and dense forms", () => {
   const asked = (login: object) => new Stage(login).sentOf("Hello")[0]!.capabilities;
   const cache = new MemoryCache();
-  expect([{}, { cache }, { cache, dense: false }].map(asked)).toEqual([47, 63, 39]);
+  expect([{}, { cache }, { cache, dense: false }].map(asked)).toEqual([111, 127, 103]);
 });
 
 test("an entry stands for its chunk and its light, at the offer's versions", async () => {

@@ -32,7 +32,7 @@ export interface ConnectOptions {
   horizon?: number;
   /** By default `auto`: WebTransport where it works, and else WebSocket. */
   transport?: "auto" | "webtransport" | "websocket";
-  /** Whether to connect again when a connection is lost, as by default. */
+  /** Whether to connect again when a connection is lost, as by default. A cluster is followed either way. */
   reconnect?: boolean;
   /** How long one attempt to connect and log in may take; by default 10. */
   timeoutSeconds?: number;
@@ -50,6 +50,8 @@ export interface Client {
   readonly rules: Rules;
   /** The player's lasting id, in hexadecimal. With a signed token or a rebound key, it is not the identity's. */
   readonly playerId: string;
+  /** The HTTP address of the host that last welcomed the player, with a slash at its end. It changes only in a cluster. */
+  readonly url: string;
   readonly transport: "webtransport" | "websocket";
   /** Seconds to the server and back, smoothed. It includes the wait for the server's tick. */
   readonly roundTrip: number;

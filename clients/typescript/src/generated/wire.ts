@@ -1,73 +1,78 @@
 // Made from protocol/schema/wire.fbs by scripts/generate.js. Do not edit.
 export type Field = [name: string, type: string, presence?: "required" | "optional"];
-export const STRUCTS: Record<string, Field[]> = {
-  Cell: [["x","int"],["y","int"],["z","int"]],
-  TileHash: [["bytes","[ubyte:16]"]],
-  Color: [["r","ubyte"],["g","ubyte"],["b","ubyte"]],
-  Point: [["x","float"],["y","float"],["z","float"]],
-  Cuboid: [["min","Point"],["max","Point"]],
-  Corner: [["at","Point"],["u","float"],["v","float"]],
-};
-export const TABLES: Record<string, Field[]> = {
-  Hello: [["min_version","ushort"],["max_version","ushort"],["capabilities","uint"],["world","string"],["name","string"],["view_radius","ubyte"],["public_key","[ubyte]","required"],["token","string"],["tables","[ubyte]"]],
-  Proof: [["signature","[ubyte]","required"]],
-  Move: [["sequence","ulong"],["teleport","uint"],["transform","[ubyte]","required"]],
-  Steps: [["first","ulong"],["commands","[ubyte]","required"]],
-  Write: [["node","ulong"],["trait_index","ubyte"],["field","ubyte"],["value","[ubyte]","required"]],
-  Command: [["index","ubyte"],["data","[ubyte]","required"],["seen_tick","double"]],
-  CellWrite: [["x","int"],["y","int"],["z","int"],["block","string","required"]],
-  Edit: [["request","ulong"],["cells","[CellWrite]","required"],["grid","ulong"]],
-  Place: [["request","ulong"],["against","Cell","required"],["face","ubyte"],["upper_half","bool"],["yaw","double"],["block","string"],["grid","ulong"]],
-  UseBlock: [["request","ulong"],["at","Cell","required"],["grid","ulong"]],
-  UseNode: [["request","ulong"],["node","ulong"]],
-  Bulk: [["request","ulong"],["json","string","required"]],
-  CopyBox: [["request","ulong"],["min","Cell","required"],["max","Cell","required"]],
-  Undo: [["request","ulong"]],
-  Redo: [["request","ulong"]],
-  Cancel: [["request","ulong"]],
-  Hold: [["block","string","required"]],
-  FetchTiles: [["hashes","[TileHash]","required"]],
-  TeleportRequest: [["transform","[ubyte]","required"]],
-  SetViewRadius: [["radius","ubyte"]],
-  Ping: [["id","uint"]],
-  Say: [["text","string","required"]],
-  Complete: [["id","uint"],["text","string","required"]],
-  Missing: [["chunks","[ubyte]","required"]],
-  SetHorizon: [["distance","ushort"]],
-  ClientFrame: [["epoch","uint"],["message","ClientMessage"]],
-  Challenge: [["nonce","[ubyte]","required"]],
-  Welcome: [["version","ushort"],["capabilities","uint"],["player","[ubyte]","required"],["node","ulong"],["transform","[ubyte]","required"],["schemas","[ubyte]","required"],["tick_rate","ushort"],["send_rate","ushort"],["max_view_radius","ubyte"],["max_speed","double"],["reach","double"],["cells_per_second","uint"],["max_edit_cells","uint"],["max_pending_edits","uint"],["bulk_edits","bool"],["undo","bool"],["ambient","ubyte","optional"],["trusted_moves","bool"],["is_operator","bool"],["room","string"],["max_horizon","ushort"]],
-  Teleport: [["id","uint"],["cause","ubyte"],["transform","[ubyte]","required"]],
-  TeleportRefused: [["refusal","ubyte"],["reason","string"]],
-  EditResult: [["request","ulong"],["edit","ulong"],["changed","ulong"],["updates_before","ulong"],["refusal","ubyte"],["reason","string"],["skipped","ulong"]],
-  Progress: [["request","ulong"],["done","ulong"],["total","ulong"]],
-  Quad: [["corners","[Corner]","required"],["tile","TileHash","required"],["tint","Color","required"],["frame_millis","ushort"],["cull","ubyte","optional"]],
-  BlockState: [["mode","ubyte"],["hiding","ubyte"],["covers","ubyte"],["quads","[Quad]","required"],["collision","[Cuboid]","required"],["selection","[Cuboid]","required"],["emission","Color","required"],["opacity","ubyte"],["friction","float"],["bounce","float"],["climbable","bool"],["liquid","bool"],["usable","bool"],["replaceable","bool"],["step_sound","string","required"],["place_sound","string","required"],["dig_sound","string","required"],["color","Color","required"],["placeholder","bool"]],
-  Blocks: [["first","uint"],["keys","[string]","required"],["definitions","[BlockState]"]],
-  Tile: [["hash","TileHash","required"],["pixels","[ubyte]","required"]],
-  Tiles: [["tiles","[Tile]","required"]],
-  View: [["x","int"],["y","int"],["z","int"],["radius","ubyte"],["unload","[ubyte]","required"]],
-  Chunks: [["data","[ubyte]","required"],["light","[ubyte]"],["grid","ulong"]],
-  Deltas: [["chunk_frames_before","ulong"],["data","[ubyte]","required"],["light","[ubyte]"],["grid","ulong"]],
-  Nodes: [["tick","ulong"],["data","[ubyte]","required"]],
-  Movement: [["tick","ulong"],["data","[ubyte]","required"],["own","[ubyte]"]],
-  WriteRefused: [["node","ulong"],["trait_index","ubyte"],["field","ubyte"],["refusal","ubyte"],["reason","string"]],
-  CommandRefused: [["index","ubyte"],["refusal","ubyte"],["reason","string"]],
-  Bounds: [["border","double"],["lowest","double"]],
-  Pong: [["id","uint"]],
-  Span: [["text","string","required"],["color","Color"],["bold","bool"],["italic","bool"]],
-  ChatLine: [["kind","ubyte"],["player","[ubyte]"],["name","string"],["to","string"],["spans","[Span]","required"]],
-  Completions: [["id","uint"],["options","[string]","required"],["usage","string"]],
-  Environment: [["time","double"],["day_seconds","double"],["sky","Color"],["fog","Color"],["fog_distance","double"],["sun","Color"],["sun_bearing","double"]],
-  GameInfo: [["name","string","required"],["content","string","required"]],
-  ScriptFault: [["file","string"],["line","uint"],["message","string"],["stack","string"]],
-  Compressed: [["size","uint"],["data","[ubyte]","required"],["hash","[ubyte]"]],
-  Horizon: [["patches","[ubyte]","required"]],
-  ServerFrame: [["epoch","uint"],["message","ServerMessage"]],
-};
+function parse(text: string): Record<string, Field[]> {
+  const rows = text.trim().split(/\n */).map((line) => line.split(","));
+  return Object.fromEntries(rows.map(([name, ...fields]) => [name!, fields.map((it) => it.split(" ") as Field)]));
+}
+export const STRUCTS = parse(`
+  Cell,x int,y int,z int
+  TileHash,bytes [ubyte:16]
+  Color,r ubyte,g ubyte,b ubyte
+  Point,x float,y float,z float
+  Cuboid,min Point,max Point
+  Corner,at Point,u float,v float`);
+export const TABLES = parse(`
+  Hello,min_version ushort,max_version ushort,capabilities uint,world string,name string,view_radius ubyte,public_key [ubyte] required,token string,tables [ubyte],ticket string
+  Proof,signature [ubyte] required
+  Move,sequence ulong,teleport uint,transform [ubyte] required
+  Steps,first ulong,commands [ubyte] required
+  Write,node ulong,trait_index ubyte,field ubyte,value [ubyte] required
+  Command,index ubyte,data [ubyte] required,seen_tick double
+  CellWrite,x int,y int,z int,block string required
+  Edit,request ulong,cells [CellWrite] required,grid ulong
+  Place,request ulong,against Cell required,face ubyte,upper_half bool,yaw double,block string,grid ulong
+  UseBlock,request ulong,at Cell required,grid ulong
+  UseNode,request ulong,node ulong
+  Bulk,request ulong,json string required
+  CopyBox,request ulong,min Cell required,max Cell required
+  Undo,request ulong
+  Redo,request ulong
+  Cancel,request ulong
+  Hold,block string required
+  FetchTiles,hashes [TileHash] required
+  TeleportRequest,transform [ubyte] required
+  SetViewRadius,radius ubyte
+  Ping,id uint
+  Say,text string required
+  Complete,id uint,text string required
+  Missing,chunks [ubyte] required
+  SetHorizon,distance ushort
+  ClientFrame,epoch uint,message ClientMessage
+  Challenge,nonce [ubyte] required
+  Welcome,version ushort,capabilities uint,player [ubyte] required,node ulong,transform [ubyte] required,schemas [ubyte] required,tick_rate ushort,send_rate ushort,max_view_radius ubyte,max_speed double,reach double,cells_per_second uint,max_edit_cells uint,max_pending_edits uint,bulk_edits bool,undo bool,ambient ubyte optional,trusted_moves bool,is_operator bool,room string,max_horizon ushort
+  Teleport,id uint,cause ubyte,transform [ubyte] required
+  TeleportRefused,refusal ubyte,reason string
+  EditResult,request ulong,edit ulong,changed ulong,updates_before ulong,refusal ubyte,reason string,skipped ulong
+  Progress,request ulong,done ulong,total ulong
+  Quad,corners [Corner] required,tile TileHash required,tint Color required,frame_millis ushort,cull ubyte optional
+  BlockState,mode ubyte,hiding ubyte,covers ubyte,quads [Quad] required,collision [Cuboid] required,selection [Cuboid] required,emission Color required,opacity ubyte,friction float,bounce float,climbable bool,liquid bool,usable bool,replaceable bool,step_sound string required,place_sound string required,dig_sound string required,color Color required,placeholder bool
+  Blocks,first uint,keys [string] required,definitions [BlockState]
+  Tile,hash TileHash required,pixels [ubyte] required
+  Tiles,tiles [Tile] required
+  View,x int,y int,z int,radius ubyte,unload [ubyte] required
+  Chunks,data [ubyte] required,light [ubyte],grid ulong
+  Deltas,chunk_frames_before ulong,data [ubyte] required,light [ubyte],grid ulong
+  Nodes,tick ulong,data [ubyte] required
+  Movement,tick ulong,data [ubyte] required,own [ubyte]
+  WriteRefused,node ulong,trait_index ubyte,field ubyte,refusal ubyte,reason string
+  CommandRefused,index ubyte,refusal ubyte,reason string
+  Bounds,border double,lowest double
+  Pong,id uint
+  Span,text string required,color Color,bold bool,italic bool
+  ChatLine,kind ubyte,player [ubyte],name string,to string,spans [Span] required
+  Completions,id uint,options [string] required,usage string
+  Environment,time double,day_seconds double,sky Color,fog Color,fog_distance double,sun Color,sun_bearing double
+  GameInfo,name string required,content string required
+  ScriptFault,file string,line uint,message string,stack string
+  Compressed,size uint,data [ubyte] required,hash [ubyte]
+  Horizon,patches [ubyte] required
+  Host,name string,quic string required,http string required,certificate [ubyte] required
+  Hosts,hosts [Host] required
+  Redirect,host Host required,room string required,ticket string required
+  ServerFrame,epoch uint,message ServerMessage`);
 export const UNIONS: Record<string, string[]> = {
   ClientMessage: ["Hello","Proof","Move","Edit","TeleportRequest","SetViewRadius","Place","UseBlock","UseNode","Bulk","CopyBox","Undo","Redo","Cancel","Hold","FetchTiles","Steps","Write","Command","Ping","Say","Complete","Missing","SetHorizon"],
-  ServerMessage: ["Challenge","Welcome","Teleport","TeleportRefused","EditResult","Blocks","View","Chunks","Deltas","Nodes","Movement","Progress","Tiles","Command","WriteRefused","CommandRefused","Bounds","Pong","ChatLine","Completions","Environment","GameInfo","ScriptFault","Compressed","Horizon"],
+  ServerMessage: ["Challenge","Welcome","Teleport","TeleportRefused","EditResult","Blocks","View","Chunks","Deltas","Nodes","Movement","Progress","Tiles","Command","WriteRefused","CommandRefused","Bounds","Pong","ChatLine","Completions","Environment","GameInfo","ScriptFault","Compressed","Horizon","Hosts","Redirect"],
 };
 export interface Cell {
   x: number;
@@ -87,6 +92,7 @@ export interface Hello {
   public_key: Uint8Array;
   token?: string;
   tables?: Uint8Array;
+  ticket?: string;
 }
 export interface Proof {
   signature: Uint8Array;
@@ -411,6 +417,20 @@ export interface Compressed {
 export interface Horizon {
   patches: Uint8Array;
 }
+export interface Host {
+  name?: string;
+  quic: string;
+  http: string;
+  certificate: Uint8Array;
+}
+export interface Hosts {
+  hosts: Host[];
+}
+export interface Redirect {
+  host: Host;
+  room: string;
+  ticket: string;
+}
 export interface ServerMessage {
   Challenge: Challenge;
   Welcome: Welcome;
@@ -437,4 +457,6 @@ export interface ServerMessage {
   ScriptFault: ScriptFault;
   Compressed: Compressed;
   Horizon: Horizon;
+  Hosts: Hosts;
+  Redirect: Redirect;
 }

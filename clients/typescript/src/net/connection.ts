@@ -4,6 +4,8 @@ import { CLOSE_CODES, WorlddError } from "../errors.js";
 import type { Session } from "../session/session.js";
 import { dial } from "./dial.js";
 import { LINGER_MS, settledWithin, unlessAborted, type Link } from "./link.js";
+import { isWorthSearching, Search } from "./search.js";
+import { SILENCE_SECONDS, Watchdog } from "./watchdog.js";
 
 /** The pause before an attempt to reconnect doubles from the first to the second. */
 const MIN_PAUSE_MS = 100;
@@ -24,7 +26,22 @@ export const seconds = () => performance.now() / 1000;
 export class Connection {
   status: Status = { state: "reconnecting" };
   transport: Link["transport"] = "websocket";
+  /** The host that last welcomed the player. */
+  host!: URL;
+  /** The host that was last dialled, and the transport that last reached one. */
+  #dialled!: URL;
+  #lastTransport: Link["transport"] | undefined;
   #link: Link | undefined;
+  /** Ends the attempt that is under way. */
+  #attempting: AbortController | undefined;
+  readonly #watchdog = new Watchdog(() => {
+    const error = new WorlddError(
+      "network",
+      `${this.#dialled.origin} has been silent for ${SILENCE_SECONDS} s`,
+    );
+    if (this.#attempting) this.#attempting.abort(error);
+    else this.#lose(error);
+  });
   /** How an attempt learns of its login's outcome. */
   #login: ((error?: WorlddError) => void) | undefined;
   /** Its reason is why the client has closed. */
@@ -40,7 +57,7 @@ export class Connection {
 
   constructor(
     private readonly session: Session,
-    readonly route: Route,
+    private readonly route: Route,
   ) {
     if (!session.lookups) return;
     session.lookups.run = (work) => {
@@ -54,7 +71,7 @@ export class Connection {
   }
 
   async open(signal: AbortSignal = this.#life.signal): Promise<void> {
-    await this.#attempt(signal);
+    await this.#enter(signal);
     setTimeout(() => {
       this.#isHeard = true;
       this.run();
@@ -127,11 +144,39 @@ export class Connection {
     if (status !== this.status) this.#checkWaiters();
   }
 
+  /** Logs in at the program's URL, or wherever a cluster leads from there. */
+  #enter(signal: AbortSignal): Promise<void> {
+    return this.#attempt(this.route, signal).catch((error) => this.#search(error, signal));
+  }
+
+  /** Tries a cluster's hosts after a failure. With a single daemon it only throws that. */
+  async #search(error: WorlddError, signal: AbortSignal): Promise<void> {
+    const { route } = this;
+    const search = new Search(this.session.cluster, route.url, seconds());
+    for (;;) {
+      signal.throwIfAborted();
+      const [url, pauseMs] = search.next(this.#dialled, error, seconds());
+      await new Promise((resolve) => setTimeout(resolve, pauseMs));
+      // Where WebTransport has lost once, its head start would only use up the host's time.
+      const transport = this.#lastTransport === "websocket" ? "websocket" : route.transport;
+      const timeoutSeconds = Math.min(
+        route.timeoutSeconds,
+        Math.max(Math.ceil(search.deadline - seconds()), 1),
+      );
+      try {
+        return await this.#attempt({ ...route, url, transport, timeoutSeconds }, signal);
+      } catch (failure) {
+        error = failure as WorlddError;
+      }
+    }
+  }
+
   /** Dials and logs in, within the time limit. */
-  async #attempt(outer: AbortSignal): Promise<void> {
-    const { url, transport, timeoutSeconds } = this.route;
+  async #attempt({ url, transport, timeoutSeconds }: Route, outer: AbortSignal): Promise<void> {
     outer.throwIfAborted();
-    const attempt = new AbortController();
+    const attempt = (this.#attempting = new AbortController());
+    this.#dialled = url;
+    this.#watch();
     const giveUp = () => attempt.abort(outer.reason);
     const late = `${url.origin} did not answer within ${timeoutSeconds} s; is a worldd server running there?`;
     const timer = setTimeout(() => attempt.abort(new WorlddError("network", late)), timeoutSeconds * 1000);
@@ -148,12 +193,17 @@ export class Connection {
       if (transport !== "auto" || link.transport !== "webtransport") return await login;
       // Some browsers and networks get through WebTransport's handshake and no further, often without an error.
       await settledWithin(login, ((deadline - seconds()) / 2) * 1000);
-      if (this.#login && link === this.#link) this.#lose(new WorlddError("network", "the login has stalled"));
+      // A cluster's host may be waiting for a room, and the watchdog sees to its silence.
+      if (this.#login && link === this.#link && !this.session.cluster.hosts.length)
+        this.#lose(new WorlddError("network", "the login has stalled"));
       await login.catch(async (error: WorlddError) => {
         if (error?.code !== "network" && !link.missedReason) throw error;
+        this.#watch();
         await this.#logIn(await dial(url, "websocket", attempt.signal), attempt.signal);
       });
     } finally {
+      this.#attempting = undefined;
+      if (!this.#link) this.#watchdog.stop();
       clearTimeout(timer);
       outer.removeEventListener("abort", giveUp);
     }
@@ -164,7 +214,8 @@ export class Connection {
     const outcome = new Promise<void>((resolve, reject) => {
       this.#login = (error) => (error ? reject(error) : resolve());
     });
-    this.#link = link;
+    [this.#link, this.#lastTransport] = [link, link.transport];
+    this.#watch();
     link.listen({
       frame: (channel, bytes) => link === this.#link && this.#receive(link, channel, bytes),
       isBlocked: (channel) => link !== this.#link || session.inbox.isBlocked(channel),
@@ -183,8 +234,10 @@ export class Connection {
     const { session } = this;
     const now = seconds();
     this.#guard(() => session.receive(channel, bytes, now));
+    if (this.#link) this.#watch();
     if (this.#login && session.isPlaying) {
       this.#login();
+      this.host = this.#dialled;
       [this.#login, this.transport, this.#loggedInAt] = [undefined, link.transport, now];
       const isFirst = !this.status.error;
       this.status = { state: "connected" };
@@ -194,6 +247,11 @@ export class Connection {
       }
     }
     this.run(now);
+  }
+
+  #watch(): void {
+    if (this.session.cluster.hosts.length) this.#watchdog.restart();
+    else this.#watchdog.stop();
   }
 
   #guard(work: () => void): void {
@@ -213,22 +271,27 @@ export class Connection {
     const login = this.#login;
     this.#link?.abort(error.code === "protocol" ? CLOSE_CODES.indexOf("protocol") : 0);
     this.#link = this.#login = undefined;
+    this.#watchdog.stop();
     this.session.stop(error);
     if (login) return login(error);
     if (seconds() - this.#loggedInAt > STEADY_SECONDS) this.#pauseMs = MIN_PAUSE_MS;
-    this.#retry(error);
+    const { cluster, room } = this.session;
+    const { signal } = this.#life;
+    if (signal.aborted || !isWorthSearching(cluster, error)) return this.#retry(error);
+    cluster.boundFor ??= { world: room.name };
+    this.#search(error, signal).catch((error) => this.#retry(error));
+    this.#report({ state: "reconnecting", error });
   }
 
-  #retry(error: WorlddError): void {
+  #retry(cause: Error): void {
+    const error = cause instanceof WorlddError ? cause : new WorlddError("network", cause.message);
     if (!this.route.reconnect || FINAL.includes(error.code) || this.#life.signal.aborted)
       return this.#end(error);
     const { signal } = this.#life;
     const cancel = () => clearTimeout(timer);
     const again = () => {
       signal.removeEventListener("abort", cancel);
-      this.#attempt(signal).catch((error: Error) =>
-        this.#retry(error instanceof WorlddError ? error : new WorlddError("network", error.message)),
-      );
+      this.#enter(signal).catch((error) => this.#retry(error));
     };
     // The players of a server that restarts should not all come back at once.
     const timer = setTimeout(again, this.#pauseMs * (0.5 + Math.random() / 2));
@@ -240,6 +303,7 @@ export class Connection {
   #end(error: WorlddError): void {
     if (this.#life.signal.aborted) return;
     this.#life.abort(error);
+    this.#watchdog.stop();
     this.session.stop(error);
     this.session.requests.fail(error);
     this.session.pilot.abandon(error);

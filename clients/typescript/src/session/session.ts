@@ -18,6 +18,7 @@ import {
   type ServerFrame,
 } from "../wire/frames.js";
 import { Chat } from "./chat.js";
+import { Cluster } from "./cluster.js";
 import type { Context } from "./context.js";
 import { Game } from "./game.js";
 import { Heartbeat } from "./heartbeat.js";
@@ -27,7 +28,17 @@ import { Pilot } from "./pilot.js";
 import { Requests } from "./requests.js";
 import { Room } from "./room.js";
 import { Tiles } from "./tiles.js";
-import { DATAGRAMS, DEFINITIONS, DENSE, HORIZON, LIGHT, OFFERS, readWelcome, VERSION } from "./welcome.js";
+import {
+  CLUSTER,
+  DATAGRAMS,
+  DEFINITIONS,
+  DENSE,
+  HORIZON,
+  LIGHT,
+  OFFERS,
+  readWelcome,
+  VERSION,
+} from "./welcome.js";
 
 export interface Login {
   readonly identity: Identity;
@@ -60,6 +71,7 @@ export class Session implements Context {
   readonly tiles = new Tiles(this);
   readonly pilot = new Pilot(this);
   readonly chat = new Chat(this);
+  readonly cluster = new Cluster();
   readonly stats = {
     bytesReceived: 0,
     bytesSent: 0,
@@ -103,10 +115,12 @@ export class Session implements Context {
       (light ? LIGHT : 0) |
       (definitions ? DEFINITIONS : 0) |
       (dense ? DENSE | (cache ? OFFERS : 0) : 0) |
-      HORIZON;
+      HORIZON |
+      CLUSTER;
     const versions = { min_version: VERSION, max_version: VERSION };
     const player = { name, token, public_key: publicKey(identity), tables: this.tables?.name() };
-    this.send(["Hello", { ...versions, ...player, capabilities, world, view_radius: viewRadius }]);
+    const place = this.cluster.boundFor ?? { world };
+    this.send(["Hello", { ...versions, ...player, ...place, capabilities, view_radius: viewRadius }]);
     this.#askedRadius = viewRadius;
   }
 
@@ -141,6 +155,9 @@ export class Session implements Context {
         this.#handle(frame, now);
       return;
     }
+    // These two belong to no epoch.
+    if (frame.type === "Hosts") return this.cluster.listed(frame.fields);
+    if (frame.type === "Redirect") return this.cluster.redirected(frame.fields);
     inbox.push(channel, frame, bytes.length);
     for (let next; (next = inbox.next());) {
       if (next.type === "Welcome") this.#enter(next.fields, now);
@@ -208,6 +225,7 @@ export class Session implements Context {
     if (hasMoved) this.events.push("room", { name, previous });
     this.mirror?.landscape.offers?.end();
     this.room?.clearFault();
+    this.cluster.boundFor = undefined;
     this.room = new Room(name, this.events);
     this.mirror = new Mirror(setting, new Clock(rules.tickRate, rules.sendRate, now), this.events);
     this.moves = new Moves(this, () => this.stats.corrections++);

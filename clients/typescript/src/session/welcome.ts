@@ -12,7 +12,7 @@ import { takeTransform } from "../wire/transform.js";
 export const VERSION = 1;
 
 /** The capabilities. */
-export const [DATAGRAMS, LIGHT, DEFINITIONS, DENSE, OFFERS, HORIZON] = [1, 2, 4, 8, 16, 32];
+export const [DATAGRAMS, LIGHT, DEFINITIONS, DENSE, OFFERS, HORIZON, CLUSTER] = [1, 2, 4, 8, 16, 32, 64];
 
 export function readWelcome(
   welcome: Welcome,
