@@ -3,6 +3,8 @@
 const TIMEOUT_SECONDS = 15;
 
 export interface Status {
+  /** This host's name, only in a cluster. */
+  host?: string;
   ready: boolean;
   trouble: string | null;
   version: string;
@@ -70,6 +72,24 @@ export interface Room {
   capacity: number | null;
 }
 
+export interface Host {
+  name: string;
+  region: string | null;
+  version: string;
+  game: string | null;
+  http: string;
+  draining: boolean;
+  players: number;
+  rooms: string[];
+}
+
+export interface Cluster {
+  host: string;
+  hosts: Host[];
+  /** The host that keeps the shared values. */
+  meta: string | null;
+}
+
 /** A request that has failed. `status` is 0 if there was no answer. */
 export class Failure extends Error {
   constructor(
@@ -110,6 +130,10 @@ export class Api {
 
   async send(method: "POST" | "PUT" | "DELETE", path: string, body?: object): Promise<void> {
     await this.fetch(method, path, (response) => response.text(), body);
+  }
+
+  post<T>(path: string, seconds: number): Promise<T> {
+    return this.fetch("POST", path, (response) => response.json(), undefined, seconds);
   }
 
   /** A file may take minutes to make. */

@@ -2,6 +2,7 @@ import { el } from "../../src/dom";
 import { type Api, Failure, type Status } from "./api";
 import { causeOf, duration, moment, sentence } from "./format";
 import { analytics } from "./tabs/analytics";
+import { cluster } from "./tabs/cluster";
 import { logs } from "./tabs/logs";
 import { map } from "./tabs/map";
 import { moderation } from "./tabs/moderation";
@@ -13,7 +14,7 @@ import { button, setText, type Tab, type TabMaker } from "./widgets";
 const REFRESH_MS = 1000;
 
 const TABS = new Map<string, TabMaker>(
-  Object.entries({ overview, players, rooms, map, logs, analytics, moderation }),
+  Object.entries({ overview, players, rooms, cluster, map, logs, analytics, moderation }),
 );
 
 /** All that a moderator may read. */
@@ -61,7 +62,8 @@ export class Shell {
   }
 
   private turn(): void {
-    const names = this.isModerator ? MODERATORS_TABS : [...TABS.keys()];
+    const all = [...TABS.keys()].filter((name) => name !== "cluster" || this.status?.host);
+    const names = this.isModerator ? MODERATORS_TABS : all;
     const name = names.find((name) => location.hash === `#${name}`) ?? names[0]!;
     for (const link of this.links) {
       link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
@@ -103,9 +105,14 @@ export class Shell {
   }
 
   private async checkStatus(): Promise<void> {
+    const before = this.status;
     const status = (this.status = await this.api.get<Status>("status"));
+    if (status.host !== before?.host) this.turn();
     this.show(status.ready ? (status.overload ? "Overloaded" : "Ready") : "Not ready");
-    setText(this.about, `${status.version} · up ${duration(status.uptime_seconds)}`);
+    setText(
+      this.about,
+      `${status.host ? `${status.host} · ` : ""}${status.version} · up ${duration(status.uptime_seconds)}`,
+    );
     this.tell({ daemon: status.trouble ? sentence(status.trouble) : undefined });
   }
 

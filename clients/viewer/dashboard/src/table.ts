@@ -14,6 +14,7 @@ export interface TableOptions<Row> {
   /** Made again only when `actionsKey` changes, so that a click or the focus survives a refresh. */
   actions?(row: Row): Child[];
   actionsKey?(row: Row): string;
+  isAlarming?(row: Row): boolean;
 }
 
 /** A table whose rows are changed in place. */
@@ -46,9 +47,10 @@ export class Table<Row> {
   }
 
   private fill(old: HTMLTableRowElement | undefined, row: Row): HTMLTableRowElement {
-    const { columns, actions, actionsKey } = this.options;
+    const { columns, actions, actionsKey, isAlarming } = this.options;
     const line = old ?? el("tr", {}, ...columns.map(([, , className]) => el("td", { className })));
     columns.forEach(([, text], place) => setText(line.cells[place]!, text(row)));
+    line.classList.toggle("alarming", !!isAlarming?.(row));
     const key = actionsKey?.(row) ?? "";
     if (actions && line.dataset.actions !== key) {
       line.dataset.actions = key;

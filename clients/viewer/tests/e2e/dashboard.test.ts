@@ -173,6 +173,53 @@ test("its buttons set a role, mute, announce, kick, ban and lift a ban, and the 
   await expect.poll(() => page.getByRole("dialog").getByRole("alert").innerText()).toContain("Nobody");
 });
 
+test("a single daemon has no Cluster tab, and is not asked for one", async () => {
+  const page = await open(await serve());
+  const asked: string[] = [];
+  page.on("request", (request) => asked.push(request.url()));
+  await page.evaluate(() => (location.hash = "cluster"));
+  for (let poll = 0; poll < 2; poll++) await page.waitForResponse("**/v1/status");
+  expect(await page.locator("nav a:visible").allInnerTexts()).not.toContain("Cluster");
+  expect(asked.join()).not.toContain("v1/cluster");
+});
+
+test("a cluster's hosts show as text, another game is marked, and a drain asks first", async () => {
+  const page = await open(await serve());
+  const usual = { region: "eu", version: "0.1.0", game: "one", http: "http://h", draining: false };
+  const other = { ...usual, name: `b/${MARKUP}`, game: "two", players: 3, rooms: [MARKUP] };
+  const hosts = [other, { ...usual, name: "a", players: 12, rooms: ["main", "arena-7-1"] }];
+  const drains: string[] = [];
+  await page.route("**/v1/status", async (route) => {
+    const status = await (await route.fetch()).json();
+    await route.fulfill({ json: { ...status, host: "a" } });
+  });
+  await page.route("**/v1/cluster", (route) => route.fulfill({ json: { host: "a", hosts, meta: "a" } }));
+  await page.route("**/drain", (route) => {
+    drains.push(`${route.request().method()} ${new URL(route.request().url()).pathname}`);
+    other.draining = true;
+    return route.fulfill({ json: { moved: 1 } });
+  });
+  await turnTo(page, "Cluster");
+  const rows = panel(page, "Cluster").locator("tbody tr");
+  const cells = async (place: number) => (await rows.nth(place).locator("td").allInnerTexts()).join("|");
+  await expect
+    .poll(() => cells(0))
+    .toBe("a (this host)|eu|serving, keeps the shared values|0.1.0|http://h|12|2|arena-7-1, main|Drain");
+  expect(await cells(1)).toBe(
+    `${other.name}|eu|serving, has another game|0.1.0|http://h|3|1|${MARKUP}|Drain`,
+  );
+  expect([await page.locator("tr.alarming").count(), await page.locator("img").count()]).toEqual([1, 0]);
+
+  await rows.nth(1).getByRole("button").click();
+  await page.getByRole("button", { name: "Cancel" }).click();
+  expect(drains).toEqual([]);
+  await act(rows.nth(1), "Drain");
+  expect(drains).toEqual([`POST /v1/cluster/hosts/${encodeURIComponent(other.name)}/drain`]);
+  await page.getByText("is drained: 1 moved.").waitFor();
+  await expect.poll(() => cells(1)).toContain("|draining,");
+  await page.unrouteAll({ behavior: "ignoreErrors" });
+});
+
 test("the map follows players and edits, and asks for only so much of the world", async () => {
   const daemon = await serve();
   const client = await bot(daemon, { name: "Ada" });
