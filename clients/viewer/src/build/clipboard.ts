@@ -129,9 +129,9 @@ export class Clipboard {
   }
 
   private async call(request: RequestInit): Promise<Answer> {
-    const { server, client, token } = this.bench.context;
+    const { client, token } = this.bench.context;
     const path = `v1/worlds/${encodeURIComponent(client.room)}/clipboard?player=${client.playerId}`;
-    const response = await fetch(new URL(path, server), {
+    const response = await fetch(new URL(path, client.url), {
       ...request,
       headers: { authorization: `Bearer ${token}` },
     });

@@ -4,14 +4,13 @@ import type { Client, GameIndex, ScriptFault } from "worldd-client";
 import { el } from "../dom";
 import type { Props } from "../render/index";
 import type { ViewerModule } from "./api";
+import { Assets, assetUrl } from "./assets";
 import { faultOf, stackOf } from "./fault";
-import { assetUrl, Run } from "./run";
+import { Run } from "./run";
 
 /** One attempt to run one version of a game's module. */
 interface Turn {
-  readonly content: string;
-  /** The folder of its assets. */
-  readonly base: URL;
+  readonly assets: Assets;
   readonly loading: AbortController;
   path?: string;
   run?: Run;
@@ -22,13 +21,14 @@ export class ModuleHost {
   private turn: Turn | undefined;
   /** The last index that was fetched. Each new epoch names it again. */
   private known: { content: string; index: GameIndex } | undefined;
+  private assets: Assets | undefined;
   private failedImports = 0;
 
-  /** `show` is given the module's latest error, or nothing once that is past. */
+  /** `home` is the page's host. `show` is given the module's latest error, or nothing once that is past. */
   constructor(
     private readonly client: Client,
     private readonly props: Props,
-    private readonly server: URL,
+    private readonly home: URL,
     private readonly show: (fault: ScriptFault | undefined) => void,
   ) {
     client.on("reset", () => this.stop());
@@ -57,10 +57,13 @@ export class ModuleHost {
   }
 
   private start(content: string): void {
-    if (this.turn?.content === content) return;
+    if (this.turn?.assets.content === content) return;
     this.stop();
-    const base = new URL(`content/${content}/`, this.server);
-    const turn = (this.turn = { content, base, loading: new AbortController() });
+    if (this.assets?.content !== content) {
+      this.assets?.dispose();
+      this.assets = new Assets(this.client, this.home, content);
+    }
+    const turn = (this.turn = { assets: this.assets, loading: new AbortController() });
     this.load(turn).catch((error: unknown) => this.report(turn, error));
   }
 
@@ -76,16 +79,17 @@ export class ModuleHost {
 
   private async load(turn: Turn): Promise<void> {
     const { client, props, known } = this;
-    const { content, base } = turn;
+    const { assets } = turn;
+    const { content, base } = assets;
     const { signal } = turn.loading;
     const index = known?.content === content ? known.index : await client.fetchIndex(content, { signal });
     this.known = { content, index };
     if (!(turn.path = index.viewer)) return;
-    const main = await this.import(assetUrl(base, turn.path));
+    const [main] = await Promise.all([this.import(assetUrl(base, turn.path)), assets.prepare(index, signal)]);
     if (signal.aborted) return;
     if (typeof main !== "function") throw new TypeError("the module's default export must be a function");
     const report = (error: unknown) => this.report(turn, error);
-    turn.run = new Run({ client, props, root: this.element, index, base, report });
+    turn.run = new Run({ client, props, root: this.element, index, assets, report });
     await turn.run.start(main as ViewerModule);
   }
 
@@ -102,7 +106,7 @@ export class ModuleHost {
 
   private claim(event: Event, error: unknown, file: string): void {
     const { turn } = this;
-    if (!turn || !(file + stackOf(error)).includes(turn.base.href)) return;
+    if (!turn || !(file + stackOf(error)).includes(turn.assets.base.href)) return;
     event.preventDefault();
     this.report(turn, error);
   }
@@ -112,6 +116,6 @@ export class ModuleHost {
     if (turn !== this.turn || (error instanceof DOMException && error.name === "AbortError")) return;
     // The console has the line of a syntax error, which the error itself lacks.
     console.error(error);
-    this.show(faultOf(error, turn.base, turn.path ?? ""));
+    this.show(faultOf(error, turn.assets.base, turn.path ?? ""));
   }
 }

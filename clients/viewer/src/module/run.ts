@@ -5,6 +5,7 @@ import type { Client, GameIndex, Vec3, WorldNode } from "worldd-client";
 import { el } from "../dom";
 import type { Props } from "../render/index";
 import type { CleanUp, ViewerApi, ViewerModule } from "./api";
+import type { Assets } from "./assets";
 
 export interface RunParts {
   client: Client;
@@ -12,8 +13,7 @@ export interface RunParts {
   /** Where its HUD goes. */
   root: HTMLElement;
   index: GameIndex;
-  /** The folder of the index's assets. */
-  base: URL;
+  assets: Assets;
   report(error: unknown): void;
 }
 
@@ -58,7 +58,7 @@ export class Run {
 
   /** A timer of the module's may outlive it, so once it has stopped, nothing that it adds is kept. */
   private api(): ViewerApi {
-    const { index, base, props } = this.parts;
+    const { index, assets, props } = this.parts;
     return {
       client: this.lentClient(),
       hud: this.hud,
@@ -73,7 +73,7 @@ export class Run {
       showHotbar: (isShown) => void (this.showsHotbar = isShown || this.isStopped),
       asset: (path) => {
         if (!index.assets.has(path)) throw new Error(`the game has no asset ${JSON.stringify(path)}`);
-        return assetUrl(base, path).href;
+        return assets.urlOf(path);
       },
       attach: (object, to) => {
         if (!(object instanceof THREE.Object3D))
@@ -119,10 +119,6 @@ export class Run {
       fail(error);
     }
   }
-}
-
-export function assetUrl(base: URL, path: string): URL {
-  return new URL(path.split("/").map(encodeURIComponent).join("/"), base);
 }
 
 function placeOf(to: Vec3 | WorldNode | number): Vec3 | number {

@@ -17,8 +17,6 @@ export interface EditorContext {
   stage: Stage;
   /** An empty element that covers the window. Clicks pass through it, except on `.panel` and on controls. */
   root: HTMLElement;
-  /** The daemon's HTTP address, which ends in a slash. */
-  server: URL;
   /** The admin token, if the player is the operator. */
   token?: string;
   /** From the camera through the crosshair, or through the cursor while that is free. */

@@ -73,7 +73,6 @@ export class Game implements Handlers {
       client,
       stage,
       root: el("div", { className: "layer" }),
-      server: player.server,
       token: player.token,
       aim: () => this.aim(),
       heldBlock: () => this.hotbar.held,

@@ -36,6 +36,7 @@ const KEYS: [keys: string[], does: string][] = [
 export interface Player {
   profile: Profile;
   token: string | undefined;
+  /** The host that served the page. In a cluster, the player may be on another. */
   server: URL;
   /** Forgets the chunks and tiles that the browser has kept. */
   clearCache(): Promise<void>;
@@ -62,7 +63,7 @@ export class Menu {
   }
 
   private who(): HTMLElement {
-    const { profile, token, server } = this.player;
+    const { profile, token } = this.player;
     const { isOperator } = this.client.rules;
     const leave = () => {
       logOut();
@@ -79,10 +80,21 @@ export class Menu {
         "p",
         { className: "muted standing" },
         el("span", {}, `You are ${standing} in the room ${this.client.room}.`),
-        isOperator && el("a", { href: new URL("dashboard", server).href }, "Dashboard"),
+        isOperator && this.dashboardLink(),
         token && el("button", { type: "button", onclick: leave }, "Log out"),
       ),
     );
+  }
+
+  private dashboardLink(): HTMLElement {
+    const url = new URL("dashboard", this.client.url);
+    const onclick = (event: Event) => {
+      if (url.origin === location.origin) return;
+      // Another host's page can't read this tab's token. It stays out of the link, which may be copied.
+      event.preventDefault();
+      location.assign(`${url.href}#token=${encodeURIComponent(this.player.token ?? "")}`);
+    };
+    return el("a", { href: url.href, onclick }, "Dashboard");
   }
 
   private choices(): HTMLElement[] {
