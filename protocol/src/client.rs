@@ -55,6 +55,7 @@ pub struct Hello {
     pub public_key: [u8; 32],
     pub token: String,
     pub tables: Vec<EntryHash>,
+    pub ticket: String,
 }
 
 /// Builds a table as a member of the union of client messages.
@@ -139,6 +140,7 @@ impl ClientMessage {
                 view_radius: m.view_radius(),
                 public_key: fixed("a public key", m.public_key())?,
                 token: text(m.token()),
+                ticket: text(m.ticket()),
             }))
         } else {
             return Err("a frame holds no message that this server knows".into());
@@ -158,6 +160,7 @@ impl ClientMessage {
                 public_key: Some(b.create_vector(&hello.public_key)),
                 token: Some(b.create_string(&hello.token)),
                 tables: (!hello.tables.is_empty()).then(|| b.create_vector(hello.tables.as_flattened())),
+                ticket: (!hello.ticket.is_empty()).then(|| b.create_string(&hello.ticket)),
             }),
             Self::Proof { signature } => {
                 message!(b, Proof(ProofArgs) { signature: Some(b.create_vector(&signature[..])) })

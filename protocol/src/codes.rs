@@ -60,6 +60,8 @@ wire_enum! {
         Failed,
         /// An operator or the game has removed the player.
         Kicked,
+        /// The room is on another host of a cluster.
+        Moved,
     }
 }
 

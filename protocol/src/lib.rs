@@ -12,6 +12,7 @@ mod environment;
 mod frame;
 mod game;
 mod horizon;
+mod hosts;
 mod identity;
 mod packed;
 pub mod quic;
@@ -36,6 +37,7 @@ pub use environment::Environment;
 pub use frame::{Channel, Frame, FrameReader, ProtocolError};
 pub use game::{GameInfo, ScriptFault};
 pub use horizon::{MAX_HORIZON, MAX_PATCHES, PATCH_SIDE, PATCH_SPOTS, Patch, PatchPos, PatchRecord};
+pub use hosts::{HostAddress, MAX_HOSTS, Redirect};
 pub use identity::{CertHash, Identity, ParseCertHashError, player_id, short_hash, verify_proof};
 pub use packed::Packed;
 pub use server::{Ack, Refused, ServerMessage};
@@ -68,8 +70,11 @@ pub const OFFERS: u32 = 16;
 /// The capability bit of a client that may ask for the horizon.
 pub const HORIZON: u32 = 32;
 
+/// The capability bit of a client that follows a cluster from host to host.
+pub const HOSTS: u32 = 64;
+
 /// Every capability bit that this build knows.
-pub const CAPABILITIES: u32 = DATAGRAMS | LIGHT | DEFINITIONS | DENSE | OFFERS | HORIZON;
+pub const CAPABILITIES: u32 = DATAGRAMS | LIGHT | DEFINITIONS | DENSE | OFFERS | HORIZON | HOSTS;
 
 /// The most compressed frames that a `Hello` can name.
 pub const MAX_KEPT_TABLES: usize = 16;

@@ -15,8 +15,8 @@ use crate::frame::{build_frame, fixed, put_bytes, put_transform, root, table, ta
 use crate::records::EntryHash;
 use crate::welcome::{build_welcome, read_welcome};
 use crate::{
-    ChatLine, Completions, Environment, Frame, GameInfo, MAX_SERVER_FRAME_BYTES, MAX_VIEW_RADIUS, Packed,
-    ProtocolError, Refusal, ScriptFault, View, Welcome, wire,
+    ChatLine, Completions, Environment, Frame, GameInfo, HostAddress, MAX_HOSTS, MAX_SERVER_FRAME_BYTES,
+    MAX_VIEW_RADIUS, Packed, ProtocolError, Redirect, Refusal, ScriptFault, View, Welcome, wire,
 };
 
 /// A message from a server. `docs/protocol.md` describes each field, and [`crate::records`] reads the packed ones.
@@ -101,6 +101,8 @@ pub enum ServerMessage {
     },
     /// [`crate::PatchRecord`]s.
     Horizon(Bytes),
+    Hosts(Vec<HostAddress>),
+    Redirect(Box<Redirect>),
     /// A message from a later version, which a client skips.
     Unknown,
 }
@@ -231,6 +233,14 @@ impl ServerMessage {
                 .map(|hash| fixed("a table's hash", hash))
                 .transpose()?;
             Self::Compressed { size: m.size(), data: packed(m.data()), hash }
+        } else if let Some(m) = root.message_as_hosts() {
+            if m.hosts().len() > MAX_HOSTS {
+                return Err("there are too many hosts".into());
+            }
+            Self::Hosts(m.hosts().iter().map(HostAddress::read).collect::<Result<_, _>>()?)
+        } else if let Some(m) = root.message_as_redirect() {
+            let (host, room, ticket) = (HostAddress::read(m.host())?, m.room().into(), m.ticket().into());
+            Self::Redirect(Box::new(Redirect { host, room, ticket }))
         } else if let Some(m) = root.message_as_challenge() {
             Self::Challenge { nonce: fixed("a nonce", m.nonce())? }
         } else if let Some(m) = root.message_as_welcome() {
@@ -379,6 +389,15 @@ impl ServerMessage {
                 hash: hash.map(|hash| b.create_vector(&hash)),
             }),
             Self::Horizon(patches) => message!(Horizon(HorizonArgs) { patches: Some(put_bytes(b, patches)) }),
+            Self::Hosts(hosts) => {
+                let hosts: Vec<_> = hosts.iter().map(|host| host.build(b)).collect();
+                message!(Hosts(HostsArgs) { hosts: Some(b.create_vector(&hosts)) })
+            }
+            Self::Redirect(redirect) => message!(Redirect(RedirectArgs) {
+                host: Some(redirect.host.build(b)),
+                room: Some(b.create_string(&redirect.room)),
+                ticket: Some(b.create_string(&redirect.ticket)),
+            }),
             Self::Unknown => return None,
         })
     }

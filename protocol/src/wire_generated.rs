@@ -13,10 +13,10 @@ pub mod wire {
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
 pub const ENUM_MIN_CLOSE_CODE: u32 = 0;
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
-pub const ENUM_MAX_CLOSE_CODE: u32 = 10;
+pub const ENUM_MAX_CLOSE_CODE: u32 = 11;
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
 #[allow(non_camel_case_types)]
-pub const ENUM_VALUES_CLOSE_CODE: [CloseCode; 11] = [
+pub const ENUM_VALUES_CLOSE_CODE: [CloseCode; 12] = [
   CloseCode::Goodbye,
   CloseCode::Protocol,
   CloseCode::Version,
@@ -28,6 +28,7 @@ pub const ENUM_VALUES_CLOSE_CODE: [CloseCode; 11] = [
   CloseCode::Timeout,
   CloseCode::Failed,
   CloseCode::Kicked,
+  CloseCode::Moved,
 ];
 
 /// The application error code of a closed connection.
@@ -47,9 +48,10 @@ impl CloseCode {
   pub const Timeout: Self = Self(8);
   pub const Failed: Self = Self(9);
   pub const Kicked: Self = Self(10);
+  pub const Moved: Self = Self(11);
 
   pub const ENUM_MIN: u32 = 0;
-  pub const ENUM_MAX: u32 = 10;
+  pub const ENUM_MAX: u32 = 11;
   pub const ENUM_VALUES: &'static [Self] = &[
     Self::Goodbye,
     Self::Protocol,
@@ -62,6 +64,7 @@ impl CloseCode {
     Self::Timeout,
     Self::Failed,
     Self::Kicked,
+    Self::Moved,
   ];
   /// Returns the variant's name or "" if unknown.
   pub fn variant_name(self) -> Option<&'static str> {
@@ -77,6 +80,7 @@ impl CloseCode {
       Self::Timeout => Some("Timeout"),
       Self::Failed => Some("Failed"),
       Self::Kicked => Some("Kicked"),
+      Self::Moved => Some("Moved"),
       _ => None,
     }
   }
@@ -905,10 +909,10 @@ pub struct ClientMessageUnionTableOffset {}
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
 pub const ENUM_MIN_SERVER_MESSAGE: u8 = 0;
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
-pub const ENUM_MAX_SERVER_MESSAGE: u8 = 25;
+pub const ENUM_MAX_SERVER_MESSAGE: u8 = 27;
 #[deprecated(since = "2.0.0", note = "Use associated constants instead. This will no longer be generated in 2021.")]
 #[allow(non_camel_case_types)]
-pub const ENUM_VALUES_SERVER_MESSAGE: [ServerMessage; 26] = [
+pub const ENUM_VALUES_SERVER_MESSAGE: [ServerMessage; 28] = [
   ServerMessage::NONE,
   ServerMessage::Challenge,
   ServerMessage::Welcome,
@@ -935,6 +939,8 @@ pub const ENUM_VALUES_SERVER_MESSAGE: [ServerMessage; 26] = [
   ServerMessage::ScriptFault,
   ServerMessage::Compressed,
   ServerMessage::Horizon,
+  ServerMessage::Hosts,
+  ServerMessage::Redirect,
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
@@ -968,9 +974,11 @@ impl ServerMessage {
   pub const ScriptFault: Self = Self(23);
   pub const Compressed: Self = Self(24);
   pub const Horizon: Self = Self(25);
+  pub const Hosts: Self = Self(26);
+  pub const Redirect: Self = Self(27);
 
   pub const ENUM_MIN: u8 = 0;
-  pub const ENUM_MAX: u8 = 25;
+  pub const ENUM_MAX: u8 = 27;
   pub const ENUM_VALUES: &'static [Self] = &[
     Self::NONE,
     Self::Challenge,
@@ -998,6 +1006,8 @@ impl ServerMessage {
     Self::ScriptFault,
     Self::Compressed,
     Self::Horizon,
+    Self::Hosts,
+    Self::Redirect,
   ];
   /// Returns the variant's name or "" if unknown.
   pub fn variant_name(self) -> Option<&'static str> {
@@ -1028,6 +1038,8 @@ impl ServerMessage {
       Self::ScriptFault => Some("ScriptFault"),
       Self::Compressed => Some("Compressed"),
       Self::Horizon => Some("Horizon"),
+      Self::Hosts => Some("Hosts"),
+      Self::Redirect => Some("Redirect"),
       _ => None,
     }
   }
@@ -1902,6 +1914,7 @@ impl<'a> Hello<'a> {
   pub const VT_PUBLIC_KEY: ::flatbuffers::VOffsetT = 16;
   pub const VT_TOKEN: ::flatbuffers::VOffsetT = 18;
   pub const VT_TABLES: ::flatbuffers::VOffsetT = 20;
+  pub const VT_TICKET: ::flatbuffers::VOffsetT = 22;
 
   #[inline]
   pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
@@ -1913,6 +1926,7 @@ impl<'a> Hello<'a> {
     args: &'args HelloArgs<'args>
   ) -> ::flatbuffers::WIPOffset<Hello<'bldr>> {
     let mut builder = HelloBuilder::new(_fbb);
+    if let Some(x) = args.ticket { builder.add_ticket(x); }
     if let Some(x) = args.tables { builder.add_tables(x); }
     if let Some(x) = args.token { builder.add_token(x); }
     if let Some(x) = args.public_key { builder.add_public_key(x); }
@@ -1989,6 +2003,13 @@ impl<'a> Hello<'a> {
     // which contains a valid value in this slot
     unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'a, u8>>>(Hello::VT_TABLES, None)}
   }
+  #[inline]
+  pub fn ticket(&self) -> Option<&'a str> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<&str>>(Hello::VT_TICKET, None)}
+  }
 }
 
 impl ::flatbuffers::Verifiable for Hello<'_> {
@@ -2006,6 +2027,7 @@ impl ::flatbuffers::Verifiable for Hello<'_> {
      .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, u8>>>("public_key", Self::VT_PUBLIC_KEY, true)?
      .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("token", Self::VT_TOKEN, false)?
      .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, u8>>>("tables", Self::VT_TABLES, false)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("ticket", Self::VT_TICKET, false)?
      .finish();
     Ok(())
   }
@@ -2020,6 +2042,7 @@ pub struct HelloArgs<'a> {
     pub public_key: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, u8>>>,
     pub token: Option<::flatbuffers::WIPOffset<&'a str>>,
     pub tables: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, u8>>>,
+    pub ticket: Option<::flatbuffers::WIPOffset<&'a str>>,
 }
 impl<'a> Default for HelloArgs<'a> {
   #[inline]
@@ -2034,6 +2057,7 @@ impl<'a> Default for HelloArgs<'a> {
       public_key: None, // required field
       token: None,
       tables: None,
+      ticket: None,
     }
   }
 }
@@ -2080,6 +2104,10 @@ impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> HelloBuilder<'a, 'b, A> {
     self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Hello::VT_TABLES, tables);
   }
   #[inline]
+  pub fn add_ticket(&mut self, ticket: ::flatbuffers::WIPOffset<&'b  str>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Hello::VT_TICKET, ticket);
+  }
+  #[inline]
   pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> HelloBuilder<'a, 'b, A> {
     let start = _fbb.start_table();
     HelloBuilder {
@@ -2107,6 +2135,7 @@ impl ::core::fmt::Debug for Hello<'_> {
       ds.field("public_key", &self.public_key());
       ds.field("token", &self.token());
       ds.field("tables", &self.tables());
+      ds.field("ticket", &self.ticket());
       ds.finish()
   }
 }
@@ -9916,6 +9945,386 @@ impl ::core::fmt::Debug for Horizon<'_> {
       ds.finish()
   }
 }
+pub enum HostOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct Host<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for Host<'a> {
+  type Inner = Host<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> Host<'a> {
+  pub const VT_NAME: ::flatbuffers::VOffsetT = 4;
+  pub const VT_QUIC: ::flatbuffers::VOffsetT = 6;
+  pub const VT_HTTP: ::flatbuffers::VOffsetT = 8;
+  pub const VT_CERTIFICATE: ::flatbuffers::VOffsetT = 10;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    Host { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args HostArgs<'args>
+  ) -> ::flatbuffers::WIPOffset<Host<'bldr>> {
+    let mut builder = HostBuilder::new(_fbb);
+    if let Some(x) = args.certificate { builder.add_certificate(x); }
+    if let Some(x) = args.http { builder.add_http(x); }
+    if let Some(x) = args.quic { builder.add_quic(x); }
+    if let Some(x) = args.name { builder.add_name(x); }
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn name(&self) -> Option<&'a str> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<&str>>(Host::VT_NAME, None)}
+  }
+  #[inline]
+  pub fn quic(&self) -> &'a str {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<&str>>(Host::VT_QUIC, None).unwrap()}
+  }
+  #[inline]
+  pub fn http(&self) -> &'a str {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<&str>>(Host::VT_HTTP, None).unwrap()}
+  }
+  #[inline]
+  pub fn certificate(&self) -> ::flatbuffers::Vector<'a, u8> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'a, u8>>>(Host::VT_CERTIFICATE, None).unwrap()}
+  }
+}
+
+impl ::flatbuffers::Verifiable for Host<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("name", Self::VT_NAME, false)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("quic", Self::VT_QUIC, true)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("http", Self::VT_HTTP, true)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, u8>>>("certificate", Self::VT_CERTIFICATE, true)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct HostArgs<'a> {
+    pub name: Option<::flatbuffers::WIPOffset<&'a str>>,
+    pub quic: Option<::flatbuffers::WIPOffset<&'a str>>,
+    pub http: Option<::flatbuffers::WIPOffset<&'a str>>,
+    pub certificate: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, u8>>>,
+}
+impl<'a> Default for HostArgs<'a> {
+  #[inline]
+  fn default() -> Self {
+    HostArgs {
+      name: None,
+      quic: None, // required field
+      http: None, // required field
+      certificate: None, // required field
+    }
+  }
+}
+
+pub struct HostBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> HostBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_name(&mut self, name: ::flatbuffers::WIPOffset<&'b  str>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Host::VT_NAME, name);
+  }
+  #[inline]
+  pub fn add_quic(&mut self, quic: ::flatbuffers::WIPOffset<&'b  str>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Host::VT_QUIC, quic);
+  }
+  #[inline]
+  pub fn add_http(&mut self, http: ::flatbuffers::WIPOffset<&'b  str>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Host::VT_HTTP, http);
+  }
+  #[inline]
+  pub fn add_certificate(&mut self, certificate: ::flatbuffers::WIPOffset<::flatbuffers::Vector<'b , u8>>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Host::VT_CERTIFICATE, certificate);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> HostBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    HostBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<Host<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    self.fbb_.required(o, Host::VT_QUIC,"quic");
+    self.fbb_.required(o, Host::VT_HTTP,"http");
+    self.fbb_.required(o, Host::VT_CERTIFICATE,"certificate");
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for Host<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("Host");
+      ds.field("name", &self.name());
+      ds.field("quic", &self.quic());
+      ds.field("http", &self.http());
+      ds.field("certificate", &self.certificate());
+      ds.finish()
+  }
+}
+pub enum HostsOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct Hosts<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for Hosts<'a> {
+  type Inner = Hosts<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> Hosts<'a> {
+  pub const VT_HOSTS: ::flatbuffers::VOffsetT = 4;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    Hosts { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args HostsArgs<'args>
+  ) -> ::flatbuffers::WIPOffset<Hosts<'bldr>> {
+    let mut builder = HostsBuilder::new(_fbb);
+    if let Some(x) = args.hosts { builder.add_hosts(x); }
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn hosts(&self) -> ::flatbuffers::Vector<'a, ::flatbuffers::ForwardsUOffset<Host<'a>>> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'a, ::flatbuffers::ForwardsUOffset<Host>>>>(Hosts::VT_HOSTS, None).unwrap()}
+  }
+}
+
+impl ::flatbuffers::Verifiable for Hosts<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<::flatbuffers::Vector<'_, ::flatbuffers::ForwardsUOffset<Host>>>>("hosts", Self::VT_HOSTS, true)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct HostsArgs<'a> {
+    pub hosts: Option<::flatbuffers::WIPOffset<::flatbuffers::Vector<'a, ::flatbuffers::ForwardsUOffset<Host<'a>>>>>,
+}
+impl<'a> Default for HostsArgs<'a> {
+  #[inline]
+  fn default() -> Self {
+    HostsArgs {
+      hosts: None, // required field
+    }
+  }
+}
+
+pub struct HostsBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> HostsBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_hosts(&mut self, hosts: ::flatbuffers::WIPOffset<::flatbuffers::Vector<'b , ::flatbuffers::ForwardsUOffset<Host<'b >>>>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Hosts::VT_HOSTS, hosts);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> HostsBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    HostsBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<Hosts<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    self.fbb_.required(o, Hosts::VT_HOSTS,"hosts");
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for Hosts<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("Hosts");
+      ds.field("hosts", &self.hosts());
+      ds.finish()
+  }
+}
+pub enum RedirectOffset {}
+#[derive(Copy, Clone, PartialEq)]
+
+pub struct Redirect<'a> {
+  pub _tab: ::flatbuffers::Table<'a>,
+}
+
+impl<'a> ::flatbuffers::Follow<'a> for Redirect<'a> {
+  type Inner = Redirect<'a>;
+  #[inline]
+  unsafe fn follow(buf: &'a [u8], loc: usize) -> Self::Inner {
+    Self { _tab: unsafe { ::flatbuffers::Table::new(buf, loc) } }
+  }
+}
+
+impl<'a> Redirect<'a> {
+  pub const VT_HOST: ::flatbuffers::VOffsetT = 4;
+  pub const VT_ROOM: ::flatbuffers::VOffsetT = 6;
+  pub const VT_TICKET: ::flatbuffers::VOffsetT = 8;
+
+  #[inline]
+  pub unsafe fn init_from_table(table: ::flatbuffers::Table<'a>) -> Self {
+    Redirect { _tab: table }
+  }
+  #[allow(unused_mut)]
+  pub fn create<'bldr: 'args, 'args: 'mut_bldr, 'mut_bldr, A: ::flatbuffers::Allocator + 'bldr>(
+    _fbb: &'mut_bldr mut ::flatbuffers::FlatBufferBuilder<'bldr, A>,
+    args: &'args RedirectArgs<'args>
+  ) -> ::flatbuffers::WIPOffset<Redirect<'bldr>> {
+    let mut builder = RedirectBuilder::new(_fbb);
+    if let Some(x) = args.ticket { builder.add_ticket(x); }
+    if let Some(x) = args.room { builder.add_room(x); }
+    if let Some(x) = args.host { builder.add_host(x); }
+    builder.finish()
+  }
+
+
+  #[inline]
+  pub fn host(&self) -> Host<'a> {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<Host>>(Redirect::VT_HOST, None).unwrap()}
+  }
+  #[inline]
+  pub fn room(&self) -> &'a str {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<&str>>(Redirect::VT_ROOM, None).unwrap()}
+  }
+  #[inline]
+  pub fn ticket(&self) -> &'a str {
+    // Safety:
+    // Created from valid Table for this object
+    // which contains a valid value in this slot
+    unsafe { self._tab.get::<::flatbuffers::ForwardsUOffset<&str>>(Redirect::VT_TICKET, None).unwrap()}
+  }
+}
+
+impl ::flatbuffers::Verifiable for Redirect<'_> {
+  #[inline]
+  fn run_verifier(
+    v: &mut ::flatbuffers::Verifier, pos: usize
+  ) -> Result<(), ::flatbuffers::InvalidFlatbuffer> {
+    v.visit_table(pos)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<Host>>("host", Self::VT_HOST, true)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("room", Self::VT_ROOM, true)?
+     .visit_field::<::flatbuffers::ForwardsUOffset<&str>>("ticket", Self::VT_TICKET, true)?
+     .finish();
+    Ok(())
+  }
+}
+pub struct RedirectArgs<'a> {
+    pub host: Option<::flatbuffers::WIPOffset<Host<'a>>>,
+    pub room: Option<::flatbuffers::WIPOffset<&'a str>>,
+    pub ticket: Option<::flatbuffers::WIPOffset<&'a str>>,
+}
+impl<'a> Default for RedirectArgs<'a> {
+  #[inline]
+  fn default() -> Self {
+    RedirectArgs {
+      host: None, // required field
+      room: None, // required field
+      ticket: None, // required field
+    }
+  }
+}
+
+pub struct RedirectBuilder<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> {
+  fbb_: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>,
+  start_: ::flatbuffers::WIPOffset<::flatbuffers::TableUnfinishedWIPOffset>,
+}
+impl<'a: 'b, 'b, A: ::flatbuffers::Allocator + 'a> RedirectBuilder<'a, 'b, A> {
+  #[inline]
+  pub fn add_host(&mut self, host: ::flatbuffers::WIPOffset<Host<'b >>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<Host>>(Redirect::VT_HOST, host);
+  }
+  #[inline]
+  pub fn add_room(&mut self, room: ::flatbuffers::WIPOffset<&'b  str>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Redirect::VT_ROOM, room);
+  }
+  #[inline]
+  pub fn add_ticket(&mut self, ticket: ::flatbuffers::WIPOffset<&'b  str>) {
+    self.fbb_.push_slot_always::<::flatbuffers::WIPOffset<_>>(Redirect::VT_TICKET, ticket);
+  }
+  #[inline]
+  pub fn new(_fbb: &'b mut ::flatbuffers::FlatBufferBuilder<'a, A>) -> RedirectBuilder<'a, 'b, A> {
+    let start = _fbb.start_table();
+    RedirectBuilder {
+      fbb_: _fbb,
+      start_: start,
+    }
+  }
+  #[inline]
+  pub fn finish(self) -> ::flatbuffers::WIPOffset<Redirect<'a>> {
+    let o = self.fbb_.end_table(self.start_);
+    self.fbb_.required(o, Redirect::VT_HOST,"host");
+    self.fbb_.required(o, Redirect::VT_ROOM,"room");
+    self.fbb_.required(o, Redirect::VT_TICKET,"ticket");
+    ::flatbuffers::WIPOffset::new(o.value())
+  }
+}
+
+impl ::core::fmt::Debug for Redirect<'_> {
+  fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+    let mut ds = f.debug_struct("Redirect");
+      ds.field("host", &self.host());
+      ds.field("room", &self.room());
+      ds.field("ticket", &self.ticket());
+      ds.finish()
+  }
+}
 pub enum ServerFrameOffset {}
 #[derive(Copy, Clone, PartialEq)]
 
@@ -10349,6 +10758,36 @@ impl<'a> ServerFrame<'a> {
     }
   }
 
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn message_as_hosts(&self) -> Option<Hosts<'a>> {
+    if self.message_type() == ServerMessage::Hosts {
+      self.message().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { Hosts::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
+  #[inline]
+  #[allow(non_snake_case)]
+  pub fn message_as_redirect(&self) -> Option<Redirect<'a>> {
+    if self.message_type() == ServerMessage::Redirect {
+      self.message().map(|t| {
+       // Safety:
+       // Created from a valid Table for this object
+       // Which contains a valid union in this slot
+       unsafe { Redirect::init_from_table(t) }
+     })
+    } else {
+      None
+    }
+  }
+
 }
 
 impl ::flatbuffers::Verifiable for ServerFrame<'_> {
@@ -10385,6 +10824,8 @@ impl ::flatbuffers::Verifiable for ServerFrame<'_> {
           ServerMessage::ScriptFault => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<ScriptFault>>("ServerMessage::ScriptFault", pos),
           ServerMessage::Compressed => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Compressed>>("ServerMessage::Compressed", pos),
           ServerMessage::Horizon => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Horizon>>("ServerMessage::Horizon", pos),
+          ServerMessage::Hosts => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Hosts>>("ServerMessage::Hosts", pos),
+          ServerMessage::Redirect => v.verify_union_variant::<::flatbuffers::ForwardsUOffset<Redirect>>("ServerMessage::Redirect", pos),
           _ => Ok(()),
         }
      })?
@@ -10621,6 +11062,20 @@ impl ::core::fmt::Debug for ServerFrame<'_> {
             ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
           }
         },
+        ServerMessage::Hosts => {
+          if let Some(x) = self.message_as_hosts() {
+            ds.field("message", &x)
+          } else {
+            ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
+        ServerMessage::Redirect => {
+          if let Some(x) = self.message_as_redirect() {
+            ds.field("message", &x)
+          } else {
+            ds.field("message", &"InvalidFlatbuffer: Union discriminant does not match value.")
+          }
+        },
         _ => {
           let x: Option<()> = None;
           ds.field("message", &x)
@@ -10632,4 +11087,4 @@ impl ::core::fmt::Debug for ServerFrame<'_> {
 }  // pub mod wire
 }  // pub mod worldd
 
-// schema sha256 e8573a2d37cde85e92c615898be0ea4c7b274df4f3dab5849eb27a7031e52597
+// schema sha256 5fe16802eeb5eaab92ac9a133092b6186027f026878f0d83ee2a97bf407342b5

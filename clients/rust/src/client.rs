@@ -3,13 +3,14 @@
 use std::pin::Pin;
 use std::time::{Duration, SystemTime};
 
-use tokio::time::{Instant, Sleep, sleep, timeout};
+use tokio::time::{Instant, Sleep, sleep, sleep_until, timeout};
 use worldd_blocks::{Tile, TileHash};
 use worldd_protocol::{CloseCode, Rules};
 use worldd_schema::{NodeId, Transform};
 use worldd_voxel::PlayerId;
 
 use crate::link::Link;
+use crate::roaming::{Atlas, Roaming};
 use crate::session::Session;
 use crate::walking::Pilot;
 use crate::{Error, Event, Mirror, Options, Stats};
@@ -20,10 +21,13 @@ use crate::{Error, Event, Mirror, Options, Stats};
 /// methods runs. While none does, the server holds back, and later sends the newest state.
 /// [`Client::next_event`] and the methods that only
 /// wait can be cancelled, as in `tokio::select!`, without losing anything.
+///
+/// In a cluster it follows its room from host to host by itself, and repeats the requests that have no answer.
 #[derive(Debug)]
 pub struct Client {
     pub(crate) session: Session,
     pub(crate) link: Link,
+    roaming: Roaming,
     pub(crate) pilot: Pilot,
     /// The session's time counts from here.
     pub(crate) started: Instant,
@@ -37,8 +41,15 @@ impl Client {
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         let mut session = Session::new(options, now.as_micros() as u64);
         let started = Instant::now();
-        let link = log_in(&mut session, started).await?;
-        Ok(Self { session, link, pilot: Pilot::default(), started, alarm: Box::pin(sleep(Duration::ZERO)) })
+        let (link, roaming) = log_in(&mut session, started).await?;
+        Ok(Self {
+            session,
+            link,
+            roaming,
+            pilot: Pilot::default(),
+            started,
+            alarm: Box::pin(sleep(Duration::ZERO)),
+        })
     }
 
     /// Connects again as the same player, after an error or at any time.
@@ -46,7 +57,7 @@ impl Client {
     /// commands and writes are not.
     pub async fn reconnect(&mut self) -> Result<(), Error> {
         self.link.abort(CloseCode::Goodbye, "");
-        self.link = log_in(&mut self.session, self.started).await?;
+        (self.link, self.roaming) = log_in(&mut self.session, self.started).await?;
         Ok(())
     }
 
@@ -71,6 +82,11 @@ impl Client {
     /// The limits that the server holds this player to.
     pub fn rules(&self) -> Rules {
         self.session.rules
+    }
+
+    /// The address of the server, which in a cluster is that of the host which has the player's room.
+    pub fn server(&self) -> std::net::SocketAddr {
+        self.session.options.address
     }
 
     /// Whether the server took the [admin token](Options::admin_token), and so lifts a guest's limits.
@@ -189,13 +205,14 @@ impl Client {
         let due = due.map(|due| self.started + due);
         // The timer would take a millisecond to notice.
         if due.is_none_or(|due| due > Instant::now()) {
+            let due = due.into_iter().chain(self.roaming.due(&self.session)).min();
             if let Some(due) = due.filter(|due| *due != self.alarm.deadline()) {
                 self.alarm.as_mut().reset(due);
             }
             tokio::select! {
                 biased;
-                stepped = self.link.step(&mut self.session, self.started) => stepped?,
-                () = &mut self.alarm, if due.is_some() => {}
+                stepped = self.roaming.step(&mut self.link, &mut self.session, self.started) => stepped?,
+                () = &mut self.alarm, if due.is_some() => self.roaming.check(&mut self.link, &mut self.session)?,
             }
         }
         self.catch_up();
@@ -212,16 +229,22 @@ impl Client {
     }
 }
 
-async fn log_in(session: &mut Session, started: Instant) -> Result<Link, Error> {
+async fn log_in(session: &mut Session, started: Instant) -> Result<(Link, Roaming), Error> {
+    session.atlas = Some(Atlas::default());
     let (address, limit) = (session.options.address, session.options.connect_timeout);
     let attempt = async {
-        let mut link = Link::open(&session.options).await?;
+        let (mut link, mut roaming) = (Link::open(&session.options).await?, Roaming::new());
         session.start();
         while !session.is_playing() {
-            link.step(session, started).await?;
+            let due = roaming.due(session);
+            tokio::select! {
+                biased;
+                stepped = roaming.step(&mut link, session, started) => stepped?,
+                () = sleep_until(due.unwrap_or(started)), if due.is_some() => roaming.check(&mut link, session)?,
+            }
         }
         session.set_round_trip(link.round_trip());
-        Ok(link)
+        Ok((link, roaming))
     };
     let late = |_| {
         Error::Network(format!(

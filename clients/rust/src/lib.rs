@@ -18,6 +18,7 @@ mod held;
 mod link;
 mod mirror;
 mod options;
+mod roaming;
 #[doc(hidden)]
 pub mod session;
 mod socket;

@@ -129,6 +129,12 @@ impl Link {
         self.connection.rtt()
     }
 
+    /// Ends it, with this as the reason.
+    pub fn fail(&mut self, error: Error) {
+        self.abort(CloseCode::Goodbye, "");
+        self.failure = Some(error);
+    }
+
     pub fn abort(&self, code: CloseCode, reason: &str) {
         self.connection.close(u32::from(code).into(), reason.as_bytes());
     }

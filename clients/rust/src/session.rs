@@ -15,7 +15,7 @@ use bytes::Bytes;
 use worldd_blocks::TileHash;
 use worldd_protocol::records::EntryHash;
 use worldd_protocol::{
-    Channel, ClientMessage, DATAGRAMS, DEFINITIONS, DENSE, Frame, FrameReader, HORIZON, Hello, LIGHT,
+    Channel, ClientMessage, DATAGRAMS, DEFINITIONS, DENSE, Frame, FrameReader, HORIZON, HOSTS, Hello, LIGHT,
     MAX_MISSING, MAX_SERVER_FRAME_BYTES, OFFERS, ProtocolError, Rules, ServerMessage, VERSIONS, WORLD_GRID,
     Welcome,
 };
@@ -31,6 +31,7 @@ use self::requests::{Answer, Guess, Unanswered};
 use worldd_voxel::PlayerId;
 
 use crate::event::Events;
+use crate::roaming::Atlas;
 use crate::walker::Walker;
 use crate::{ChunkCache, Event, Mirror, Options, RequestId, Stats};
 
@@ -51,6 +52,8 @@ pub struct Session {
     unanswered: BTreeMap<u64, Unanswered>,
     /// The answer to the request that a caller waits for.
     pub(crate) awaited: Option<(RequestId, Option<Answer>)>,
+    /// Only for a driver that follows a cluster.
+    pub(crate) atlas: Option<Atlas>,
 }
 
 /// What holds for one connection only.
@@ -96,12 +99,13 @@ impl Session {
             held: None,
             unanswered: BTreeMap::new(),
             awaited: None,
+            atlas: None,
         }
     }
 
     /// Begins the login on a new connection.
     pub fn start(&mut self) {
-        self.link = LinkState::default();
+        self.suspend();
         let Options { world, name, token, view_radius, datagrams, light, definitions, identity, .. } =
             self.options.clone();
         let bit = |wanted, bit| if wanted { bit } else { 0 };
@@ -110,18 +114,41 @@ impl Session {
             | bit(definitions, DEFINITIONS)
             | bit(self.options.dense, DENSE)
             | bit(self.options.cache.is_some(), OFFERS)
+            | bit(self.atlas.is_some(), HOSTS)
             | HORIZON;
         let public_key = identity.public_key();
         self.link.tables = self.options.cache.as_ref().map(ChunkCache::tables).unwrap_or_default();
         let tables = self.link.tables.iter().map(|(hash, _)| *hash).collect();
-        let hello =
-            Hello { versions: VERSIONS, capabilities, world, name, view_radius, public_key, token, tables };
+        let (world, ticket) =
+            self.atlas.as_ref().and_then(|atlas| atlas.bound_for.clone()).unwrap_or((world, String::new()));
+        let hello = Hello {
+            versions: VERSIONS,
+            capabilities,
+            world,
+            name,
+            view_radius,
+            public_key,
+            token,
+            tables,
+            ticket,
+        };
         self.link.send(Channel::Control, &ClientMessage::Hello(Box::new(hello)));
     }
 
     /// Whether the server has welcomed the player on this connection.
     pub fn is_playing(&self) -> bool {
         self.link.epoch > 0
+    }
+
+    /// The connection is over. Requests wait for the next.
+    pub(crate) fn suspend(&mut self) {
+        self.link = LinkState { pings: std::mem::take(&mut self.link.pings), ..LinkState::default() };
+    }
+
+    /// Asks for a sign of life, whose answer no caller waits for.
+    pub(crate) fn probe(&mut self) {
+        self.link.send(Channel::Control, &ClientMessage::Ping(0));
+        self.repeat_ping();
     }
 
     /// Whether a stream should be read. One that waits for another is left to the transport's flow control.
@@ -303,6 +330,7 @@ impl Session {
                     self.link.epoch = frame.epoch;
                     false
                 }
+                ServerMessage::Hosts(_) | ServerMessage::Redirect(_) if channel == Channel::Control => false,
                 _ if frame.epoch < self.link.epoch => continue,
                 ServerMessage::Deltas { chunk_frames_before, .. } if *chunk_frames_before > chunk_frames => {
                     true
@@ -390,6 +418,12 @@ impl Session {
                 self.options.cache.iter().for_each(|cache| cache.put_table(data));
                 self.handle(blocks)?;
             }
+            ServerMessage::Hosts(hosts) => {
+                self.atlas.iter_mut().for_each(|atlas| atlas.hosts.clone_from(&hosts))
+            }
+            ServerMessage::Redirect(to) => {
+                self.atlas.iter_mut().for_each(|atlas| atlas.redirect = Some(to.clone()))
+            }
             ServerMessage::Unknown => {}
         }
         Ok(())
@@ -431,7 +465,10 @@ impl LinkState {
     }
 
     fn send(&mut self, channel: Channel, message: &ClientMessage) {
-        self.outgoing.push_back((channel, message.encode(self.epoch)));
+        // What lasts is sent again at the welcome.
+        if self.epoch > 0 || matches!(message, ClientMessage::Hello(_) | ClientMessage::Proof { .. }) {
+            self.outgoing.push_back((channel, message.encode(self.epoch)));
+        }
     }
 }
 

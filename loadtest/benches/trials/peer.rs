@@ -68,6 +68,7 @@ impl Peer {
     /// The first half of a login. Returns the challenge.
     pub async fn greet(&mut self, identity: &Identity, name: &str) -> Result<[u8; 32]> {
         let hello = Hello {
+            ticket: String::new(),
             versions: VERSIONS,
             capabilities: CAPABILITIES & !OFFERS,
             world: String::new(),

@@ -25,6 +25,7 @@ fn client_messages() -> Vec<ClientMessage> {
         public_key: [7; 32],
         token,
         tables: vec![],
+        ticket: String::new(),
     };
     let (at, request) =
         (BlockPos::new(-1, -16, -17), |action| ClientMessage::Request { request: u64::MAX, action });

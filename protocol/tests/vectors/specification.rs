@@ -80,6 +80,7 @@ fn the_worked_example_means_what_it_says() {
         public_key,
         token,
         tables: vec![],
+        ticket: String::new(),
     };
     assert_eq!(sent(&hello, 0), ClientMessage::Hello(Box::new(said)));
     let ServerMessage::Challenge { nonce } = told(&challenge, 0) else { panic!("no challenge") };

@@ -45,6 +45,7 @@ fn a_connection_out_of_turn_or_out_of_time_is_closed() {
     let hello = |versions| {
         let (world, name, token) = Default::default();
         ClientMessage::Hello(Box::new(Hello {
+            ticket: String::new(),
             tables: Vec::new(),
             versions,
             capabilities: 0,

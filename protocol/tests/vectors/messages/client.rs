@@ -14,13 +14,22 @@ pub fn cases() -> Vec<Case<ClientMessage>> {
     let request = |request, action| ClientMessage::Request { request, action };
     let hello = |versions, capabilities, view_radius, texts: [&str; 3]| {
         let ([world, name, token], public_key) = (texts.map(String::from), [7; 32]);
-        let hello =
-            Hello { versions, capabilities, world, name, view_radius, public_key, token, tables: vec![] };
+        let hello = Hello {
+            versions,
+            capabilities,
+            world,
+            name,
+            view_radius,
+            public_key,
+            token,
+            tables: vec![],
+            ticket: String::new(),
+        };
         ClientMessage::Hello(Box::new(hello))
     };
     let mut with_tables = hello(1..=1, 0, 0, [""; 3]);
     if let ClientMessage::Hello(hello) = &mut with_tables {
-        hello.tables = vec![[9; 8]; 2];
+        (hello.tables, hello.ticket) = (vec![[9; 8]; 2], "a.b".into());
     }
     let place = |grid, face, upper_half, yaw, block: &str| Action::Place {
         grid,
@@ -39,9 +48,9 @@ pub fn cases() -> Vec<Case<ClientMessage>> {
             hello(1..=3, 5, 4, ["mines", "Zoë", "secret"]),
         ),
         (
-            "Hello with tables",
+            "Hello with tables and a ticket",
             0,
-            json!({"min_version": 1, "max_version": 1, "public_key": "07".repeat(32), "tables": "09".repeat(16)}),
+            json!({"min_version": 1, "max_version": 1, "public_key": "07".repeat(32), "tables": "09".repeat(16), "ticket": "a.b"}),
             with_tables,
         ),
         (

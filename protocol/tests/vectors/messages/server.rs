@@ -6,7 +6,9 @@ use bytes::Bytes;
 use serde_json::{Value as Json, json};
 use worldd_blocks::{BlockState, Cuboid, DrawMode, Hiding, Quad, TileHash};
 use worldd_motion::Bounds;
-use worldd_protocol::{Ack, Refusal, RefusalCode, Refused, Rules, ServerMessage, View, Welcome};
+use worldd_protocol::{
+    Ack, HostAddress, Redirect, Refusal, RefusalCode, Refused, Rules, ServerMessage, View, Welcome,
+};
 use worldd_schema::{NodeId, Schemas, Transform};
 use worldd_voxel::{ChunkPos, Face, Optics, PlayerId};
 
@@ -164,6 +166,17 @@ pub fn cases() -> Vec<Case<ServerMessage>> {
             ServerMessage::Bounds(Bounds { border: 100.5, lowest: -64.0 }),
         ),
         ("Pong", u32::MAX, json!({"id": u32::MAX}), ServerMessage::Pong(u32::MAX)),
+        ("Hosts", 0, json!({"hosts": [host().0]}), ServerMessage::Hosts(vec![host().1])),
+        (
+            "Redirect",
+            0,
+            json!({"host": host().0, "room": "arena-7-1", "ticket": "a.b"}),
+            ServerMessage::Redirect(Box::new(Redirect {
+                host: host().1,
+                room: "arena-7-1".into(),
+                ticket: "a.b".into(),
+            })),
+        ),
         ("no message", 1, Json::Null, ServerMessage::Unknown),
     ]
 }
@@ -267,4 +280,17 @@ fn welcome(is_on: bool) -> (Json, ServerMessage) {
 
 fn refused(code: u8) -> ServerMessage {
     ServerMessage::EditResult { request: 1, updates_before: 0, outcome: Err(Refusal::new(code.into(), "no")) }
+}
+
+fn host() -> (Json, HostAddress) {
+    let (name, quic, http, hash) = ("b", "[2001:db8::7]:5565", "https://b.example.org", "09".repeat(32));
+    (
+        json!({"name": name, "quic": quic, "http": http, "certificate": hash}),
+        HostAddress {
+            name: name.into(),
+            quic: quic.parse().unwrap(),
+            http: http.into(),
+            certificate: hash.parse().unwrap(),
+        },
+    )
 }
