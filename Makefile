@@ -5,18 +5,30 @@ export PATH := $(shell . scripts/conda.sh && echo "$$cache")/node/bin:$(PATH):$(
 
 PYTHON_TOOLS := $(CURDIR)/target/venv/bin
 
-.PHONY: run build test lint bench bench-clients dist soak fuzz generate setup test-setup
+# The cluster takes minutes to build, so only those who ask for it get it: FEATURES=cluster.
+ALL := --workspace --features cluster
+PLAIN := --workspace --exclude worldd-bucket-store --exclude worldd-cluster
+CRATES = $(if $(filter cluster,$(FEATURES)),$(ALL),$(PLAIN))
+
+.PHONY: run cluster build test lint bench bench-clients dist soak fuzz generate setup test-setup
 
 ## Serves a terrain world from ./worldd-data. Pass flags as ARGS="--seed 7".
 run: build
 	exec target/release/worldd serve $(ARGS)
 
+## Runs etcd, MinIO and three hosts on this machine. FROM=worldd-data first moves that folder's worlds in.
+cluster:
+	$(MAKE) build FEATURES=cluster
+	@scripts/services.sh
+	WORLDD_MIGRATE_FROM="$(FROM)" exec scripts/cluster.sh $(ARGS)
+
 ## Puts worldd and worldd-loadtest in target/release, and the example clients in target/release/examples.
 build: setup
-	cargo build --locked --release --workspace --bins --example bot --example builder
+	@scripts/setup.sh $(FEATURES)
+	cargo build --locked --release $(CRATES) --bins --example bot --example builder
 
 test: lint
-	cargo test --locked --workspace --no-fail-fast
+	cargo test --locked $(ALL) --no-fail-fast
 	scripts/examples.sh
 	cd clients/python && "$(PYTHON_TOOLS)/pytest" -q
 	cd clients && npm test
@@ -27,12 +39,15 @@ lint: test-setup
 	"$(PYTHON_TOOLS)/ruff" check clients
 	"$(PYTHON_TOOLS)/ruff" format --check clients
 	cd clients/python && "$(PYTHON_TOOLS)/mypy"
-	cargo clippy --locked --workspace --all-targets -- -D warnings
-	RUSTDOCFLAGS="-D warnings" cargo doc --locked --workspace --no-deps --lib
+	cargo clippy --locked $(ALL) --all-targets -- -D warnings
+	cargo clippy --locked --workspace --lib -- -D warnings
+	RUSTDOCFLAGS="-D warnings" cargo doc --locked $(ALL) --no-deps --lib
 
 ## Runs every benchmark of the server, or one: BENCH=speed, tiers, light, job, nodes, scripts, idle or trials. PARTS picks parts of speed or trials.
+## BENCH=cluster takes FEATURES=cluster.
 bench: build
-	cargo bench --locked --workspace --bench '$(or $(BENCH),*)' -- $(PARTS)
+	$(if $(FEATURES),@scripts/services.sh)
+	cargo bench --locked $(CRATES) --bench '$(or $(BENCH),*)' -- $(PARTS)
 
 ## Times the viewer, the TypeScript library and the Python client.
 bench-clients: build test-setup
@@ -40,12 +55,13 @@ bench-clients: build test-setup
 	"$(PYTHON_TOOLS)/python" clients/python/tools/bench.py
 
 ## Packs a release archive in target/dist.
-dist: build
+dist:
+	$(MAKE) build FEATURES=cluster
 	scripts/dist.sh
 
 ## Runs the simulation on many more seeds than `make test` does.
 soak: setup
-	WORLDD_SEEDS=$(or $(SEEDS),5000) cargo test --locked --workspace --test simulation
+	WORLDD_SEEDS=$(or $(SEEDS),5000) cargo test --locked $(CRATES) --test simulation
 
 ## Fuzzes every parser, or TARGETS, for SECONDS each.
 fuzz: setup
@@ -66,4 +82,5 @@ test-setup: setup
 	@scripts/setup.sh tests
 	@scripts/npm.sh
 	@scripts/python.sh
-	@scripts/minio.sh
+	@scripts/setup.sh cluster
+	@scripts/services.sh

@@ -55,7 +55,7 @@ add_programs() {
 add_documents() {
     mkdir -p "$doc" "$root/share/worldd"
     cp -R README.md LICENSE-APACHE LICENSE-MIT docs "$doc"
-    cp -R packaging/worldd.toml packaging/sysctl.conf monitoring "$root/share/worldd"
+    cp -R packaging/worldd.toml packaging/sysctl.conf packaging/kubernetes.yaml monitoring "$root/share/worldd"
     install -D -m 644 packaging/worldd.service "$root/lib/systemd/system/worldd.service"
     for place in bash:bash-completion/completions/worldd zsh:zsh/site-functions/_worldd fish:fish/vendor_completions.d/worldd.fish; do
         mkdir -p "$(dirname "$root/share/${place#*:}")"
@@ -66,7 +66,7 @@ add_documents() {
 add_notices() {
     echo "worldd is distributed with these works. Where one comes without a text, the standard one of its licence applies." \
         >"$doc/THIRD-PARTY"
-    cargo tree --locked --package worldd --package worldd-loadtest --edges normal,build --prefix none --format '{p} {l}' >"$scratch/crates"
+    cargo tree --locked --package worldd --package worldd-loadtest --features cluster --edges normal,build --prefix none --format '{p} {l}' >"$scratch/crates"
     grep -v '^worldd' "$scratch/crates" | sed 's/ (\*)$//; s/ (proc-macro)//; /^$/d' | sort -u | while read -r crate version terms; do
         notice "$crate $version: $terms" "${CARGO_HOME:-$HOME/.cargo}"/registry/src/*/"$crate-${version#v}"
     done

@@ -10,7 +10,8 @@ built=${CARGO_TARGET_DIR:-target}
 fuzzer=${WORLDD_FUZZER:-$built/debug/examples/libfuzzer}
 if [ -z "${WORLDD_FUZZER:-}" ]; then
     RUSTC_WORKSPACE_WRAPPER=$PWD/fuzz/instrument.sh \
-        cargo build --locked --workspace --example libfuzzer --features worldd-fuzz/libfuzzer
+        cargo build --locked --workspace --exclude worldd-bucket-store --exclude worldd-cluster \
+        --example libfuzzer --features worldd-fuzz/libfuzzer
 fi
 
 known=$(WORLDD_FUZZ_TARGET='' "$fuzzer" 2>/dev/null) || true

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs what a build needs: a C++ compiler, libclang (for RocksDB's bindings) and Rust.
-# With the argument `tests`, also Chromium and Python's venv.
+# With the argument `tests`, also Chromium and Python's venv; with `cluster`, protoc, for etcd's client.
 # Where it can't, it prints the one line that does.
 set -eu
 
@@ -58,6 +58,10 @@ if [ "${1:-}" = tests ]; then
     have "${CHROMIUM:-chromium}" || install_packages "Chromium, or its path in CHROMIUM" chromium chromium chromium
     "${PYTHON:-python3}" -c 'import ensurepip' 2>/dev/null ||
         install_packages "Python with venv" python3-venv python3 python
+fi
+
+if [ "${1:-}" = cluster ]; then
+    have "${PROTOC:-protoc}" || install_packages "protoc, or its path in PROTOC" protobuf-compiler protobuf-compiler protobuf
 fi
 
 if ! have_rust; then

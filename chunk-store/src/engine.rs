@@ -42,7 +42,32 @@ pub trait Database: Send + Sync {
 
     /// The room that is left on its disk, if it has one.
     fn free_bytes(&self) -> Option<u64>;
+
+    /// Leaves the next start nothing to replay.
+    fn flush(&self) -> Result<(), StoreError> {
+        Ok(())
+    }
+
+    /// Whether other hosts use it too. The methods below matter only then.
+    fn is_shared(&self) -> bool {
+        false
+    }
+
+    /// Keeps every other host from having a world or a room of this name, for as long as the result lives.
+    fn hold(&self, _name: &str) -> Result<Hold, StoreError> {
+        Ok(Box::new(()))
+    }
+
+    /// Runs `work` on what belongs to no world, as if no other host did anything meanwhile. It may be run several
+    /// times, and only the writes of the last are stored. What that has read is durable too when this returns.
+    fn transact(&self, work: &mut dyn FnMut(Arc<dyn Engine>)) -> Result<(), StoreError> {
+        work(self.meta());
+        Ok(())
+    }
 }
+
+/// See [`Database::hold`].
+pub type Hold = Box<dyn Send + Sync>;
 
 /// A whole database at one instant.
 pub struct Moment {

@@ -49,6 +49,12 @@ pub enum StoreError {
     /// The engine or the disk failed. A write that fails so may still have been stored.
     #[error("the store failed: {0}")]
     Engine(String),
+    /// What the store holds does not allow it. Nothing was changed.
+    #[error("{0}")]
+    Refused(String),
+    /// Another host has it, or none can be reached that does. Nothing was changed.
+    #[error("{0}; try again")]
+    Unavailable(String),
 }
 
 impl StoreError {

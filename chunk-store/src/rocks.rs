@@ -54,14 +54,6 @@ impl RocksDatabase {
         folder.join(RESTORING).exists()
     }
 
-    /// Moves the log's contents into tables, so that the next start has nothing to replay.
-    pub fn flush(&self) -> Result<(), StoreError> {
-        if *self.is_read_only.lock() {
-            return Ok(());
-        }
-        self.current.read().db.get()?.flush().map_err(engine_error)
-    }
-
     /// Opens the database only if no finished commit would be lost.
     pub(crate) fn open_whole(folder: &Arc<Folder>) -> Result<Self, StoreError> {
         folder.check()?;
@@ -161,6 +153,13 @@ impl Database for RocksDatabase {
     fn free_bytes(&self) -> Option<u64> {
         let disk = rustix::fs::statvfs(&self.folder.path).ok()?;
         Some(disk.f_bavail.saturating_mul(disk.f_frsize))
+    }
+
+    fn flush(&self) -> Result<(), StoreError> {
+        if *self.is_read_only.lock() {
+            return Ok(());
+        }
+        self.current.read().db.get()?.flush().map_err(engine_error)
     }
 }
 

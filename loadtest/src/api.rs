@@ -26,6 +26,8 @@ const CALL_TIMEOUT: Duration = Duration::from_secs(120);
 
 const METRICS_TIMEOUT: Duration = Duration::from_secs(10);
 
+/// A daemon's HTTP API.
+#[derive(Clone)]
 pub struct Api {
     agent: Agent,
     url: String,
@@ -33,6 +35,7 @@ pub struct Api {
 }
 
 impl Api {
+    /// The API at a URL.
     pub fn new(url: &str, token: Option<&str>) -> Self {
         // A proxy or a redirect would take the token, and the load, to a host that nobody named.
         let config = Agent::config_builder().proxy(None).max_redirects(0).http_status_as_error(false);
@@ -46,6 +49,35 @@ impl Api {
         }
     }
 
+    /// Calls a route under `/v1/`, which must succeed.
+    pub fn call(&self, method: &str, route: &str, content: &str) -> Result<Value> {
+        self.call_with(method, route, None, content)
+    }
+
+    /// The same, with one more header.
+    pub fn call_with(
+        &self,
+        method: &str,
+        route: &str,
+        header: Option<(&str, &str)>,
+        content: &str,
+    ) -> Result<Value> {
+        let url = format!("{}/v1/{route}", self.url);
+        let request = ureq::http::Request::builder()
+            .method(method)
+            .uri(&url)
+            .header("Authorization", &self.authorization);
+        let request = header.into_iter().fold(request, |request, (name, value)| request.header(name, value));
+        serde_json::from_str(&body(&url, self.agent.run(request.body(content)?))?)
+            .with_context(|| misshapen(&url))
+    }
+
+    /// Whether it says that it is ready.
+    pub fn is_ready(&self) -> bool {
+        self.agent.get(format!("{}/readyz", self.url)).call().is_ok_and(|it| it.status() == 200)
+    }
+
+    /// Reads its `/metrics`.
     pub fn metrics(&self) -> Result<Metrics> {
         let url = format!("{}/metrics", self.url);
         let request = self.agent.get(&url).config().timeout_global(Some(METRICS_TIMEOUT)).build();

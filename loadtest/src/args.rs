@@ -158,6 +158,23 @@ pub enum Action {
         #[arg(long)]
         json: bool,
     },
+    /// Build in many new worlds at once, across a cluster or on one daemon, and check every acknowledgement
+    Worlds {
+        /// A folder with the endpoint.json of a host; give several to come in through each
+        #[arg(long, value_name = "DIR", required = true)]
+        data: Vec<PathBuf>,
+
+        #[command(flatten)]
+        shape: crate::worlds::Shape,
+
+        /// How long to build once all have joined
+        #[arg(long, value_name = "S", default_value_t = 10, value_parser = value_parser!(u32).range(1..=i64::from(MAX_SECONDS)))]
+        seconds: u32,
+
+        /// Print the report as one JSON object
+        #[arg(long)]
+        json: bool,
+    },
     /// Be the server of the floor scenario
     #[command(hide = true)]
     FloorServer,

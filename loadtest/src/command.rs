@@ -17,7 +17,7 @@ use crate::part::Part;
 use crate::plan::Plan;
 use crate::report::Report;
 use crate::target::Target;
-use crate::{floor, process, ramp, run, workers};
+use crate::{floor, process, ramp, run, workers, worlds};
 
 /// Runs `worldd-loadtest` with this process's arguments.
 pub fn main() -> ExitCode {
@@ -28,6 +28,7 @@ pub fn main() -> ExitCode {
         Some(Action::Compare { before, after, tolerance, json }) => {
             compare([before, after], *tolerance, *json)
         }
+        Some(Action::Worlds { data, shape, seconds, json }) => many_worlds(data, *shape, *seconds, *json),
         Some(Action::FloorServer) => floor::serve().map(|()| true),
         Some(Action::Worker) => workers::serve().map(|()| true),
     };
@@ -51,6 +52,12 @@ fn test(args: &Args) -> Result<Report> {
         Some(_) => Report::of_shard(Part { require: requirements, ..part }),
         None => Report::new(&part, &requirements),
     })
+}
+
+fn many_worlds(folders: &[PathBuf], shape: worlds::Shape, seconds: u32, as_json: bool) -> Result<bool> {
+    let hosts = folders.iter().map(worldd_client::Endpoint::read).collect::<Result<Vec<_>, _>>()?;
+    let verdict = worlds::run(&hosts, shape, std::time::Duration::from_secs(seconds.into()))?;
+    print(&verdict, as_json).map(|()| verdict.failures.is_empty())
 }
 
 fn merge(paths: &[PathBuf], output: &Output) -> Result<Report> {

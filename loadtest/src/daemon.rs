@@ -23,6 +23,9 @@ const POLL: Duration = Duration::from_millis(2);
 
 const LOG_LINES_SHOWN: usize = 12;
 
+/// Names and values for the environment.
+pub type Variables = Vec<(String, String)>;
+
 /// A daemon on free loopback ports and a temporary folder. Dropping it kills the process and removes the folder.
 #[derive(Debug)]
 pub struct Daemon {
@@ -30,6 +33,7 @@ pub struct Daemon {
     process: Tethered,
     endpoint: Endpoint,
     flags: Vec<String>,
+    variables: Variables,
     folder: TempDir,
 }
 
@@ -54,12 +58,17 @@ impl Daemon {
 
     /// The same, with more flags for `worldd serve`.
     pub fn start_with(view_radius: u8, flags: &[&str]) -> Result<Self> {
+        Self::start_in(view_radius, flags, Vec::new())
+    }
+
+    /// The same, with more in its environment.
+    pub fn start_in(view_radius: u8, flags: &[&str], variables: Variables) -> Result<Self> {
         let folder = TempDir::with_prefix("worldd-loadtest-").context("can't make a temporary folder")?;
         let radius = view_radius.to_string();
         let flags = ["--view-radius", &radius].into_iter().chain(flags.iter().copied());
         let flags: Vec<_> = flags.map(String::from).collect();
-        let (process, endpoint) = serve(folder.path(), &flags)?;
-        Ok(Self { process, endpoint, flags, folder })
+        let (process, endpoint) = serve(folder.path(), &flags, &variables)?;
+        Ok(Self { process, endpoint, flags, variables, folder })
     }
 
     /// Its addresses, credentials and process id. A restart changes the addresses.
@@ -82,6 +91,21 @@ impl Daemon {
         Api::new(&self.endpoint.http, None).metrics()
     }
 
+    /// Its HTTP API, as the operator.
+    pub fn api(&self) -> Api {
+        Api::new(&self.endpoint.http, Some(&self.endpoint.admin_token))
+    }
+
+    /// All that it has written to its log.
+    pub fn log(&self) -> String {
+        String::from_utf8_lossy(&fs::read(log_path(self.folder.path())).unwrap_or_default()).into_owned()
+    }
+
+    /// Sends it a signal.
+    pub fn signal(&self, signal: Signal) -> Result<()> {
+        Ok(kill_process(Pid::from_child(&self.process.child), signal)?)
+    }
+
     /// Fails, with the end of its log, if the process has ended.
     pub fn ensure_running(&mut self) -> Result<()> {
         ensure_running(&mut self.process, self.folder.path())
@@ -90,7 +114,7 @@ impl Daemon {
     /// Stops it with SIGTERM, and fails unless it exits cleanly. The folder stays.
     pub fn stop(&mut self) -> Result<()> {
         self.ensure_running()?;
-        kill_process(Pid::from_child(&self.process.child), Signal::TERM)?;
+        self.signal(Signal::TERM)?;
         let deadline = Instant::now() + PATIENCE;
         while Instant::now() < deadline {
             if let Some(status) = self.process.child.try_wait()? {
@@ -113,12 +137,12 @@ impl Daemon {
     /// Kills it if it still runs, and starts it again on the same folder.
     pub fn restart(&mut self) -> Result<()> {
         self.kill()?;
-        (self.process, self.endpoint) = serve(self.folder.path(), &self.flags)?;
+        (self.process, self.endpoint) = serve(self.folder.path(), &self.flags, &self.variables)?;
         Ok(())
     }
 }
 
-fn serve(folder: &Path, flags: &[String]) -> Result<(Tethered, Endpoint)> {
+fn serve(folder: &Path, flags: &[String], variables: &Variables) -> Result<(Tethered, Endpoint)> {
     let (binary, data) = (Daemon::binary()?, data_dir(folder));
     // A killed daemon leaves its file behind, with ports that are no longer its own.
     let announcement = data.join(worldd_protocol::ENDPOINT_FILE);
@@ -129,7 +153,7 @@ fn serve(folder: &Path, flags: &[String]) -> Result<(Tethered, Endpoint)> {
     let mut command = Command::new(&binary);
     command.args(["serve", "--data"]).arg(&data);
     command.args(["--listen", "127.0.0.1:0", "--http", "127.0.0.1:0", "--seed", "1"]).args(flags);
-    command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
+    command.envs(variables.iter().cloned()).stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
     let mut process = Tethered::spawn(command).with_context(|| format!("can't run {}", binary.display()))?;
 
     let deadline = Instant::now() + PATIENCE;

@@ -32,6 +32,7 @@ mod requirement;
 mod route;
 mod run;
 mod scenario;
+pub mod services;
 mod shard;
 mod sight;
 mod swarm;
@@ -40,7 +41,9 @@ mod target;
 mod visitor;
 mod window;
 mod workers;
+pub mod worlds;
 
+pub use api::Api;
 pub use command::main;
 pub use daemon::Daemon;
 pub use metrics::Metrics;

@@ -19,6 +19,7 @@ pub struct Metrics {
 #[derive(Clone, Debug)]
 struct Sample {
     name: String,
+    labels: String,
     /// The upper bound, if this is a histogram's bucket.
     bound: Option<f64>,
     value: f64,
@@ -37,6 +38,13 @@ impl Metrics {
     /// A counter or a gauge, summed over its labels, if the server has it.
     pub fn value(&self, name: &str) -> Option<f64> {
         self.named(name).map(|sample| sample.value).reduce(|sum, value| sum + value)
+    }
+
+    /// The requests of a cluster's host so far, of a kind such as `etcd`.
+    pub fn cluster_requests(&self, kind: &str) -> f64 {
+        let of_kind =
+            self.named("worldd_cluster_requests_total").filter(|sample| sample.labels.contains(kind));
+        of_kind.map(|sample| sample.value).sum()
     }
 
     /// The CPU time that the server has used.
@@ -108,6 +116,7 @@ impl Sample {
         let bound = labels.split(',').find_map(|label| label.strip_prefix("le=\"")?.split('"').next());
         Some(Self {
             name: name.into(),
+            labels: labels.into(),
             bound: bound.and_then(|bound| bound.parse().ok()),
             value: value.parse().ok()?,
         })

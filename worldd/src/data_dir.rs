@@ -14,6 +14,9 @@ use crate::{Error, ErrorKind};
 pub(crate) const CERTIFICATE: &str = "certificate.pem";
 pub(crate) const ADMIN_TOKEN: &str = "admin-token";
 
+/// It is in the folder of a cluster's host, and names the bucket.
+pub(crate) const CLUSTER_MARK: &str = "cluster";
+
 /// Shorter tokens could be guessed.
 const MIN_TOKEN_BYTES: usize = 16;
 
@@ -32,6 +35,17 @@ pub(crate) struct DataDir(pub PathBuf);
 impl DataDir {
     pub fn store(&self) -> PathBuf {
         self.0.join("store")
+    }
+
+    /// Fails if it is the folder of a cluster's host, whose worlds are not in it.
+    pub fn check_single(&self) -> Result<(), Error> {
+        let Ok(bucket) = read_text(&self.0.join(CLUSTER_MARK)) else { return Ok(()) };
+        let (folder, bucket) = (self.0.display(), bucket.trim());
+        let mend = "start it with its [cluster] table, or name the folder of a host that runs";
+        Err(Error::new(
+            ErrorKind::Conflict,
+            format!("{folder} is that of a host whose worlds are in {bucket}; {mend}"),
+        ))
     }
 
     /// The certificate, which is made on first use and never changes, since clients pin it.

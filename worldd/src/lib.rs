@@ -9,6 +9,8 @@ mod backups;
 mod builds;
 #[doc(hidden)]
 pub mod cli;
+#[cfg_attr(not(feature = "cluster"), path = "cluster/absent.rs")]
+mod cluster;
 mod config;
 mod conformance;
 mod data_dir;
@@ -27,8 +29,8 @@ mod world;
 
 pub use builds::Build;
 pub use config::{
-    AnalyticsConfig, BackupConfig, Config, GuestConfig, LimitConfig, PlayerConfig, RoomConfig, ScriptConfig,
-    ThreadConfig, TlsConfig, TokenConfig, WebConfig, WorldConfig,
+    AnalyticsConfig, BackupConfig, ClusterConfig, Config, GuestConfig, LimitConfig, PlayerConfig, RoomConfig,
+    ScriptConfig, ThreadConfig, TlsConfig, TokenConfig, WebConfig, WorldConfig,
 };
 pub use server::{Server, ServerBuilder};
 pub use world::World;

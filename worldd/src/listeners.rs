@@ -33,8 +33,9 @@ pub struct Ports {
     /// It has no token.
     pub endpoint: Endpoint,
     pub links: Arc<LoginLinks>,
+    /// The addresses for QUIC and for HTTP.
+    pub bound: [SocketAddr; 2],
     quic: Listener,
-    quic_address: SocketAddr,
     tcp: Vec<TcpListener>,
     sites: Sites,
     pages: Pages,
@@ -78,10 +79,15 @@ impl Ports {
             sites,
             config: config.clone(),
             quic,
-            quic_address,
+            bound: [quic_address, http],
             tcp,
             pages,
         })
+    }
+
+    #[cfg(feature = "cluster")]
+    pub fn siblings(&self) -> crate::net::Siblings {
+        self.sites.siblings.clone()
     }
 
     /// Connects players to whatever reads the handle's inbox and sends the `dispatches`, and serves `api` over HTTP.
@@ -92,7 +98,7 @@ impl Ports {
         (api, keyring, games): (Router, Arc<Keyring>, Option<Arc<Games>>),
         stop_on_signals: bool,
     ) -> Result<Listeners, Error> {
-        let Self { links, quic, quic_address, tcp, sites, pages, config, .. } = self;
+        let Self { links, quic, bound: [quic_address, _], tcp, sites, pages, config, .. } = self;
         let Places { plain, websockets, .. } = Places::claim(config.limits.http_connections);
         let (admission, proxies) =
             (Admission::new(&config.limits, plain, handle.telemetry.clone())?, config.tls.proxy_ranges()?);

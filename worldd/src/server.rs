@@ -4,15 +4,17 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::{fmt, io};
 
-use worldd_chunk_store::RocksDatabase;
+use worldd_chunk_store::{Database, RocksDatabase};
 use worldd_host::{Depot, GameFactory, GameSettings, Generators, Host, HostSettings, Policy, Recorder};
 use worldd_scene::{Registry as Traits, SceneError};
 use worldd_schema::{Command, Trait};
 use worldd_script::Package;
 
 use crate::backups::Backups;
+use crate::cluster::Cluster;
 use crate::data_dir::DataDir;
 use crate::games::{self, Games, Loader};
+use crate::http::remote::Remote;
 use crate::keyring::{Daemon, Keyring};
 use crate::listeners::{Listeners, Ports};
 use crate::runtime::{Handle, Runtime, block_on};
@@ -55,8 +57,17 @@ struct Running {
     backups: Arc<Backups>,
     runtime: Runtime,
     listeners: Listeners,
-    database: Arc<RocksDatabase>,
+    cluster: Option<Cluster>,
+    database: Arc<dyn Database>,
     data: DataDir,
+}
+
+/// A data folder that this process has locked, and what goes with it.
+struct Claimed {
+    data: DataDir,
+    database: Arc<dyn Database>,
+    games: Games,
+    cluster: Option<Cluster>,
 }
 
 impl ServerBuilder {
@@ -108,7 +119,8 @@ impl ServerBuilder {
     /// Opens the store, makes the configured world if need be, and listens for players and for HTTP.
     pub fn start(mut self) -> Result<Server, Error> {
         let (mut policy, stop_on_signals) = (self.config.policy()?, self.stop_on_signals);
-        let (data, database, games) = self.claim()?;
+        let claimed = self.claim(true)?;
+        let (data, games) = (claimed.data.clone(), &claimed.games);
         games.live().inspect(|package| self.config.follow(&package.game.manifest, self.extras.fixed));
         games.settle()?;
         // A game's rules mean little to one who can go anywhere.
@@ -125,17 +137,15 @@ impl ServerBuilder {
                 "guests are off, so players need a token or a place on the allow list; set guests.enabled to let anyone in"
             );
         }
-        let mut server = self.run((data.clone(), database, games), policy, Some(keyring.clone()))?;
-        let seed = config.world.seed.map(i64::cast_unsigned);
-        let world = server.world(&config.world.name);
-        world.create(config.world.generator.as_deref(), seed)?;
-        if config.world.settings() != SettingsChange::default() {
-            world.configure(config.world.settings())?;
+        let mut server = self.run(claimed, policy, Some(keyring.clone()))?;
+        if !config.cluster.is_on() {
+            settle(&server.world(&config.world.name), &config)?;
         }
 
         let mut endpoint = ports.endpoint.clone();
         (endpoint.admin_token, server.links) = (admin_token, ports.links.clone());
-        let Running { runtime, listeners, .. } = server.running.as_mut().expect("it has just started");
+        let Running { runtime, listeners, cluster, .. } =
+            server.running.as_mut().expect("it has just started");
         let dispatches = runtime.dispatches.take().expect("there is one listener");
         let (handle, links) = (server.handle.clone(), server.links.clone());
         keyring.daemon.get_or_init(|| Daemon {
@@ -144,28 +154,36 @@ impl ServerBuilder {
             links,
             endpoint: endpoint.clone().into(),
         });
-        let api = http::router(
+        let mut routes = http::routes(
             server.handle.clone(),
             keyring.clone(),
             server.games.clone(),
             server.backups.clone(),
         );
+        if let Some(cluster) = cluster {
+            cluster.join(&ports, &server.handle, (&keyring, &server.games), routes.clone())?;
+            routes = cluster.route(routes);
+        }
+        let api = http::guarded(routes, keyring.clone());
         *listeners = ports.serve(
             server.handle.clone(),
             dispatches,
             (api, keyring, Some(server.games.clone())),
             stop_on_signals,
         )?;
+        server.endpoint = Some(endpoint.clone());
+        if config.cluster.is_on() {
+            settle(&server.world(&config.world.name), &config)?;
+        }
         data.publish(&endpoint)?;
         server.backups.start()?;
-        server.endpoint = Some(endpoint);
         Ok(server)
     }
 
     /// Opens the store with no listeners and makes no world, for work on a stopped daemon's folder. No room's
     /// script runs.
     pub fn open(self) -> Result<Server, Error> {
-        let claimed = self.claim()?;
+        let claimed = self.claim(false)?;
         self.run(claimed, Policy::default(), None)
     }
 
@@ -187,25 +205,30 @@ impl ServerBuilder {
         Ok((loader, package))
     }
 
-    fn claim(&self) -> Result<(DataDir, RocksDatabase, Games), Error> {
+    fn claim(&self, is_daemon: bool) -> Result<Claimed, Error> {
         self.config.check()?;
         let ((loader, package), data) = (self.load()?, DataDir(self.config.data.clone()));
-        let database = RocksDatabase::open(&data.store())?;
+        let database = Arc::new(RocksDatabase::open(&data.store())?);
         // With the lock held, an endpoint file is one that a crash left behind.
         data.unpublish();
         let games = Games::new(loader, package, (!self.extras.is_dev).then_some(&data))?;
-        Ok((data, database, games))
+        if !(is_daemon && self.config.cluster.is_on()) {
+            data.check_single()?;
+            return Ok(Claimed { data, database, games, cluster: None });
+        }
+        let cluster = Cluster::connect(&self.config, &data, database)?;
+        Ok(Claimed { data, database: cluster.database(), games, cluster: Some(cluster) })
     }
 
     /// Only a daemon has a keyring.
     fn run(
         self,
-        (data, database, games): (DataDir, RocksDatabase, Games),
+        Claimed { data, database, games, mut cluster }: Claimed,
         policy: Policy,
         keyring: Option<Arc<Keyring>>,
     ) -> Result<Server, Error> {
         let Self { config, generators, game, extras, .. } = self;
-        let (mut room, database) = (config.room(), Arc::new(database));
+        let mut room = config.room();
         room.traits = Arc::new(games.loader.traits.clone());
         let settings = GameSettings {
             package: games.live(),
@@ -216,7 +239,7 @@ impl ServerBuilder {
         let depot = Depot::new(database.clone(), games.loader.blocks.clone(), generators?);
         let depot = depot.recording(extras.record.map(recorder).transpose()?);
         let depot = keyring.into_iter().fold(depot, |depot, keyring| depot.checking(keyring));
-        let opened = depot.open_all(&settings)?;
+        let opened = if cluster.is_some() { Vec::new() } else { depot.open_all(&settings)? };
 
         let (max_players, cache_bytes) =
             (config.players.max as usize, config.cache_megabytes as usize * 1_000_000);
@@ -225,7 +248,14 @@ impl ServerBuilder {
             HostSettings { room, policy, max_players, cache_bytes, reserve_bytes, games: settings },
             game,
         );
-        let runtime = Runtime::start(host, depot, opened, &config)?;
+        let (host, liaison) = match &mut cluster {
+            Some(cluster) => {
+                let (host, liaison) = cluster.adopt(host);
+                (host, Some(liaison))
+            }
+            None => (host, None),
+        };
+        let runtime = Runtime::start(host, depot, opened, liaison, &config)?;
         runtime.handle.telemetry.watch_store(data.store());
         let backups = Backups::new(&config, data.clone(), database.clone(), runtime.handle.clone());
         Ok(Server {
@@ -234,9 +264,18 @@ impl ServerBuilder {
             games: Arc::new(games),
             endpoint: None,
             links: Arc::default(),
-            running: Some(Running { backups, runtime, listeners: Vec::new(), database, data }),
+            running: Some(Running { backups, runtime, listeners: Vec::new(), cluster, database, data }),
         })
     }
+}
+
+/// Makes the configured world if need be, and gives it the configured settings.
+fn settle(world: &World, config: &Config) -> Result<(), Error> {
+    world.create(config.world.generator.as_deref(), config.world.seed.map(i64::cast_unsigned))?;
+    if config.world.settings() != SettingsChange::default() {
+        world.configure(config.world.settings())?;
+    }
+    Ok(())
 }
 
 /// A recording never replaces another: the second of a room is `NAME.2.rec`.
@@ -276,9 +315,13 @@ impl Server {
         self.endpoint.as_ref().map(|endpoint| self.links.make(&endpoint.http).url)
     }
 
-    /// The world of a name, which need not exist yet.
+    /// The world of a name, which need not exist yet. In a cluster it is reached through the HTTP API, wherever it is.
     pub fn world(&self, name: &str) -> World {
-        World { backend: Arc::new(self.handle.clone()), name: name.into() }
+        let published = || self.running.as_ref().and_then(|it| Endpoint::read(&it.data.0).ok());
+        match self.handle.cluster.as_ref().and_then(|_| published().or(self.endpoint.clone())) {
+            Some(endpoint) => World { backend: Arc::new(Remote::new(endpoint)), name: name.into() },
+            None => World { backend: Arc::new(self.handle.clone()), name: name.into() },
+        }
     }
 
     /// Answers the edits under way, saves, tells the clients why, and returns once the store is closed.
@@ -307,6 +350,7 @@ impl Running {
         let stopped = self.runtime.join();
         self.backups.stop();
         self.data.unpublish();
+        drop(self.cluster);
         let listened: Vec<_> =
             self.listeners.into_iter().filter_map(|listener| listener.join().ok()).collect();
         stopped?;

@@ -51,6 +51,7 @@ pub struct Telemetry {
     commit_queue: AtomicU64,
     runtimes: Mutex<BTreeMap<&'static str, tokio::runtime::RuntimeMetrics>>,
     store: OnceLock<PathBuf>,
+    cluster: OnceLock<Arc<dyn crate::runtime::Fellowship>>,
     disk: Mutex<Option<(Instant, Disk)>>,
 }
 
@@ -99,6 +100,7 @@ impl Telemetry {
             commit_queue: AtomicU64::new(0),
             runtimes: Mutex::default(),
             store: OnceLock::new(),
+            cluster: OnceLock::new(),
             disk: Mutex::default(),
         }
     }
@@ -195,6 +197,15 @@ impl Telemetry {
 
     pub fn render(&self) -> String {
         self.recorder.handle().render() + &crate::insight::metrics::render(self)
+    }
+
+    pub fn watch_cluster(&self, cluster: Arc<dyn crate::runtime::Fellowship>) {
+        self.cluster.get_or_init(|| cluster);
+    }
+
+    /// Reads of the bucket, other requests to that, and requests to etcd.
+    pub fn cluster_requests(&self) -> [u64; 3] {
+        self.cluster.get().map(|cluster| cluster.requests()).unwrap_or_default()
     }
 
     pub fn period(&self) -> Duration {

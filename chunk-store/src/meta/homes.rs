@@ -54,7 +54,11 @@ impl MetaStore {
     /// Stores the changes of a holder that is no world.
     pub fn put_player(&self, id: PlayerId, changes: &PlayerChanges) -> Result<(), StoreError> {
         let _turn = self.turn.lock();
-        self.write_home(id, &mut self.home(id)?, changes.keys.clone())
+        let mut home = self.home(id)?;
+        if self.database.is_shared() && home.hand_over != changes.hand_over {
+            return Err(StoreError::Engine("a player's values have gone on to another host".into()));
+        }
+        self.write_home(id, &mut home, changes.keys.clone())
     }
 
     /// Does something with the values of a player who is in no room.
@@ -79,7 +83,8 @@ impl MetaStore {
     fn hand_over(&self, id: PlayerId, to: Option<&str>) -> Result<Home, StoreError> {
         let mut home = self.home(id)?;
         let newer = self.newer(id, &home)?;
-        if !newer.is_empty() || home.holder.as_deref() != to {
+        // The new number also shuts out a host that has lost its lease, and does not know yet.
+        if !newer.is_empty() || home.holder.as_deref() != to || self.database.is_shared() {
             (home.holder, home.hand_over) = (to.map(str::to_owned), home.hand_over + 1);
             self.write_home(id, &mut home, newer)?;
         }

@@ -4,6 +4,7 @@ mod drawers;
 mod erasure;
 mod events;
 mod homes;
+mod merging;
 mod overlay;
 
 use std::sync::Arc;
@@ -57,6 +58,18 @@ impl MetaStore {
     /// A database must have only one of these at a time.
     pub fn new(database: Arc<dyn Database>) -> Self {
         Self { engine: database.meta(), database, turn: Mutex::new(()) }
+    }
+
+    /// Runs `work` apart from that of other hosts, if there are any: see [`Database::transact`].
+    pub fn atomically<T>(&self, mut work: impl FnMut(&Self) -> T) -> Result<T, StoreError> {
+        if !self.database.is_shared() {
+            return Ok(work(self));
+        }
+        let mut outcome = None;
+        self.database.transact(&mut |engine| {
+            outcome = Some(work(&Self { engine, database: self.database.clone(), turn: Mutex::new(()) }));
+        })?;
+        Ok(outcome.expect("a transaction runs at least once"))
     }
 
     /// Does something with the game's own values.

@@ -110,6 +110,8 @@ impl From<StoreError> for AdminError {
             StoreError::Damaged(_) | StoreError::Corrupt { .. } | StoreError::BeyondRepair { .. } => {
                 ErrorKind::Damaged
             }
+            StoreError::Unavailable(_) => ErrorKind::Unavailable,
+            StoreError::Refused(_) => ErrorKind::Conflict,
             StoreError::Locked(_) => ErrorKind::Locked,
             StoreError::Newer { .. } | StoreError::Engine(_) => ErrorKind::Failed,
         };

@@ -28,7 +28,7 @@ use crate::login::Rejection;
 use crate::residency::Slab;
 use crate::roster::Settled;
 use crate::source::Refit;
-use crate::{AdminError, AdminReply, AdminRequest, Claims, HostRequest, Secret};
+use crate::{AdminError, AdminReply, AdminRequest, Claims, HostRequest, Mission, News, Region, Secret};
 
 /// An operator's request, numbered by the caller.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -71,6 +71,8 @@ pub enum Input {
     Committed(WorldId, Result<(), StoreError>),
     /// The store's disk has this many bytes free.
     FreeSpace(u64),
+    /// Something has happened in its cluster.
+    Cluster(News),
     /// The host is to finish what it has accepted, save, and close all connections.
     Stop,
 }
@@ -92,6 +94,8 @@ pub struct Output {
     pub replies: Vec<(CallId, Result<AdminReply, AdminError>)>,
     /// What scripts have to say, each with the name of its room.
     pub reports: Vec<(String, Report)>,
+    /// What it wants of its cluster, in order.
+    pub missions: Vec<Mission>,
     /// Set when the host has stopped, with an error if its store was failing. It must not be ticked again.
     pub stopped: Option<Result<(), StoreError>>,
     pub(crate) notes: Vec<Note>,
@@ -295,6 +299,8 @@ pub(crate) enum Done {
     /// With the player whose values it was about, if they were not the game's.
     Stored(Caller, Option<PlayerId>, Result<Value, AdminError>),
     Taken(PlayerId, Result<PlayerValues, StoreError>),
+    /// Those of a world, as they are now.
+    Regions(String, Result<Arc<[Region]>, StoreError>),
     Flushed,
     Tidied,
     InWorld(WorldId, Stamp, Found),

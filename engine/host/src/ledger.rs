@@ -6,9 +6,9 @@ use std::sync::Arc;
 use worldd_chunk_store::{Commit, NodeWrites, PlayerRecord, WorldMeta};
 use worldd_voxel::{BlockTable, ChunkPos, ColumnPos, PlayerId, Snapshot};
 
-use crate::AdminReply;
 use crate::requests::RequestId;
 use crate::residency::Slab;
+use crate::{AdminError, AdminReply, CallId};
 
 #[derive(Debug, Default)]
 pub struct Ledger {
@@ -20,6 +20,8 @@ pub struct Ledger {
     pub holds: u32,
     /// Whether it never closes a page, since the store takes no writes.
     is_frozen: bool,
+    /// Answers that wait until what they tell of is durable.
+    pub reads: Vec<(Barrier, CallId, Result<AdminReply, AdminError>)>,
 }
 
 /// A moment in a ledger, which passes once all that was done before it is durable.
@@ -94,6 +96,12 @@ impl Ledger {
     pub fn committed(&mut self) -> Release {
         self.durable += 1;
         self.on_its_way.take().unwrap_or_default()
+    }
+
+    pub fn take_durable_reads(&mut self) -> impl Iterator<Item = (CallId, Result<AdminReply, AdminError>)> {
+        self.reads
+            .extract_if(.., |(barrier, ..)| self.durable >= barrier.0)
+            .map(|(_, call, reply)| (call, reply))
     }
 
     pub fn barrier(&self) -> Barrier {

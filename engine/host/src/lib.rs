@@ -56,7 +56,8 @@ pub use extract::Exported;
 pub use generators::Generators;
 pub use history::{CellHistory, Rollback, moment};
 pub use host::{
-    AnalyticsQuery, GameFactory, GameSettings, Host, HostRequest, HostSettings, HostStats, Pace, RoomOp,
+    Accomplished, AnalyticsQuery, Bulletin, GameFactory, GameSettings, Host, HostRequest, HostSettings,
+    HostStats, Mission, News, Pace, RoomOp, Tickets, Visit, Wish,
 };
 pub use io::{CallId, Input, Lane, Outcome, Output, Report, Ticket, Work, WorldId};
 pub use jobs::{JobInfo, JobState};

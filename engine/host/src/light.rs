@@ -71,7 +71,10 @@ impl World {
                 .into_iter()
                 .for_each(|lighting| lighting.release(pos));
             self.residency.unpin(Slab::of(pos), out);
-            out.replies.push((read.call, reply));
+            match self.ledger.holds_column(pos.column()) {
+                true => self.answer_read(read.call, reply, out),
+                false => out.replies.push((read.call, reply)),
+            }
         }
     }
 

@@ -35,6 +35,11 @@ pub struct Login {
     /// Whether it may take a name that is free.
     pub may_claim: bool,
     proof_sent: bool,
+    pub is_proved: bool,
+    /// The room in which a seat is kept for it.
+    pub seat: Option<String>,
+    /// How many changes of standing the cluster had told of when the roster was asked.
+    pub standings: u64,
 }
 
 impl Login {
@@ -49,6 +54,9 @@ impl Login {
             claims: None,
             may_claim: false,
             proof_sent: false,
+            is_proved: false,
+            seat: None,
+            standings: 0,
         }
     }
 
@@ -87,6 +95,14 @@ impl Login {
             }
         }
         Ok(())
+    }
+
+    pub fn capabilities(&self) -> Option<u32> {
+        self.hello.as_ref().map(|(hello, _)| hello.capabilities)
+    }
+
+    pub fn ticket(&self) -> &str {
+        self.hello.as_ref().map_or("", |(hello, _)| &hello.ticket)
     }
 
     /// Once the proof has held: what the roster is asked.

@@ -115,7 +115,7 @@ impl World {
         match self.scripts().and_then(|(scripts, _)| scripts.values(id)).map(|values| op.run(values, bounds))
         {
             Some(Ok(answer)) if op.writes() => self.answer_when_durable(call, AdminReply::Json(answer)),
-            Some(answer) => out.replies.push((call, answer.map(AdminReply::Json).map_err(Into::into))),
+            Some(answer) => self.answer_read(call, answer.map(AdminReply::Json).map_err(Into::into), out),
             None => out.fail(
                 call,
                 AdminError::new(ErrorKind::Unavailable, "that player is just leaving; try again"),

@@ -50,6 +50,9 @@ pub struct Charter {
     pub trouble: Option<String>,
     #[serde(default)]
     pub is_frozen: bool,
+    /// Whether another host may take it over, so that a read must not tell of what is not durable.
+    #[serde(default)]
+    pub is_shared: bool,
     pub limits: ScriptLimits,
     /// Whether it would run scripts if its game had any, and whether it does.
     pub may_run_scripts: bool,
@@ -205,6 +208,7 @@ impl World {
 
     pub fn committed(&mut self, out: &mut Output) {
         let release = self.ledger.committed();
+        out.replies.extend(self.ledger.take_durable_reads());
         self.nodes_committed();
         self.room.stored(release.edited.into_iter().chain(release.generated));
         release.pins.into_iter().for_each(|slab| self.residency.unpin(slab, out));
@@ -421,6 +425,14 @@ impl World {
     pub fn answer_when_durable(&mut self, call: CallId, reply: AdminReply) {
         self.requests.waiters.insert(RequestId::Call(call), vec![Waiter::Call(call)]);
         self.ledger.open.release.answers.push((RequestId::Call(call), reply));
+    }
+
+    /// For an answer that rests on what is in memory.
+    pub fn answer_read(&mut self, call: CallId, reply: Result<AdminReply, AdminError>, out: &mut Output) {
+        match self.charter.is_shared && !self.ledger.is_settled() {
+            true => self.ledger.reads.push((self.ledger.barrier(), call, reply)),
+            false => out.replies.push((call, reply)),
+        }
     }
 
     pub fn pin_until_durable(&mut self, slab: Slab, out: &mut Output) {

@@ -15,7 +15,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use parking_lot::{Mutex, RwLock};
 use worldd_backup::{BackupError, Location, S3Access, Vault};
-use worldd_chunk_store::{RocksDatabase, StoreError, WorldStore};
+use worldd_chunk_store::{Database, StoreError, WorldStore};
 
 pub use self::making::{BackupRequest, list};
 pub use self::repair::{RepairRequest, rebuild};
@@ -32,7 +32,7 @@ pub struct Backups {
     data: DataDir,
     handle: Handle,
     /// Work holds the lock for reading. It is `None` once the daemon has stopped.
-    database: RwLock<Option<Arc<RocksDatabase>>>,
+    database: RwLock<Option<Arc<dyn Database>>>,
     /// Held by a backup and its pruning.
     writing: Mutex<()>,
     /// Held by a restore, a repair or a trim.
@@ -42,7 +42,7 @@ pub struct Backups {
 
 impl Backups {
     /// Also made for a command on a stopped store.
-    pub fn new(config: &Config, data: DataDir, database: Arc<RocksDatabase>, handle: Handle) -> Arc<Self> {
+    pub fn new(config: &Config, data: DataDir, database: Arc<dyn Database>, handle: Handle) -> Arc<Self> {
         Arc::new(Self {
             config: config.backup.clone(),
             reserve_bytes: u64::from(config.reserve_megabytes) * 1_000_000,
@@ -73,7 +73,7 @@ impl Backups {
     fn work<T: Send>(
         &self,
         turn: &Mutex<()>,
-        work: impl FnOnce(&Arc<RocksDatabase>) -> Result<T, Error> + Send,
+        work: impl FnOnce(&Arc<dyn Database>) -> Result<T, Error> + Send,
     ) -> Result<T, Error> {
         let (_turn, database) = (turn.lock(), self.database.read());
         let database = database.as_ref().ok_or_else(stopping)?;
@@ -109,9 +109,9 @@ pub fn open_vault(place: &str, access: &S3Access) -> Result<Vault, Error> {
     Location::parse(place).and_then(|location| Vault::new(location, access)).map_err(refusal)
 }
 
-fn stored_world(database: &RocksDatabase, name: &str) -> Result<WorldStore, Error> {
+fn stored_world(database: &Arc<dyn Database>, name: &str) -> Result<WorldStore, Error> {
     let missing = || Error::new(ErrorKind::NotFound, format!("there is no persistent world named {name:?}"));
-    WorldStore::open(database, name)?.ok_or_else(missing)
+    WorldStore::open(&**database, name)?.ok_or_else(missing)
 }
 
 fn refusal(error: BackupError) -> Error {

@@ -7,7 +7,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use worldd_backup::{Backup, S3Access, Vault};
-use worldd_chunk_store::{Database, Means, Rebuilt, RocksDatabase, StoreError, WorldReader, mend_values};
+use worldd_chunk_store::{Means, Rebuilt, RocksDatabase, StoreError, WorldReader, mend_values};
 use worldd_host::world_name;
 
 use super::choice::{Wanted, all_of, listing};

@@ -92,7 +92,7 @@ impl Backups {
     /// The world is read beside the live one, which is closed only for the one write that swaps them.
     fn restore_world(
         &self,
-        database: &Arc<RocksDatabase>,
+        database: &Arc<dyn Database>,
         world: &str,
         replaces: bool,
         (vault, backup, from): (&Vault, &Backup, &str),
@@ -212,7 +212,7 @@ fn heading(backup: &Backup, at: Option<u64>) -> Value {
     json!({"backup": backup.id, "time": time_text(at.map_or(backup.millis, |at| at.min(backup.millis)))})
 }
 
-fn check_place(database: &RocksDatabase, world: &str, replaces: bool, damaged: u64) -> Result<(), Error> {
+fn check_place(database: &Arc<dyn Database>, world: &str, replaces: bool, damaged: u64) -> Result<(), Error> {
     let cause = match database.open(world)? {
         Some(_) if !replaces => "give it up with --replace",
         Some(_) if damaged > 0 => "its backup has damaged records, so pick another with --backup",

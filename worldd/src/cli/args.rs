@@ -156,6 +156,8 @@ pub enum Command {
     #[command(flatten)]
     Backup(super::backups::BackupCommand),
     #[command(flatten)]
+    Cluster(super::cluster::ClusterCommand),
+    #[command(flatten)]
     Machine(super::machine::MachineCommand),
     #[command(flatten)]
     Insight(super::insight::InsightCommand),

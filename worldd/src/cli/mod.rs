@@ -4,6 +4,7 @@ mod access;
 mod analytics;
 mod args;
 mod backups;
+mod cluster;
 mod conformance;
 mod dev;
 mod edits;
@@ -158,6 +159,7 @@ fn run(cli: &Cli) -> Result<Option<Report>, Error> {
             Ok(stats_report(progress::spinning("measuring", || world.stats(*compact))?))
         }),
         Command::Backup(command) => backups::run(cli, command),
+        Command::Cluster(command) => cluster::run(cli, command),
         Command::Machine(command) => machine::run(cli, command),
         Command::Insight(command) => insight::run(cli, command),
     };

@@ -1,6 +1,7 @@
 //! A daemon's settings, and the TOML file that holds them. `docs/configuration.md` lists every key.
 
 mod backup;
+pub(crate) mod cluster;
 mod environment;
 mod file;
 mod games;
@@ -19,6 +20,7 @@ use worldd_host::{Policy, RoomSettings};
 use worldd_protocol::{MAX_HORIZON, MAX_VIEW_RADIUS, Rules};
 
 pub use self::backup::BackupConfig;
+pub use self::cluster::ClusterConfig;
 pub use self::games::{AnalyticsConfig, RoomConfig, ScriptConfig};
 pub use self::limits::LimitConfig;
 pub use self::tls::TlsConfig;
@@ -81,6 +83,8 @@ pub struct Config {
     pub limits: LimitConfig,
     /// Backups on a schedule.
     pub backup: BackupConfig,
+    /// Being one of several hosts.
+    pub cluster: ClusterConfig,
     /// The numbers of threads.
     pub threads: ThreadConfig,
 }
@@ -198,6 +202,7 @@ impl Default for Config {
             tls: TlsConfig::default(),
             limits: LimitConfig::default(),
             backup: BackupConfig::default(),
+            cluster: ClusterConfig::default(),
             threads: ThreadConfig::default(),
         }
     }
@@ -261,6 +266,7 @@ impl Config {
             config.tokens.rebase(path.parent().unwrap_or(path));
             config.tls.rebase(path.parent().unwrap_or(path));
             config.backup.rebase(path.parent().unwrap_or(path));
+            config.cluster.rebase(path.parent().unwrap_or(path));
             config.check().map_err(|error| error.message)?;
             Ok(config)
         };
@@ -304,6 +310,7 @@ impl Config {
         self.tls.check()?;
         self.limits.check()?;
         self.backup.check()?;
+        self.cluster.check()?;
         self.check_games()?;
         self.walking.check().map_err(|error| invalid(format!("walking.{error}")))?;
         self.world.settings().check().map_err(|error| invalid(format!("world.{error}")))?;
@@ -481,6 +488,7 @@ mod tests {
                 Some("limits") => "limits.md",
                 Some("builders" | "moderators" | "tokens") => "access.md",
                 Some("backup") => "backups.md",
+                Some("cluster") => "cluster.md",
                 _ => "configuration.md",
             };
             assert!(page(name).contains(&row), "docs/{name} lacks the row {row}");

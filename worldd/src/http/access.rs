@@ -140,7 +140,7 @@ async fn rotate_admin_token(keys: Keys) -> Answer {
 }
 
 async fn rotate_token_key(keys: Keys) -> Answer {
-    secret(move || signer(&keys).rotate().map(|()| json!({}))).await
+    secret(move || keys.rotate_token_key().map(|()| json!({}))).await
 }
 
 async fn secret(make: impl FnOnce() -> Result<Value, Error> + Send + 'static) -> Answer {

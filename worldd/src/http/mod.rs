@@ -4,6 +4,7 @@ pub mod access;
 pub mod auth;
 mod backups;
 pub mod bodies;
+mod cluster;
 mod games;
 mod insight;
 pub mod parts;
@@ -12,4 +13,4 @@ mod rooms;
 mod routes;
 mod storage;
 
-pub use routes::{HISTORY_ENTRIES, router};
+pub use routes::{HISTORY_ENTRIES, guarded, routes};

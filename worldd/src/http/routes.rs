@@ -13,7 +13,7 @@ use worldd_host::{Actor, AdminReply, AdminRequest, Change, NewWorld, OpList};
 
 use super::bodies::{BoxBody, ChunksBody, REPORT_HEADER, SpawnBody, to_json};
 use super::parts::{EditKey, Failure, JsonBody, Parameters, aside, invalid, whole_body};
-use super::{access, auth, backups, games, insight, rooms, storage};
+use super::{access, auth, backups, cluster, games, insight, rooms, storage};
 use crate::backups::Backups;
 use crate::games::Games;
 use crate::keyring::Keyring;
@@ -26,7 +26,8 @@ pub const HISTORY_ENTRIES: u32 = 20;
 /// The daemon's tests fail if a route is not in this, or does not behave as it says.
 const OPENAPI: &str = include_str!("../../../docs/openapi.json");
 
-pub fn router(handle: Handle, keyring: Arc<Keyring>, games: Arc<Games>, backups: Arc<Backups>) -> Router {
+/// They do not check who asks: see [`guarded`].
+pub fn routes(handle: Handle, keyring: Arc<Keyring>, games: Arc<Games>, backups: Arc<Backups>) -> Router {
     Router::new()
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(ready))
@@ -80,13 +81,17 @@ pub fn router(handle: Handle, keyring: Arc<Keyring>, games: Arc<Games>, backups:
         .route("/content/{hash}/{*path}", get(games::asset))
         .merge(access::routes())
         .merge(backups::routes())
+        .merge(cluster::routes())
         .merge(insight::routes())
         .layer(Extension(games))
         .layer(Extension(backups))
-        .layer(Extension(keyring.clone()))
+        .layer(Extension(keyring))
         .fallback(async || Failure(Error::new(ErrorKind::NotFound, "there is no such route")))
-        .layer(middleware::from_fn_with_state(keyring, auth::guard))
         .with_state(handle)
+}
+
+pub fn guarded(routes: Router, keyring: Arc<Keyring>) -> Router {
+    routes.layer(middleware::from_fn_with_state(keyring, auth::guard))
 }
 
 pub(super) type Answer = Result<Response, Failure>;
@@ -94,8 +99,9 @@ pub(super) type Host = State<Handle>;
 type World = Path<String>;
 
 async fn ready(State(handle): Host) -> Result<&'static str, Failure> {
-    let trouble = if handle.is_stopping() { Some("the server is stopping".into()) } else { handle.trouble() };
-    trouble.map_or(Ok("ready\n"), |trouble| Err(Error::new(ErrorKind::Unavailable, trouble).into()))
+    handle
+        .unreadiness()
+        .map_or(Ok("ready\n"), |trouble| Err(Error::new(ErrorKind::Unavailable, trouble).into()))
 }
 
 async fn metrics(State(handle): Host) -> impl IntoResponse {

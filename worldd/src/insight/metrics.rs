@@ -26,6 +26,14 @@ pub fn render(telemetry: &Telemetry) -> String {
     ] {
         text.one(COUNTER, name, help, value);
     }
+    let requests = ["bucket_read", "bucket_write", "etcd"].into_iter().zip(telemetry.cluster_requests());
+    text.each(
+        COUNTER,
+        "worldd_cluster_requests_total",
+        "Requests to the bucket and to etcd.",
+        "kind",
+        requests,
+    );
     let (process, disk) = telemetry.machine();
     for (name, help, value) in [
         ("worldd_players", "Players connected.", Some(host.players)),

@@ -13,6 +13,9 @@ pub struct Status {
     pub ready: bool,
     /// Why it is not.
     pub trouble: Option<String>,
+    /// Its name, in a cluster.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub host: Option<String>,
     pub version: String,
     pub started_at: String,
     pub uptime_seconds: u64,
@@ -58,11 +61,11 @@ impl Status {
         let telemetry = &handle.telemetry;
         let (host, (process, disk)) = (telemetry.host(), telemetry.machine());
         let (now, (ticks, bytes)) = telemetry.with_ledger(|ledger, now| (now, ledger.lately(now)));
-        let trouble =
-            handle.is_stopping().then(|| "the server is stopping".into()).or_else(|| handle.trouble());
+        let trouble = handle.unreadiness();
         Self {
             ready: trouble.is_none(),
             trouble,
+            host: handle.cluster.as_ref().and_then(|cluster| Some(cluster.status()["host"].as_str()?.into())),
             version: env!("CARGO_PKG_VERSION").into(),
             started_at: telemetry.started_at.text().unwrap_or_default(),
             uptime_seconds: now,

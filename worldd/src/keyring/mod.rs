@@ -12,7 +12,7 @@ use worldd_host::{Claims, HostRequest, Secret, Tokens};
 
 pub use self::issuer::ALGORITHMS;
 use self::issuer::Issuer;
-pub use self::own::{LoadTokenRequest, Signer, TokenRequest};
+pub use self::own::{FILE as TOKEN_KEY, LoadTokenRequest, Signer, TokenRequest};
 use crate::data_dir::{ADMIN_TOKEN, DataDir, random_bytes, write_private};
 use crate::runtime::{Handle, block_on};
 use crate::web::LoginLinks;
@@ -58,13 +58,43 @@ impl Keyring {
 
     /// Returns the new one, once the old one is good for nothing.
     pub fn rotate_admin_token(&self) -> Result<String, Error> {
+        let token = self.new_key(ADMIN_TOKEN)?;
+        self.replace_admin_token(&token).map(|()| token)
+    }
+
+    /// Makes every token that this server has signed useless.
+    pub fn rotate_token_key(&self) -> Result<(), Error> {
+        let key = self.new_key(TOKEN_KEY)?;
+        self.signer.iter().try_for_each(|signer| signer.replace(&key))
+    }
+
+    /// Takes the keys that the cluster has now, by the names of their files.
+    #[cfg(feature = "cluster")]
+    pub fn follow(&self, read: &dyn Fn(&str) -> Result<Option<String>, Error>) -> Result<(), Error> {
+        self.signer
+            .as_ref()
+            .zip(read(TOKEN_KEY)?)
+            .map_or(Ok(()), |(signer, key)| signer.replace(key.trim()))?;
+        read(ADMIN_TOKEN)?.map_or(Ok(()), |token| self.replace_admin_token(token.trim()))
+    }
+
+    fn new_key(&self, name: &str) -> Result<String, Error> {
+        let (key, daemon) =
+            (hex::encode(random_bytes()), self.daemon.get().expect("only a daemon has routes"));
+        daemon.handle.cluster.iter().try_for_each(|cluster| cluster.share_key(name, &key)).map(|()| key)
+    }
+
+    fn replace_admin_token(&self, token: &str) -> Result<(), Error> {
         let Daemon { handle, data, links, endpoint } = self.daemon.get().expect("only a daemon has routes");
         let mut endpoint = endpoint.lock();
-        endpoint.admin_token = new_secret(data, ADMIN_TOKEN)?;
-        *self.admin_token.write() = endpoint.admin_token.clone().into();
+        if self.is_admin_token(token) {
+            return Ok(());
+        }
+        keep_secret(data, ADMIN_TOKEN, token)?;
+        (endpoint.admin_token, *self.admin_token.write()) = (token.into(), token.into());
         links.clear();
-        block_on(handle.request(HostRequest::AdminToken(endpoint.admin_token.clone().into())))?;
-        data.publish(&endpoint).map(|()| endpoint.admin_token.clone())
+        block_on(handle.request(HostRequest::AdminToken(token.into())))?;
+        data.publish(&endpoint)
     }
 }
 
@@ -81,10 +111,14 @@ impl Tokens for Keyring {
 /// Replaces a file of the data folder with a random text, and returns that.
 pub fn new_secret(data: &DataDir, name: &str) -> Result<String, Error> {
     let secret = hex::encode(random_bytes());
+    keep_secret(data, name, &secret).map(|()| secret)
+}
+
+fn keep_secret(data: &DataDir, name: &str, secret: &str) -> Result<(), Error> {
     let failed = |error| {
         Error::new(ErrorKind::Failed, format!("can't write {}: {error}", data.0.join(name).display()))
     };
-    write_private(&data.0, name, format!("{secret}\n")).map(|()| secret).map_err(failed)
+    write_private(&data.0, name, format!("{secret}\n")).map_err(failed)
 }
 
 /// It never repeats any of the token.

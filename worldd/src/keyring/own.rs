@@ -10,11 +10,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use worldd_host::{AccessOp, Claims, Secret};
 
-use super::{WRONG, explain, new_secret};
-use crate::data_dir::{DataDir, read_text};
+use super::{WRONG, explain, keep_secret, new_secret};
+use crate::data_dir::{DataDir, random_bytes, read_text};
 use crate::{Error, ErrorKind, PlayerId, Role};
 
-const FILE: &str = "token-key";
+pub const FILE: &str = "token-key";
 const MIN_KEY_BYTES: usize = 32;
 
 /// Both the issuer and the audience.
@@ -73,10 +73,15 @@ impl Signer {
         Ok(Self { data: data.clone(), key: RwLock::new(key.into()) })
     }
 
+    /// Makes every token so far useless, unless the key is the same.
+    pub fn replace(&self, new: &str) -> Result<(), Error> {
+        let mut key = self.key.write();
+        if key.is(new) { Ok(()) } else { keep_secret(&self.data, FILE, new).map(|()| *key = new.into()) }
+    }
+
     /// Makes every token so far useless.
     pub fn rotate(&self) -> Result<(), Error> {
-        let mut key = self.key.write();
-        new_secret(&self.data, FILE).map(|new| *key = new.into())
+        self.replace(&hex::encode(random_bytes()))
     }
 
     /// `ask` has the host carry an op out.

@@ -27,6 +27,8 @@ pub use self::issued::{Issued, Renewing};
 pub use self::listener::{Listener, SOCKET_BUFFER_BYTES, enlarge_buffers};
 use self::outflow::{Login, Outflow};
 use self::peers::Peers;
+#[cfg(feature = "cluster")]
+pub use self::sites::Siblings;
 pub use self::sites::{Site, Sites};
 use crate::data_dir::random_bytes;
 use crate::keyring::Keyring;

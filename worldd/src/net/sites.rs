@@ -3,12 +3,14 @@
 //! A browser lets any page send requests to a local address, and says in `Origin` whose page it is. A page can also have
 //! its own name resolve to that address, so that it seems to be ours; then `Host` gives it away.
 
+use std::collections::VecDeque;
 use std::fmt;
 use std::net::IpAddr;
 use std::sync::Arc;
 
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, header};
+use parking_lot::RwLock;
 use worldd_protocol::CertHash;
 
 use super::Renewing;
@@ -24,6 +26,29 @@ pub struct Sites {
     http_port: u16,
     /// The daemon goes by its names too, but not by all that a wildcard covers.
     pub certificate: Option<Arc<Renewing>>,
+    pub siblings: Siblings,
+}
+
+/// The sites of a cluster's hosts, which count as the daemon's own. One that has died stays, since its pages live on.
+#[derive(Clone, Debug, Default)]
+pub struct Siblings(Arc<RwLock<VecDeque<Site>>>);
+
+impl Siblings {
+    #[cfg(feature = "cluster")]
+    pub fn add(&self, url: &str) {
+        const MOST: usize = 4096;
+        let mut sites = self.0.write();
+        let site =
+            url.split_once("://").and_then(|(_, site)| Site::parse(site)).filter(|it| !sites.contains(it));
+        site.into_iter().for_each(|site| sites.push_front(site));
+        sites.truncate(MOST);
+    }
+
+    fn has(&self, page: &Site) -> bool {
+        let is_same =
+            |site: &Site| site == page || site.is_loopback() && page.is_loopback() && site.port == page.port;
+        self.0.read().iter().any(is_same)
+    }
 }
 
 /// A host in lower case, with its port unless that is a scheme's default.
@@ -49,7 +74,7 @@ impl Sites {
             let (scheme, site) = text.split_once("://")?;
             Some(format!("{scheme}://{}", Site::parse(site.trim_end_matches('/'))?))
         })?;
-        Ok(Self { hosts, origins, http_port, certificate: None })
+        Ok(Self { hosts, origins, http_port, certificate: None, siblings: Siblings::default() })
     }
 
     /// Judges an HTTP request, and returns its host.
@@ -87,6 +112,7 @@ impl Sites {
             || host.is_loopback()
             || is_listed(&self.hosts, &host.name)
             || is_certified()
+            || self.siblings.0.read().iter().any(|site| site.name == host.name)
         {
             return Ok(host);
         }
@@ -100,7 +126,9 @@ impl Sites {
         let Some(origin) = headers.get(header::ORIGIN) else { return Ok(()) };
         let origin = String::from_utf8_lossy(origin.as_bytes()).to_ascii_lowercase();
         let page = origin.strip_prefix("http://").or(origin.strip_prefix("https://")).and_then(Site::parse);
-        if page.as_ref().is_some_and(is_own) || is_listed(&self.origins, &origin) {
+        if page.as_ref().is_some_and(|page| is_own(page) || self.siblings.has(page))
+            || is_listed(&self.origins, &origin)
+        {
             return Ok(());
         }
         Err(forbidden(format!(

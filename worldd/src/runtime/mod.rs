@@ -1,6 +1,7 @@
 //! The threads that drive a host: the tick, the rooms, the workers and the store's writers.
 
 mod disk;
+mod fellowship;
 mod outlets;
 mod rooms;
 mod tick;
@@ -21,6 +22,7 @@ use worldd_host::{
 use worldd_protocol::{CertHash, CloseCode};
 use worldd_script::{Watchdog, watched};
 
+pub use self::fellowship::{Fellowship, Liaison};
 use self::outlets::Outlets;
 use self::rooms::Rooms;
 use self::tick::Ticker;
@@ -40,6 +42,9 @@ const LONG_WORKERS: usize = 2;
 
 /// Threads that open and close rooms, and as many that store commits, so that their syncs can be shared.
 const STORE_WORKERS: usize = 4;
+
+/// In a cluster each of those waits for the bucket, for one world. There are more of them, and as many for values.
+const BUCKET_WORKERS: usize = 48;
 
 /// How long one piece of work may run a game's generator.
 const WORK_PATIENCE: Duration = Duration::from_secs(60);
@@ -106,6 +111,7 @@ pub struct Handle {
     pub inbox: mpsc::Sender<Event>,
     pub telemetry: Arc<Telemetry>,
     pub bell: Arc<Bell>,
+    pub cluster: Option<Arc<dyn Fellowship>>,
     calls: Arc<Semaphore>,
     stopping: Arc<AtomicBool>,
     trouble: Arc<Mutex<Option<&'static str>>>,
@@ -122,6 +128,7 @@ impl Handle {
                 telemetry,
                 calls,
                 bell: Arc::default(),
+                cluster: None,
                 stopping: Arc::default(),
                 trouble: Arc::default(),
             },
@@ -166,6 +173,15 @@ impl Handle {
         self.trouble.lock().map(Into::into)
     }
 
+    /// Why it should be sent no players, if it should not.
+    pub fn unreadiness(&self) -> Option<String> {
+        let in_cluster = || Some(self.cluster.as_ref()?.trouble()?.into());
+        self.is_stopping()
+            .then(|| "the server is stopping".into())
+            .or_else(in_cluster)
+            .or_else(|| self.trouble())
+    }
+
     async fn ask(&self, input: impl FnOnce(CallId) -> Input + Send + 'static) -> Result<AdminReply, Error> {
         let stopped = || Error::new(ErrorKind::Unavailable, "the server has stopped");
         let permit = self.calls.clone().acquire_owned().await.map_err(|_| stopped())?;
@@ -179,6 +195,9 @@ impl Handle {
     }
 
     pub async fn stop(&self) {
+        if let Some(cluster) = self.cluster.as_ref().filter(|_| !self.is_stopping()) {
+            cluster.leave().await;
+        }
         self.stopping.store(true, Ordering::Relaxed);
         _ = self.inbox.send(Event::Input(Input::Stop)).await;
     }
@@ -203,16 +222,26 @@ pub struct Runtime {
 
 impl Runtime {
     /// `opened` are the inputs that give the host its worlds.
-    pub fn start(host: Host, depot: Depot, mut opened: Vec<Input>, config: &Config) -> Result<Self, Error> {
+    pub fn start(
+        host: Host,
+        depot: Depot,
+        mut opened: Vec<Input>,
+        liaison: Option<Liaison>,
+        config: &Config,
+    ) -> Result<Self, Error> {
         opened.splice(0..0, depot.free_bytes().map(Input::FreeSpace));
-        let (handle, events) = Handle::new();
+        let (mut handle, events) = Handle::new();
+        handle.cluster = liaison.as_ref().map(|liaison| liaison.fellowship.clone());
+        handle.cluster.iter().for_each(|cluster| handle.telemetry.watch_cluster(cluster.clone()));
+        let (store_workers, value_workers) =
+            if liaison.is_some() { (BUCKET_WORKERS, BUCKET_WORKERS) } else { (STORE_WORKERS, 2) };
         let (depot, period) = (Arc::new(depot), Duration::from_secs(1) / u32::from(config.tick_rate));
         let (commits, to_write) = std::sync::mpsc::channel();
         let (network, dispatches) = mpsc::unbounded_channel();
         let pool = rayon::ThreadPoolBuilder::new()
             .num_threads(config.threads.for_tick())
             .thread_name(|_| "tick".into());
-        let outlets = Outlets::new(commits, network, period);
+        let outlets = Outlets::new(commits, network, liaison, period);
         let rooms = Arc::new(Rooms::new(outlets, pool.build().map_err(no_thread)?, &handle, period));
         // Made first, so that a failure below drops it and ends the threads that have started.
         let (alive, ended) = std::sync::mpsc::channel();
@@ -223,8 +252,16 @@ impl Runtime {
             vec![helper("disk", &handle, move |it| disk::watch(&watched_depot, reserve, it, &ended))?];
         // By lane: how many threads, and how far they yield.
         let workers = config.threads.for_workers();
-        let lanes =
-            [(workers, 5), (workers, 15), (LONG_WORKERS, 5), (LONG_WORKERS, 10), (STORE_WORKERS, 0), (2, 0)];
+        // In a cluster, some of those who load chunks wait for the bucket.
+        let loaders = if handle.cluster.is_some() { 2 * workers + 2 } else { workers };
+        let lanes = [
+            (loaders, 5),
+            (workers, 15),
+            (LONG_WORKERS, 5),
+            (LONG_WORKERS, 10),
+            (store_workers, 0),
+            (value_workers, 0),
+        ];
         for (queue, (count, nice)) in rooms.outlets.queues.iter().zip(lanes) {
             for (queue, depot) in std::iter::repeat_n((queue.clone(), depot.clone()), count) {
                 helpers.push(helper("worker", &handle, move |handle| {
@@ -239,7 +276,7 @@ impl Runtime {
                 })?);
             }
         }
-        for (to_write, depot) in std::iter::repeat_n((Arc::new(Mutex::new(to_write)), depot), STORE_WORKERS) {
+        for (to_write, depot) in std::iter::repeat_n((Arc::new(Mutex::new(to_write)), depot), store_workers) {
             helpers.push(helper("writer", &handle, move |handle| {
                 for (world, commit) in std::iter::from_fn(|| to_write.lock().recv().ok()) {
                     let started = Instant::now();

@@ -11,8 +11,9 @@ use worldd_chunk_store::Commit;
 use worldd_host::{CallId, Output, Report, WorldId};
 
 use super::workers::WorkQueue;
-use super::{Caller, Dispatch};
+use super::{Caller, Dispatch, Liaison};
 use crate::telemetry::Telemetry;
+use crate::{Error, ErrorKind};
 
 /// What the metrics call the queue of each lane.
 const LANE_NAMES: [&str; 6] = ["chunks", "bulk", "plans", "reads", "rooms", "values"];
@@ -24,6 +25,7 @@ pub struct Outlets {
     pub callers: Arc<Mutex<HashMap<CallId, Caller>>>,
     commits: Sender<(WorldId, Commit)>,
     network: UnboundedSender<Dispatch>,
+    liaison: Option<Liaison>,
     /// For how long movement is worth sending.
     freshness: Duration,
     telemetry: Option<Arc<Telemetry>>,
@@ -33,6 +35,7 @@ impl Outlets {
     pub fn new(
         commits: Sender<(WorldId, Commit)>,
         network: UnboundedSender<Dispatch>,
+        liaison: Option<Liaison>,
         period: Duration,
     ) -> Self {
         Self {
@@ -40,6 +43,7 @@ impl Outlets {
             callers: Arc::default(),
             commits,
             network,
+            liaison,
             freshness: 2 * period,
             telemetry: None,
         }
@@ -55,7 +59,24 @@ impl Outlets {
 
     /// A send fails only if its receiver has gone, and the host hears of that in its own way.
     pub fn hand_out(&self, output: Output) {
-        let Output { commits, sends, closes, replies, work, cancelled, reports, .. } = output;
+        let Output { commits, mut sends, closes, mut replies, work, cancelled, reports, missions, .. } =
+            output;
+        if let Some(Liaison { missions: cluster, fellowship }) = &self.liaison {
+            missions.into_iter().for_each(|mission| _ = cluster.send(mission));
+            // Another host may have the rooms by now.
+            if (!sends.is_empty() || !replies.is_empty()) && !fellowship.holds_lease() {
+                let unknown =
+                    Error::new(ErrorKind::Failed, "this host has lost its lease, so the outcome is unknown");
+                let is_harmless = |reply: &Result<_, Error>| {
+                    reply.as_ref().is_err_and(|it| it.kind == ErrorKind::Unavailable)
+                };
+                replies
+                    .iter_mut()
+                    .filter(|it| !is_harmless(&it.1))
+                    .for_each(|it| it.1 = Err(unknown.clone()));
+                sends.clear();
+            }
+        }
         self.telemetry.iter().for_each(|telemetry| telemetry.handed_out(&sends, commits.len()));
         commits.into_iter().for_each(|commit| _ = self.commits.send(commit));
         if !sends.is_empty() || !closes.is_empty() {

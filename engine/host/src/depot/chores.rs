@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use worldd_chunk_store::Overlay;
+use worldd_chunk_store::{MetaStore, Overlay};
 use worldd_data::{Bounds, Event, Exporter, Report, StorageOp};
 use worldd_script::Package;
 use worldd_voxel::PlayerId;
@@ -11,7 +11,7 @@ use worldd_voxel::PlayerId;
 use super::Depot;
 use crate::host::Caller;
 use crate::io::Done;
-use crate::roster::{Errand, Roster};
+use crate::roster::{Errand, Roster, regions_of};
 use crate::{AdminError, AdminReply, AnalyticsQuery, CallId, ErrorKind, Policy};
 
 /// An export is held in memory.
@@ -29,6 +29,7 @@ pub enum Chore {
     Roster(Vec<Errand>, Arc<Policy>, u64),
     Erase(Caller, PlayerId),
     Probe,
+    Regions(String),
     /// With the time before which events go.
     Events(Vec<Event>, Option<u64>),
     Report(CallId, AnalyticsQuery),
@@ -47,26 +48,40 @@ impl Depot {
             Chore::Game(caller, op, bounds, trial) => {
                 let answer = match trial {
                     Some(trial) => self.meta.game_with(&mut trial.writes.lock(), &op, bounds),
-                    None => self.meta.game(&op, bounds),
+                    None => self
+                        .meta
+                        .atomically(|meta| meta.game(&op, bounds))
+                        .unwrap_or_else(|it| Err(it.into())),
                 };
                 Done::Stored(caller, None, answer.map_err(Into::into))
             }
-            Chore::Player(call, id, op, bounds) => Done::Stored(
-                Caller::Call(call),
-                Some(id),
-                self.meta.player(id, &op, bounds).map_err(Into::into),
-            ),
-            Chore::Take(id, world) => Done::Taken(id, self.meta.take_player(id, world.as_deref())),
+            Chore::Player(call, id, op, bounds) => {
+                let answer =
+                    self.meta.atomically(|meta| meta.player(id, &op, bounds).map_err(AdminError::from));
+                Done::Stored(Caller::Call(call), Some(id), answer.map_err(Into::into).flatten())
+            }
+            Chore::Take(id, world) => {
+                Done::Taken(id, self.meta.atomically(|meta| meta.take_player(id, world.as_deref())).flatten())
+            }
             Chore::Copy(id) => Done::Taken(id, self.meta.copy_player(id)),
             Chore::Roster(errands, policy, clock) => {
-                let roster =
-                    Roster { filing: self.meta.filing(), database: &*self.database, policy: &policy, clock };
-                Done::Settled(roster.run(errands))
+                let run = |meta: &MetaStore, errands| {
+                    Roster { filing: meta.filing(), database: &*self.database, policy: &policy, clock }
+                        .run(errands)
+                };
+                let settled = self.meta.atomically(|meta| run(meta, errands.clone()));
+                Done::Settled(
+                    settled.unwrap_or_else(|error| errands.into_iter().map(|it| it.fail(&error)).collect()),
+                )
+            }
+            Chore::Regions(world) => {
+                let regions = regions_of(&self.meta.filing(), &world);
+                Done::Regions(world, regions)
             }
             Chore::Erase(caller, id) => Done::Erased(caller, id, self.meta.erase_player(id)),
             Chore::Probe => Done::Probed(self.meta.probe()),
             Chore::Events(events, keep_from) => {
-                let stored = self.meta.add_events(&events, keep_from);
+                let stored = self.meta.atomically(|meta| meta.add_events(&events, keep_from)).flatten();
                 stored.unwrap_or_else(|error| {
                     tracing::error!("{} analytics events are lost: {error}", events.len())
                 });

@@ -10,9 +10,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use foldhash::HashMap;
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 use worldd_blocks::{Catalog, Registry};
-use worldd_chunk_store::{Commit, Database, MetaStore, StoreError, WorldReader};
+use worldd_chunk_store::{Commit, Database, Hold, MetaStore, StoreError, WorldReader};
 use worldd_protocol::{CloseCode, verify_proof};
 use worldd_voxel::StateId;
 
@@ -43,6 +43,8 @@ pub struct Depot {
     tokens: Option<Arc<dyn Tokens>>,
     templates: Templates,
     sources: RwLock<HashMap<WorldId, Arc<Source>>>,
+    /// They keep the rooms' names from other hosts.
+    holds: Mutex<HashMap<WorldId, Hold>>,
     abandoned: AtomicBool,
 }
 
@@ -58,6 +60,7 @@ impl Depot {
             tokens: None,
             templates: Templates::default(),
             sources: RwLock::default(),
+            holds: Mutex::default(),
             abandoned: AtomicBool::new(false),
         }
     }
@@ -161,8 +164,11 @@ impl Depot {
     pub(crate) fn store(&self, world: WorldId, commit: &Commit) -> Result<(), StoreError> {
         let source = self.source(world).expect("a world closes only once its commits are durable");
         source.states.store(commit.meta.block_states, Ordering::Release);
-        if source.keeping == Keeping::Home {
-            commit.values.iter().try_for_each(|(id, changes)| self.meta.put_player(*id, changes))?;
+        if source.keeping == Keeping::Home && !commit.values.is_empty() {
+            let put = |meta: &MetaStore| {
+                commit.values.iter().try_for_each(|(id, changes)| meta.put_player(*id, changes))
+            };
+            self.meta.atomically(put)??;
         }
         source.store.commit(commit)
     }

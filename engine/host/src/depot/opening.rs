@@ -90,6 +90,11 @@ impl Depot {
         let Opening { id, name, origin, mut keeping, package, limits, regions_of: guarded, maintenance } =
             opening;
         let earlier = if let Origin::After(old) = origin { self.sources.write().remove(&old) } else { None };
+        let (hold, inherited) =
+            (self.database.hold(&name), if let Origin::After(old) = origin { Some(old) } else { None });
+        inherited.inspect(|old| _ = self.holds.lock().remove(old));
+        let hold = hold?;
+        self.holds.lock().insert(id, hold);
         maintenance.into_iter().for_each(|work| work.0());
         let (rules, lasting_name, mut image) =
             ((package.as_deref(), limits), (keeping == Keeping::Own).then_some(&*name), None);
@@ -117,6 +122,9 @@ impl Depot {
         };
         let state = self.adopt(id, store, rules, (keeping, self.recorder.is_some()));
         let regions = regions_of(&self.meta.filing(), &guarded);
+        if let (true, Err(error @ StoreError::Engine(_))) = (self.database.is_shared(), &regions) {
+            return Err(error.clone().into());
+        }
         let state = state.and_then(|state| Ok(regions.clone().map(|_| state)?));
         let tape = self.recorder.as_ref().zip(self.source(id)).filter(|_| state.is_ok()).and_then(
             |(recorder, source)| {
@@ -129,9 +137,11 @@ impl Depot {
     }
 
     pub(super) fn close(&self, id: WorldId, deleted: Option<String>) -> Result<(), AdminError> {
-        self.sources.write().remove(&id);
+        // Closing a store may take a while, so no lock is held for it.
+        let _hold = self.holds.lock().remove(&id);
+        let _source = self.sources.write().remove(&id);
         if let Some(name) = deleted {
-            self.meta.recall_players(&name)?;
+            self.meta.atomically(|meta| meta.recall_players(&name))??;
             self.database.delete(&name)?;
         }
         Ok(())

@@ -46,6 +46,11 @@ impl Storage {
         Self { custody: HashMap::default(), reads, writes }
     }
 
+    /// Whether anything here may still write a player's values.
+    pub fn holds(&self, player: PlayerId) -> bool {
+        self.custody.contains_key(&player)
+    }
+
     /// Takes a player's values for a worker, unless somebody has them.
     pub fn reserve(&mut self, player: PlayerId) -> bool {
         let Entry::Vacant(custody) = self.custody.entry(player) else { return false };
@@ -123,6 +128,13 @@ impl Host {
             }
             // They are fetched again.
             (Some(_), Err(StoreError::Engine(_))) if self.disk.is_closed() => {}
+            (Some(_), Err(StoreError::Engine(cause) | StoreError::Unavailable(cause)))
+                if self.cluster.is_some() =>
+            {
+                tracing::warn!(%player, "{cause}");
+                let reason = "your values can't be reached now".into();
+                self.close(self.guests[&player].connection(), (CloseCode::Stopping, reason));
+            }
             (Some(_), Err(error)) => {
                 tracing::error!(%player, "{error}");
                 self.close(

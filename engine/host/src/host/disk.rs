@@ -51,6 +51,7 @@ impl Host {
     /// Why edits are refused, if they are. Players are told this.
     pub fn trouble(&self) -> Option<&'static str> {
         match self.disk {
+            _ if self.check_member().is_err() => Some(super::cluster::NO_LEASE),
             Disk { failure: Some(_), .. } => {
                 Some("the server can't write to its disk; it takes edits again once it can")
             }
@@ -105,7 +106,11 @@ impl Host {
             Done::Settled(settled) => settled.iter().any(is_unstored),
             _ => false,
         };
-        if has_failed && !self.disk.is_failing() && !std::mem::replace(&mut self.disk.is_probing, true) {
+        if has_failed
+            && self.cluster.is_none()
+            && !self.disk.is_failing()
+            && !std::mem::replace(&mut self.disk.is_probing, true)
+        {
             self.chore(Task::Chore(Chore::Probe));
         }
     }
@@ -116,7 +121,13 @@ impl Host {
     }
 
     pub(super) fn store_failed(&mut self, error: StoreError) {
-        if !self.disk.is_failing() {
+        if self.cluster.is_some() {
+            if self.check_member().is_ok() {
+                tracing::error!("this host leaves its rooms to the others: {error}");
+                self.out.missions.push(crate::Mission::Resign);
+                self.depose();
+            }
+        } else if !self.disk.is_failing() {
             tracing::error!("edits are refused until the store takes writes again: {error}");
             self.disk.failure = Some(Failure { error, is_closed: true, retry_at: Some(self.now) });
             self.restart_all();

@@ -142,7 +142,18 @@ impl Host {
             entered.unwrap_or_else(|rejection| self.close(connection, rejection));
         } else if let Some(&(player, _)) = self.playing.get(&connection) {
             match standing {
-                Ok(standing) => self.give_role(player, standing.role),
+                Ok(standing) if standing.player != player && self.cluster.is_some() => {
+                    self.close(
+                        connection,
+                        (CloseCode::Denied, "an admin has bound this key to another player".into()),
+                    );
+                }
+                Ok(Standing { role, mute, .. }) => {
+                    if self.cluster.is_some() && self.guests[&player].arrival.mute != mute {
+                        self.mute(player, mute);
+                    }
+                    self.give_role(player, role);
+                }
                 Err(rejection) => self.close(connection, rejection),
             }
         }

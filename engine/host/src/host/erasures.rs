@@ -17,10 +17,12 @@ pub struct Erasure {
     caller: Option<Caller>,
     /// The rooms that may still know them.
     rooms: BTreeSet<WorldId>,
+    /// If not, another host does that.
+    clears_store: bool,
 }
 
 impl Host {
-    pub(super) fn begin_erasure(&mut self, caller: Caller, player: PlayerId) {
+    pub(super) fn begin_erasure(&mut self, caller: Caller, player: PlayerId, clears_store: bool) {
         if self.erasures.contains_key(&player) {
             return self
                 .answer(caller, Err(AdminError::new(ErrorKind::Conflict, "they are being erased already")));
@@ -29,7 +31,7 @@ impl Host {
         let rooms: BTreeSet<_> =
             self.slots.iter().filter(|(_, slot)| slot.is_open()).map(|(id, _)| *id).collect();
         rooms.iter().for_each(|room| self.post(*room, Word::Forget(player)));
-        self.erasures.insert(player, Erasure { caller: Some(caller), rooms });
+        self.erasures.insert(player, Erasure { caller: Some(caller), rooms, clears_store });
     }
 
     pub(super) fn forgotten(&mut self, room: WorldId, player: PlayerId) {
@@ -38,14 +40,19 @@ impl Host {
 
     pub(super) fn tend_erasures(&mut self) {
         let mut ready = Vec::new();
-        for (player, Erasure { caller, rooms }) in &mut self.erasures {
+        for (player, Erasure { caller, rooms, clears_store }) in &mut self.erasures {
             rooms.retain(|room| self.slots.get(room).is_some_and(|slot| slot.is_open()));
             let is_ready = |_: &mut Caller| {
                 rooms.is_empty() && self.events.forget(*player) && self.storage.reserve(*player)
             };
-            ready.extend(caller.take_if(is_ready).map(|caller| Chore::Erase(caller, *player)));
+            ready.extend(caller.take_if(is_ready).map(|caller| (caller, *player, *clears_store)));
         }
-        ready.into_iter().for_each(|chore| self.chore(Task::Chore(chore)));
+        for (caller, player, clears_store) in ready {
+            match clears_store {
+                true => self.chore(Task::Chore(Chore::Erase(caller, player))),
+                false => self.erased(caller, player, Ok(())),
+            }
+        }
     }
 
     pub(super) fn erased(&mut self, caller: Caller, player: PlayerId, outcome: Result<(), StoreError>) {

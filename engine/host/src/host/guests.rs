@@ -11,11 +11,12 @@ use worldd_protocol::{ChatKind, ChatLine, ClientMessage, CloseCode, Frame};
 use worldd_sim::{Allowance, ConnectionId, Parting};
 use worldd_voxel::PlayerId;
 
+use super::cluster::Journey;
 use super::rooms::{Pass, is_in};
 use super::{Host, Slot, State, stopping};
 use crate::chat::{find_player, talking, too_fast};
 use crate::inbox::{Arrival, Word, WorldInput};
-use crate::login::{FIRST_EPOCH, Rejection};
+use crate::login::{FIRST_EPOCH, Login, Rejection};
 use crate::roster::{Knock, Standing};
 use crate::{AdminError, Claims, ErrorKind, Role, WorldId};
 
@@ -31,6 +32,9 @@ pub struct Guest {
     /// Whether that has been told to let them go.
     pub is_leaving: bool,
     pub bound_for: Option<WorldId>,
+    pub journey: Option<Journey>,
+    /// Whether they have been taken out of a room in the middle of an epoch, and so can enter none on this connection.
+    pub is_uprooted: bool,
     /// Whether a room has failed them since they last entered one.
     is_diverted: bool,
     /// For what they type to the host. A room's own rates start afresh at each entry.
@@ -69,7 +73,8 @@ impl Host {
             }
             (Some((player, None)), _)
                 if frame.epoch >= self.guests[player].arrival.epoch
-                    && self.guests[player].adrift_from.is_none() =>
+                    && self.guests[player].adrift_from.is_none()
+                    && !self.guests[player].is_uprooted =>
             {
                 Err((CloseCode::Protocol, "wait for the Welcome".into()))
             }
@@ -93,8 +98,10 @@ impl Host {
     }
 
     pub(super) fn log_in(&mut self, connection: ConnectionId, standing: Standing) -> Result<(), Rejection> {
-        let login =
-            self.logins.get(&connection).and_then(|it| it.knock().zip(it.arrival(connection, standing)));
+        let login = self
+            .logins
+            .get(&connection)
+            .and_then(|it| it.knock().zip(it.arrival(connection, standing.clone())));
         let Some((knock, (mut world, arrival))) = login else { return Ok(()) };
         let (player, mut pass) = (arrival.player, Pass::from(arrival.role));
         if let Some(Claims::LoadTest { room, .. }) = &knock.claims {
@@ -107,6 +114,9 @@ impl Host {
         } else if arrival.role != Role::Admin {
             self.check_address(player, knock.address)?;
         }
+        if !self.is_at_home(connection, &standing, (&world, pass))? {
+            return Ok(());
+        }
         let earlier = self.guests.get(&player).map(Guest::connection);
         if earlier.is_none() && arrival.role != Role::Admin && self.playing.len() >= self.settings.max_players
         {
@@ -115,15 +125,12 @@ impl Host {
                 format!("the server is full, with {} players", self.playing.len()),
             ));
         }
-        let room = self.choose(&world, &[player], pass, None).map_err(|error| match error.kind {
-            ErrorKind::Invalid | ErrorKind::NotFound => {
-                (CloseCode::NoWorld, "there is no world of that name".into())
-            }
-            ErrorKind::Full => (CloseCode::Full, error.message),
-            ErrorKind::Forbidden => (CloseCode::Denied, error.message),
-            ErrorKind::Unavailable => (CloseCode::Stopping, error.message),
-            _ => (CloseCode::Failed, "that world can't be opened".into()),
-        })?;
+        let Login { seat, standings, .. } = &self.logins[&connection];
+        let is_outdated = self.cluster.as_ref().is_some_and(|cluster| cluster.standings != *standings);
+        let (room, data) = match seat.clone().and_then(|room| self.take_seat(player, &room)) {
+            Some(seat) => seat,
+            None => (self.choose(&world, &[player], pass, None).map_err(turned_away)?, Value::Null),
+        };
         earlier.into_iter().for_each(|it| {
             self.close(it, (CloseCode::Replaced, "the same player has logged in again".into()))
         });
@@ -139,11 +146,16 @@ impl Host {
                 at: None,
                 is_leaving: false,
                 bound_for: None,
+                journey: None,
+                is_uprooted: false,
                 is_diverted: false,
                 typing: talking(),
             },
         );
-        self.send(player, room, Value::Null);
+        self.send(player, room, data);
+        if is_outdated {
+            self.recheck(player);
+        }
         Ok(())
     }
 
@@ -158,6 +170,7 @@ impl Host {
         let Some((player, _)) = self.playing.remove(&connection) else { return };
         let guest = self.guests.remove(&player).expect(PLAYING);
         self.travellers.remove(&player);
+        self.cluster.iter_mut().for_each(|cluster| _ = cluster.leavers.insert(player));
         guest.at.into_iter().for_each(|room| self.post(room, Word::Depart(player)));
         guest.at.into_iter().chain(guest.bound_for).for_each(|room| self.unseat(player, room));
     }
@@ -242,7 +255,7 @@ impl Host {
                 if stays && at.is_some_and(|at| self.slots[&at].state != State::Emptying) {
                     continue;
                 }
-            } else if guest.bound_for.is_some() {
+            } else if guest.bound_for.is_some() || guest.journey.is_some() {
                 continue;
             }
             // A trial ends with its last room.
@@ -250,9 +263,15 @@ impl Host {
             let is_going_on = |slot: &Slot| is_in(slot, trial) && slot.check_usable().is_ok();
             let trial = trial.clone().filter(|_| self.slots.values().any(is_going_on));
             let is_stranded = std::mem::replace(&mut self.guest(player).is_diverted, true);
-            match (!is_new && !is_stranded && !self.stopping)
-                .then(|| self.choose("", &[player], Pass::Any, trial))
-            {
+            let may_go_on = !is_new && !is_stranded && !self.stopping;
+            if may_go_on && self.cluster.is_some() && trial.is_none() && !self.guests[&player].is_bot() {
+                self.relocate(vec![player], "");
+                continue;
+            }
+            match may_go_on.then(|| self.choose("", &[player], Pass::Any, trial)) {
+                _ if is_new && self.cluster.is_some() => {
+                    self.close(connection, (CloseCode::Stopping, "the room has stopped".into()))
+                }
                 Some(Ok(start)) => self.send(player, start, Value::Null),
                 _ if self.stopping => self.close(connection, stopping()),
                 None if is_new => {
@@ -281,12 +300,15 @@ impl Host {
             return;
         };
         let sender = &self.guests[&from];
+        let mut line = ChatLine::plain(ChatKind::Private, text);
+        (line.player, line.name) = (Some(from), sender.arrival.name.clone());
         match charged.and_then(|()| self.find_guest(to, sender.at)) {
             Ok(to) if sender.is_bot() && !self.guests[&to].is_bot() => {}
+            Err(error) if error.kind == ErrorKind::NotFound && self.cluster.is_some() && !sender.is_bot() => {
+                self.whisper_everywhere(from, to, line);
+            }
             Ok(to) => {
-                let mut line = ChatLine::plain(ChatKind::Private, text);
-                (line.player, line.name, line.to) =
-                    (Some(from), sender.arrival.name.clone(), self.guests[&to].arrival.name.clone());
+                line.to.clone_from(&self.guests[&to].arrival.name);
                 [from, to]
                     .into_iter()
                     .skip(usize::from(from == to))
@@ -306,11 +328,24 @@ impl Host {
         self.guests.get_mut(&player).expect(PLAYING)
     }
 
-    fn unseat(&mut self, player: PlayerId, room: WorldId) {
+    pub(super) fn unseat(&mut self, player: PlayerId, room: WorldId) {
         let (now, slot) = (self.now, self.slot(room));
         slot.members.remove(&player);
         slot.empty_since = now;
         self.stop_if_emptied(room);
+    }
+}
+
+/// Why a login gets no room.
+pub fn turned_away(error: AdminError) -> Rejection {
+    match error.kind {
+        ErrorKind::Invalid | ErrorKind::NotFound => {
+            (CloseCode::NoWorld, "there is no world of that name".into())
+        }
+        ErrorKind::Full => (CloseCode::Full, error.message),
+        ErrorKind::Forbidden => (CloseCode::Denied, error.message),
+        ErrorKind::Unavailable => (CloseCode::Stopping, error.message),
+        _ => (CloseCode::Failed, "that world can't be opened".into()),
     }
 }
 

@@ -1,6 +1,7 @@
 //! What is no matter of one room: logins, which room each input is for, turns, and stopping.
 
 mod analytics;
+mod cluster;
 mod custody;
 mod deploying;
 mod disk;
@@ -28,6 +29,8 @@ use worldd_voxel::PlayerId;
 
 pub use self::analytics::AnalyticsQuery;
 use self::analytics::Events;
+use self::cluster::Cluster;
+pub use self::cluster::{Accomplished, Bulletin, Mission, News, Tickets, Visit, Wish};
 use self::custody::Storage;
 use self::deploying::Deployment;
 use self::disk::Disk;
@@ -159,6 +162,7 @@ pub struct Host {
     /// Those of them that only wait for an overload to pass.
     queue: VecDeque<ConnectionId>,
     door: Door,
+    cluster: Option<Cluster>,
     erasures: BTreeMap<PlayerId, Erasure>,
     disk: Disk,
     governor: Governor,
@@ -188,6 +192,7 @@ impl Host {
             tidy_at: settings.games.runs_scripts.then_some(TIDY_AFTER),
             policy: Arc::new(settings.policy.clone()),
             door: Door::default(),
+            cluster: None,
             erasures: BTreeMap::new(),
             disk: Disk::default(),
             settings,
@@ -314,6 +319,7 @@ impl Host {
             || self.slots.values().any(keeps_time)
             || self.events.is_gathering()
             || self.disk.is_failing()
+            || self.cluster.is_some() && !self.slots.is_empty()
         {
             Pace::Steady
         } else if self.slots.values().any(has_work)
@@ -331,6 +337,7 @@ impl Host {
         self.logins.len() > self.queue.len()
             || !self.travellers.is_empty()
             || self.chores > 0
+            || self.is_on_a_mission()
             || self.slots.values().any(waits)
     }
 
@@ -359,6 +366,7 @@ impl Host {
 
     /// Gets on with all that waits for more than one thing.
     fn tend(&mut self) {
+        self.tend_cluster();
         self.clear_given_up();
         self.tend_disk();
         self.start_openings();
@@ -371,6 +379,9 @@ impl Host {
         match input {
             Input::Clock(millis) => self.clock = millis,
             Input::Connected(connection, ..) if self.stopping => self.close(connection, stopping()),
+            Input::Connected(connection, ..) if self.check_member().is_err() => {
+                self.close(connection, (CloseCode::Stopping, cluster::NO_LEASE.into()));
+            }
             Input::Connected(connection, nonce, server, address) => {
                 self.logins.insert(connection, Login::new(nonce, server, address.to_canonical(), self.now));
             }
@@ -392,6 +403,7 @@ impl Host {
                 }
             }
             Input::FreeSpace(bytes) => self.free_space(bytes),
+            Input::Cluster(news) => self.hear(news),
             Input::Stop => self.stop(),
         }
     }
@@ -402,6 +414,7 @@ impl Host {
             Done::Closed(..)
                 | Done::Stored(..)
                 | Done::Taken(..)
+                | Done::Regions(..)
                 | Done::Flushed
                 | Done::Settled(_)
                 | Done::Erased(..)
@@ -430,6 +443,10 @@ impl Host {
                 player.into_iter().for_each(|player| self.values_are_free(player));
             }
             Done::Taken(player, values) => self.taken(player, values),
+            Done::Regions(world, Ok(regions)) => self.guard(&world, &regions),
+            Done::Regions(world, Err(error)) => {
+                tracing::error!(world, "its regions can't be read again: {error}")
+            }
             Done::Flushed => self.events_stored(),
             Done::Tidied => self.is_tidying = false,
             Done::InWorld(id, stamp, found) => {

@@ -1,5 +1,7 @@
 //! What moderators and admins do to players, and how it reaches those who are playing.
 
+use std::sync::Arc;
+
 use serde_json::{Value, json};
 use worldd_protocol::{ChatKind, ChatLine, CloseCode, MAX_CHAT_BYTES};
 use worldd_voxel::PlayerId;
@@ -7,8 +9,8 @@ use worldd_voxel::PlayerId;
 use super::{Caller, Guest, Host};
 use crate::access::Action;
 use crate::inbox::Word;
-use crate::roster::{Effect, Errand, MAX_REASON_BYTES, Target, clean};
-use crate::{AccessOp, Actor, AdminError, ErrorKind, Record, Role};
+use crate::roster::{Effect, Errand, MAX_REASON_BYTES, Sanction, Target, clean};
+use crate::{AccessOp, Actor, AdminError, ErrorKind, Record, Region, Role};
 
 /// The most of an answer that goes in the chat.
 const MAX_LINES: usize = 20;
@@ -30,24 +32,51 @@ impl Host {
 
     pub(super) fn on_access(&mut self, caller: Caller, actor: Actor, mut op: AccessOp) {
         let outcome = match self.check_access(&actor, &mut op).map(|()| &op) {
-            Ok(AccessOp::Players {}) => Ok(self.list_players()),
-            Ok(AccessOp::Kick { player, reason }) => self.find_guest(player, None).map(|id| {
+            Ok(AccessOp::Players {} | AccessOp::Kick { .. } | AccessOp::Announce { .. })
+                if self.cluster.is_some() =>
+            {
+                return self.act_everywhere(caller, actor, op);
+            }
+            Ok(
+                AccessOp::Players {}
+                | AccessOp::Kick { .. }
+                | AccessOp::Announce { .. }
+                | AccessOp::LoadTest { .. },
+            ) => self.act_here(&op),
+            Ok(_) => return self.run_errand(Errand::Act(caller, actor, op)),
+            Err(error) => Err(error),
+        };
+        self.conclude_access(caller, &actor, &op, outcome);
+    }
+
+    /// Does what needs no roster.
+    pub(super) fn act_here(&mut self, op: &AccessOp) -> Result<Value, AdminError> {
+        match op {
+            AccessOp::Kick { player, reason } => self.find_guest(player, None).map(|id| {
                 let answer = json!({"id": id, "name": self.guests[&id].arrival.name});
                 self.kick(id, reason.as_deref());
                 answer
             }),
-            Ok(AccessOp::Announce { text }) => self.announce(text),
-            Ok(AccessOp::LoadTest { world, players, address, seconds }) => {
+            AccessOp::Announce { text } => self.announce(text),
+            AccessOp::LoadTest { world, players, address, seconds } => {
                 self.begin_load_test(world, *players, *address, *seconds)
             }
-            Ok(_) => return self.run_errand(Errand::Act(caller, actor, op)),
-            Err(error) => Err(error),
-        };
+            _ => Ok(self.list_players()),
+        }
+    }
+
+    pub(super) fn conclude_access(
+        &mut self,
+        caller: Caller,
+        actor: &Actor,
+        op: &AccessOp,
+        outcome: Result<Value, AdminError>,
+    ) {
         // Those who have no say can't fill the log.
         if op.is_act() && actor.role >= Role::Moderator {
-            self.run_errand(Errand::Record(Record::of(&actor, &op, outcome.as_ref())));
+            self.run_errand(Errand::Record(Record::of(actor, op, outcome.as_ref())));
         }
-        self.answer_access(caller, &op, outcome);
+        self.answer_access(caller, op, outcome);
     }
 
     pub(super) fn acted(
@@ -60,18 +89,11 @@ impl Host {
             Ok(outcome) => outcome,
             Err(error) => return self.answer_access(caller, op, Err(error)),
         };
+        self.share_effect(&effect);
         match effect {
             Effect::None => {}
             Effect::Role(player, role) => self.give_role(player, role),
-            Effect::Mute(player, mute) => {
-                let text = mute.as_ref().map_or("you may talk again".into(), |mute| mute.explain("muted"));
-                self.guests
-                    .get_mut(&player)
-                    .into_iter()
-                    .for_each(|guest| guest.arrival.mute.clone_from(&mute));
-                self.share_standing(player);
-                self.tell(player, ChatLine::plain(ChatKind::Notice, text));
-            }
+            Effect::Mute(player, mute) => self.mute(player, mute),
             Effect::Ban(target, ban) => {
                 let is_hit = |guest: &Guest| match target {
                     Target::Player(id) => guest.arrival.player == id && !guest.knock.has_admin_token,
@@ -95,18 +117,26 @@ impl Host {
                     "an admin has bound another key to this player, or this key to another",
                 );
             }
-            Effect::Regions(world, regions) => {
-                let guarded = self
-                    .slots
-                    .iter()
-                    .filter(|(_, slot)| slot.guarded_as() == world && slot.check_usable().is_ok());
-                for id in guarded.map(|(id, _)| *id).collect::<Vec<_>>() {
-                    self.post(id, Word::Regions(regions.clone()));
-                }
-            }
-            Effect::Erase(player) => return self.begin_erasure(caller, player),
+            Effect::Regions(world, regions) => self.guard(&world, &regions),
+            Effect::Erase(player) if self.cluster.is_some() => return self.erase_everywhere(caller, player),
+            Effect::Erase(player) => return self.begin_erasure(caller, player, true),
         }
         self.answer_access(caller, op, Ok(answer));
+    }
+
+    pub(super) fn mute(&mut self, player: PlayerId, mute: Option<Sanction>) {
+        let text = mute.as_ref().map_or("you may talk again".into(), |mute| mute.explain("muted"));
+        self.guests.get_mut(&player).into_iter().for_each(|guest| guest.arrival.mute.clone_from(&mute));
+        self.share_standing(player);
+        self.tell(player, ChatLine::plain(ChatKind::Notice, text));
+    }
+
+    pub(super) fn guard(&mut self, world: &str, regions: &Arc<[Region]>) {
+        let guarded =
+            self.slots.iter().filter(|(_, slot)| slot.guarded_as() == world && slot.check_usable().is_ok());
+        for id in guarded.map(|(id, _)| *id).collect::<Vec<_>>() {
+            self.post(id, Word::Regions(regions.clone()));
+        }
     }
 
     pub(super) fn answer_access(
@@ -146,7 +176,10 @@ impl Host {
     /// Their client's limits come with a welcome, so they enter their room again.
     pub(super) fn give_role(&mut self, player: PlayerId, role: Role) {
         let is_new = |guest: &&mut Guest| {
-            guest.arrival.role != role && !guest.knock.has_admin_token && !guest.is_bot()
+            guest.arrival.role != role
+                && guest.journey.is_none()
+                && !guest.knock.has_admin_token
+                && !guest.is_bot()
         };
         let Some(guest) = self.guests.get_mut(&player).filter(is_new) else { return };
         (guest.arrival.role, guest.bound_for) = (role, guest.bound_for.or(guest.at));
@@ -161,7 +194,7 @@ impl Host {
     }
 
     /// It also names a subject who is playing by their id, since the roster does not know the names that it has marked.
-    fn check_access(&self, actor: &Actor, op: &mut AccessOp) -> Result<(), AdminError> {
+    pub(super) fn check_access(&self, actor: &Actor, op: &mut AccessOp) -> Result<(), AdminError> {
         self.policy.authorize(actor.role, op.action(), None)?;
         let is_kick = matches!(op, AccessOp::Kick { .. });
         // What lasts does not go by the start of an id, since a key can be made to start like a name.
@@ -225,7 +258,7 @@ impl Host {
         json!({"players": self.sorted_players(|_| true).into_iter().map(describe).collect::<Vec<_>>()})
     }
 
-    fn sorted_players(&self, is_meant: impl Fn(&Guest) -> bool) -> Vec<PlayerId> {
+    pub(super) fn sorted_players(&self, is_meant: impl Fn(&Guest) -> bool) -> Vec<PlayerId> {
         let mut players: Vec<_> =
             self.guests.iter().filter(|(_, guest)| is_meant(guest)).map(|(id, _)| *id).collect();
         players.sort_unstable();

@@ -55,8 +55,11 @@ impl Host {
     /// Has the roster asked about a player whose proof has held, or has a guest wait.
     pub(super) fn admit(&mut self, connection: ConnectionId, claims: Option<Claims>) {
         let Some(login) = self.logins.get_mut(&connection) else { return };
-        login.claims = claims;
-        match !login.has_admin_token && (self.governor.strain == Strain::Joins || !self.queue.is_empty()) {
+        (login.claims, login.is_proved) = (claims, true);
+        login.standings = self.cluster.as_ref().map_or(0, |cluster| cluster.standings);
+        let has_admin_token = login.has_admin_token;
+        self.name_hosts(connection);
+        match !has_admin_token && (self.governor.strain == Strain::Joins || !self.queue.is_empty()) {
             true => self.queue.push_back(connection),
             false => self.knock(connection),
         }

@@ -11,7 +11,7 @@ use worldd_protocol::{ChatKind, ChatLine, ScriptFault};
 use worldd_script::Package;
 use worldd_voxel::PlayerId;
 
-use super::{AnalyticsQuery, Host, Slot};
+use super::{AnalyticsQuery, Host, Slot, Visit};
 use crate::depot::Origin;
 use crate::inbox::Word;
 use crate::roster::Errand;
@@ -56,6 +56,8 @@ pub enum HostRequest {
     AdminToken(Secret),
     /// Closes a world for some work on its store, and opens it again.
     Maintain(String, Maintenance),
+    /// Something that a host of its cluster asks.
+    Visit(Visit),
 }
 
 /// Something with rooms. A player is named by their id or their name, and `kind` may also name a persistent world.
@@ -116,8 +118,12 @@ impl Host {
         if self.stopping && !matches!(request, HostRequest::Record(_)) {
             return Err(AdminError::stopping());
         }
+        if !matches!(request, HostRequest::AdminToken(_)) {
+            self.check_member()?;
+        }
         let caller = Caller::Call(call);
         match request {
+            HostRequest::Visit(visit) => self.visit(call, visit)?,
             HostRequest::Rooms(op) => self.on_rooms(caller, op)?,
             HostRequest::Fork { world, name } => {
                 let world = world_name(&world)?;
@@ -184,6 +190,7 @@ impl Host {
         let name = spelt_world_name(name)?;
         self.check_free(&name)?;
         self.check_space()?;
+        self.check_staying()?;
         let is_unread = matches!(origin, Origin::Snapshot(_));
         let id = self.open(Slot { is_unread, ..self.new_slot(&name, true, None) }, origin);
         self.answer_when_open(id, caller);

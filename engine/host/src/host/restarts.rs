@@ -177,9 +177,11 @@ impl Host {
             let (connection, was_here) = (guest.connection(), guest.at.take_if(|at| *at == id).is_some());
             if was_here {
                 (guest.is_leaving, guest.adrift_from) = (false, Some(id));
-                guest.bound_for.get_or_insert(id);
+                if guest.journey.is_none() {
+                    guest.bound_for.get_or_insert(id);
+                    self.travellers.insert(player);
+                }
                 self.playing.insert(connection, (player, None));
-                self.travellers.insert(player);
                 self.post(id, Word::Depart(player));
             }
             if self.stopping {
@@ -206,6 +208,7 @@ impl Host {
         (heir.kind, heir.source, heir.options) = (old.kind.clone(), old.source.clone(), old.options.clone());
         (heir.is_locked, heir.load_test) = (old.is_locked, old.load_test.take());
         (heir.known, heir.awaiting) = (std::mem::take(&mut old.known), std::mem::take(&mut old.awaiting));
+        heir.seats = std::mem::take(&mut old.seats);
         (heir.lineage, old.state) = (std::mem::take(&mut old.lineage), State::Stopping);
         (heir.lineage.exists, old.lineage.era) = (old.is_persistent, heir.lineage.era);
         // What the old room has not seen can simply wait.

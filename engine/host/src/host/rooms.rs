@@ -12,7 +12,7 @@ use crate::depot::{Origin, Trial};
 use crate::{AdminError, ErrorKind, Role, WorldId, spelt_world_name, world_name};
 
 const MAX_OPTIONS_BYTES: usize = 4 << 10;
-const MAX_DATA_BYTES: usize = 16 << 10;
+pub const MAX_DATA_BYTES: usize = 16 << 10;
 
 /// What `/join` and `/leave` take of a player's messages.
 const MOVE_COST: f64 = 2.0;
@@ -38,22 +38,36 @@ impl Host {
     pub(super) fn on_rooms(&mut self, caller: Caller, op: RoomOp) -> Result<(), AdminError> {
         if self.stopping {
             return Err(AdminError::stopping());
+        } else if let Caller::Player(id) = caller {
+            let Some(guest) = self.guests.get_mut(&id) else { return Ok(()) };
+            guest.charge(
+                if matches!(op, RoomOp::Move { .. } | RoomOp::Leave { .. }) { MOVE_COST } else { 0.5 },
+                self.now,
+            )?;
+            if guest.is_bot() {
+                return Err(AdminError::new(ErrorKind::Forbidden, "a load test stays in its own room"));
+            }
         }
-        let (here, pass) = match caller {
+        let is_trial = matches!(caller, Caller::Script(room, _) if self.slots[&room].trial.is_some());
+        match self.cluster.is_some() && !is_trial {
+            true => self.on_all_rooms(caller, op, self.standpoint(caller)),
+            false => self.on_own_rooms(caller, op),
+        }
+    }
+
+    /// A caller's room, and which they may enter.
+    fn standpoint(&self, caller: Caller) -> (Option<WorldId>, Pass) {
+        match caller {
             Caller::Call(_) => (None, Pass::Any),
             Caller::Script(room, _) => (Some(room), Pass::Any),
             Caller::Player(id) => {
-                let Some(guest) = self.guests.get_mut(&id) else { return Ok(()) };
-                guest.charge(
-                    if matches!(op, RoomOp::Move { .. } | RoomOp::Leave { .. }) { MOVE_COST } else { 0.5 },
-                    self.now,
-                )?;
-                if guest.is_bot() {
-                    return Err(AdminError::new(ErrorKind::Forbidden, "a load test stays in its own room"));
-                }
-                (guest.at, guest.arrival.role.into())
+                self.guests.get(&id).map_or((None, Pass::Guest), |it| (it.at, it.arrival.role.into()))
             }
-        };
+        }
+    }
+
+    pub(super) fn on_own_rooms(&mut self, caller: Caller, op: RoomOp) -> Result<(), AdminError> {
+        let (here, pass) = self.standpoint(caller);
         // A game that is being tried deals with its own rooms alone. A player may always walk out of one.
         let trial = here
             .filter(|_| matches!(caller, Caller::Script(..)))
@@ -131,19 +145,9 @@ impl Host {
         pass: Pass,
         trial: Option<Arc<Trial>>,
     ) -> Result<WorldId, AdminError> {
-        let package = self.package_for(&trial);
-        let start =
-            package.as_ref().and_then(|package| package.game.manifest.start.as_deref()).unwrap_or("main");
-        let name = world_name(if typed.trim().is_empty() { start } else { typed })?;
-        let closed = || {
-            AdminError::new(
-                ErrorKind::Forbidden,
-                format!("{name} is closed: only the game or an operator sends players there"),
-            )
-        };
-        if let Some(place) = package.as_ref().and_then(|package| package.game.manifest.rooms.get(&name)) {
-            let is_closed = place.is_closed && pass == Pass::Guest && name != start;
-            return if is_closed { Err(closed()) } else { self.matched(&name, Map::new(), party, trial) };
+        let (name, is_kind) = self.destination(typed, pass, &trial)?;
+        if is_kind {
+            return self.matched(&name, Map::new(), party, trial);
         }
         // A game that is being tried has forks in the place of the persistent worlds.
         let id = match &trial {
@@ -172,7 +176,7 @@ impl Host {
             && !is_open_to_guests(slot)
             && !party.iter().all(|id| slot.known.contains(id) || slot.members.contains_key(id))
         {
-            return Err(closed());
+            return Err(closed(&name));
         } else if self.space(slot, party) < 0 {
             return Err(AdminError::new(
                 ErrorKind::Full,
@@ -180,6 +184,23 @@ impl Host {
             ));
         }
         Ok(id)
+    }
+
+    /// The name that is meant, and whether it is a kind of room.
+    pub(super) fn destination(
+        &self,
+        typed: &str,
+        pass: Pass,
+        trial: &Option<Arc<Trial>>,
+    ) -> Result<(String, bool), AdminError> {
+        let package = self.package_for(trial);
+        let start =
+            package.as_ref().and_then(|package| package.game.manifest.start.as_deref()).unwrap_or("main");
+        let name = world_name(if typed.trim().is_empty() { start } else { typed })?;
+        match package.as_ref().and_then(|package| package.game.manifest.rooms.get(&name)) {
+            Some(place) if place.is_closed && pass == Pass::Guest && name != start => Err(closed(&name)),
+            place => Ok((name, place.is_some())),
+        }
     }
 
     /// A throw-away room of one of the game's kinds, or a fork of a persistent world.
@@ -200,9 +221,15 @@ impl Host {
                 format!("the server has {max_rooms} rooms, which is the limit"),
             ));
         }
+        let host = self
+            .cluster
+            .as_ref()
+            .and_then(|it| it.number)
+            .map(|number| format!("{number}-"))
+            .unwrap_or_default();
         let name = std::iter::repeat_with(|| {
             self.last_room += 1;
-            format!("{prefix}{source:.40}-{}", self.last_room)
+            format!("{prefix}{source:.40}-{host}{}", self.last_room)
         });
         let name = { name }
             .find(|name| !self.names.contains_key(name) && !self.dormant.contains(name))
@@ -235,30 +262,36 @@ impl Host {
         self.dormant.contains(name) || self.names.get(name).is_some_and(|id| self.slots[id].is_persistent)
     }
 
-    /// The fullest room that has space and these options, and that none of the party is in, or else a new one.
-    fn matched(
+    /// The fullest room that has space and these options, and that none of the party is in.
+    pub(super) fn fullest(
+        &self,
+        source: &str,
+        options: &Map<String, Value>,
+        party: &[PlayerId],
+        trial: &Option<Arc<Trial>>,
+    ) -> Option<WorldId> {
+        let needed = if party.is_empty() { 1 } else { 0 };
+        let suits = |slot: &Slot| {
+            (slot.source == source && slot.options == *options && !slot.is_locked && is_in(slot, trial))
+                && slot.load_test.is_none()
+                && slot.check_usable().is_ok()
+                && self.space(slot, party) >= needed
+                && !party.iter().any(|id| slot.members.contains_key(id))
+        };
+        let suitable = self.slots.iter().rev().filter(|(_, slot)| suits(slot));
+        suitable.max_by_key(|(_, slot)| slot.taken_seats(&[])).map(|(id, _)| *id)
+    }
+
+    /// The fullest room that would do, or else a new one.
+    pub(super) fn matched(
         &mut self,
         source: &str,
         options: Map<String, Value>,
         party: &[PlayerId],
         trial: Option<Arc<Trial>>,
     ) -> Result<WorldId, AdminError> {
-        let needed = if party.is_empty() { 1 } else { 0 };
-        let suits = |slot: &Slot| {
-            (slot.source == source && slot.options == options && !slot.is_locked && is_in(slot, &trial))
-                && slot.load_test.is_none()
-                && slot.check_usable().is_ok()
-                && self.space(slot, party) >= needed
-                && !party.iter().any(|id| slot.members.contains_key(id))
-        };
-        let fullest = self
-            .slots
-            .iter()
-            .rev()
-            .filter(|(_, slot)| suits(slot))
-            .max_by_key(|(_, slot)| slot.members.len());
-        if let Some((id, _)) = fullest {
-            return Ok(*id);
+        if let Some(id) = self.fullest(source, &options, party, &trial) {
+            return Ok(id);
         }
         let slot = self.plan_room(source, options, trial)?;
         if self.space(&slot, party) < 0 {
@@ -274,11 +307,10 @@ impl Host {
 
     /// The seats that would be left with a party in it.
     fn space(&self, slot: &Slot, party: &[PlayerId]) -> isize {
-        let newcomers = party.iter().filter(|id| !slot.members.contains_key(id)).count();
-        self.capacity(slot) as isize - (slot.members.len() + newcomers) as isize
+        self.capacity(slot) as isize - slot.taken_seats(party) as isize
     }
 
-    fn party(
+    pub(super) fn party(
         &self,
         players: &[String],
         data: &Value,
@@ -288,7 +320,7 @@ impl Host {
         check_size("the data that goes with a player", data, MAX_DATA_BYTES)?;
         let party: BTreeSet<_> =
             players.iter().map(|text| self.member(text, here, trial)).collect::<Result<_, _>>()?;
-        match party.iter().find(|id| self.travellers.contains(id)) {
+        match party.iter().find(|id| self.travellers.contains(id) || self.guests[id].journey.is_some()) {
             Some(id) => Err(AdminError::new(
                 ErrorKind::Conflict,
                 format!("{:?} is on their way to a room already", self.guests[id].arrival.name),
@@ -319,18 +351,30 @@ impl Host {
             Caller::Script(..) => is_in(slot, &trial),
             _ => pass == Pass::Any || is_open_to_guests(slot),
         };
-        let shown = self.names.values().filter(|id| is_shown(&self.slots[id]));
-        let Caller::Player(player) = caller else {
-            let dormant =
-                self.dormant.iter().filter(|_| trial.is_none()).map(|name| self.describe_dormant(name));
-            let rooms: Vec<_> = shown.map(|id| self.describe(*id)).chain(dormant).collect();
-            return self.answer(caller, Ok(json!({"rooms": rooms})));
+        let shown = self.names.values().filter(|id| is_shown(&self.slots[id])).map(|id| self.describe(*id));
+        let rooms = match caller {
+            Caller::Player(_) => shown.take(MAX_SHOWN).collect(),
+            _ => shown
+                .chain(self.dormant.iter().filter(|_| trial.is_none()).map(|it| self.describe_dormant(it)))
+                .collect(),
         };
-        let line = |slot: &Slot| {
-            let mark = if slot.members.contains_key(&player) { " (here)" } else { "" };
-            format!("{}: {} of {}{mark}", slot.name, slot.members.len(), self.capacity(slot))
+        self.show_rooms(caller, rooms);
+    }
+
+    pub(super) fn show_rooms(&mut self, caller: Caller, rooms: Vec<Value>) {
+        let Caller::Player(player) = caller else { return self.answer(caller, Ok(json!({"rooms": rooms}))) };
+        let (_, pass) = self.standpoint(caller);
+        let line = |room: &Value| {
+            let players = room["players"].as_array().map_or(&[][..], Vec::as_slice);
+            let mark = if players.iter().any(|it| it["id"] == json!(player)) { " (here)" } else { "" };
+            format!(
+                "{}: {} of {}{mark}",
+                room["name"].as_str().unwrap_or_default(),
+                players.len(),
+                room["capacity"]
+            )
         };
-        let mut lines: Vec<_> = shown.take(MAX_SHOWN).map(|id| line(&self.slots[id])).collect();
+        let mut lines: Vec<_> = rooms.iter().take(MAX_SHOWN).map(line).collect();
         let kinds = self.settings.games.package.iter().flat_map(|package| &package.game.manifest.rooms);
         let kinds = kinds.filter(|(_, place)| pass == Pass::Any || !place.is_closed).take(MAX_SHOWN);
         lines.extend(kinds.map(|(kind, _)| format!("/join {kind} finds you a room of that kind")));
@@ -344,9 +388,16 @@ pub(super) fn is_in(slot: &Slot, trial: &Option<Arc<Trial>>) -> bool {
     slot.trial.as_ref().map(Arc::as_ptr) == trial.as_ref().map(Arc::as_ptr)
 }
 
-fn is_open_to_guests(slot: &Slot) -> bool {
+pub(super) fn is_open_to_guests(slot: &Slot) -> bool {
     let is_closed = slot.kind.is_some() && slot.place().is_some_and(|place| place.is_closed);
     !(slot.is_locked || slot.trial.is_some() || slot.load_test.is_some() || slot.is_template || is_closed)
+}
+
+fn closed(name: &str) -> AdminError {
+    AdminError::new(
+        ErrorKind::Forbidden,
+        format!("{name} is closed: only the game or an operator sends players there"),
+    )
 }
 
 fn out_of_trial() -> AdminError {
@@ -356,7 +407,7 @@ fn out_of_trial() -> AdminError {
     )
 }
 
-fn check_size(what: &str, value: &impl serde::Serialize, most: usize) -> Result<(), AdminError> {
+pub(super) fn check_size(what: &str, value: &impl serde::Serialize, most: usize) -> Result<(), AdminError> {
     match serde_json::to_vec(value).map_or(0, |json| json.len()) {
         bytes if bytes > most => Err(AdminError::new(
             ErrorKind::TooLarge,

@@ -10,6 +10,7 @@ use worldd_script::Package;
 use worldd_voxel::PlayerId;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::cluster::Seat;
 use super::load_tests::LoadTest;
 use super::restarts::Lineage;
 use super::{Caller, Host, TIDY_AFTER};
@@ -53,6 +54,8 @@ pub struct Slot {
     pub is_unread: bool,
     /// Those who are in it or on their way to it, with their names.
     pub members: BTreeMap<PlayerId, String>,
+    /// Those whom a host of the cluster is sending to it.
+    pub seats: BTreeMap<PlayerId, Seat>,
     /// Those who have been in a throw-away room, and so may come back though it is locked or closed.
     pub known: BTreeSet<PlayerId>,
     pub empty_since: Duration,
@@ -88,6 +91,13 @@ impl Slot {
     /// Whether somebody is entering or leaving, and should not have to wait for ticks.
     pub fn is_awaited(&self) -> bool {
         self.has_visitor || self.gauge.has_arrivals || self.state == State::Starting
+    }
+
+    /// How many seats would be taken with a party in it.
+    pub fn taken_seats(&self, party: &[PlayerId]) -> usize {
+        let newcomers = party.iter().filter(|id| !self.seats.contains_key(id));
+        self.members.len()
+            + self.seats.keys().chain(newcomers).filter(|id| !self.members.contains_key(id)).count()
     }
 
     pub fn place(&self) -> Option<&Place> {
@@ -166,7 +176,9 @@ impl Host {
     pub(super) fn find(&mut self, name: &str) -> Result<WorldId, AdminError> {
         if let Some(id) = self.names.get(name) {
             return Ok(*id);
-        } else if self.dormant.remove(name) {
+        } else if self.dormant.contains(name) {
+            self.check_staying()?;
+            self.dormant.remove(name);
             return Ok(self.open(self.new_slot(name, true, None), Origin::Stored));
         }
         let lasting =
@@ -231,6 +243,7 @@ impl Host {
                 && self.settings.games.package.as_ref().is_some_and(|it| is_template(it, name)),
             is_unread: false,
             members: BTreeMap::new(),
+            seats: BTreeMap::new(),
             known: BTreeSet::new(),
             empty_since: self.now,
             awaiting: Vec::new(),
@@ -263,10 +276,12 @@ impl Host {
         if self.stopping {
             return Err(AdminError::stopping());
         }
+        self.check_member()?;
         let name = world_name(world)?;
         if let (AdminRequest::Create(new), false) = (&request, self.is_taken(&name)) {
             self.check_free(&name)?;
             self.check_writable()?;
+            self.check_staying()?;
             self.open(self.new_slot(&name, true, None), Origin::New(self.terrain(&name, new)));
         }
         if let AdminRequest::EditAs(Actor { id: Some(player), role, .. }, ..) = &request {
@@ -276,6 +291,9 @@ impl Host {
             }
         }
         let id = self.find(&name)?;
+        if self.slots[&id].is_persistent {
+            self.slot(id).empty_since = self.now;
+        }
         match (self.slot(id).check_usable(), request) {
             (Ok(()), request) => self.slot(id).inbox.push(WorldInput::Admin(call, request)),
             (Err(_), AdminRequest::Verify) if !self.slot(id).is_open() => {
@@ -297,6 +315,10 @@ impl Host {
         }
         let (is_made, is_persistent) =
             (opened.is_ok() || self.slot(id).lineage.exists, self.slot(id).is_persistent);
+        // In a cluster it may have been deleted by another host, or be there, or have met a failing bucket.
+        let may_pass = self.cluster.is_some() && opened.is_err();
+        let is_made =
+            is_made && !(may_pass && opened.as_ref().is_err_and(|error| error.kind == ErrorKind::NotFound));
         let state = opened.and_then(|opened| Ok((opened.state?, opened.image, opened.tape, opened.regions)));
         let (state, image, mut tape, regions) = match self.check_crashes(id).and(state) {
             Ok(opened) => opened,
@@ -304,7 +326,7 @@ impl Host {
             Err(_) if is_made && is_persistent && self.is_outdated(id) => return,
             Err(error) => {
                 self.give_up(id, &error);
-                return match is_made && is_persistent && self.slot(id).mourning.is_empty() {
+                return match is_made && is_persistent && !may_pass && self.slot(id).mourning.is_empty() {
                     true => {
                         tracing::error!(world = name, "the world can't be opened: {error}");
                         self.slot(id).state = State::Broken(error);
@@ -346,6 +368,7 @@ impl Host {
             regions,
             trouble,
             is_frozen,
+            is_shared: self.cluster.is_some(),
             limits: settings.games.limits,
             may_run_scripts,
             runs_scripts: slot.runs_scripts,
@@ -420,7 +443,7 @@ impl Host {
             !slot.is_persistent
                 && slot.load_test.is_none()
                 && slot.state == State::Running
-                && slot.members.is_empty()
+                && slot.taken_seats(&[]) == 0
         };
         let over: Vec<_> = self
             .slots

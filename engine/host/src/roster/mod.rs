@@ -31,12 +31,28 @@ use crate::host::Caller;
 use crate::login::Rejection;
 use crate::{Actor, AdminError, CallId, Policy, Region, Role};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Errand {
     LogIn(ConnectionId, Knock),
     Identify(CallId, Knock),
     Act(Caller, Actor, AccessOp),
     Record(Record),
+}
+
+impl Errand {
+    /// For when the host that has the roster can't be reached.
+    pub fn fail(self, error: &StoreError) -> Settled {
+        let rejection = (CloseCode::Stopping, "your account can't be reached now".into());
+        match self {
+            Self::LogIn(connection, _) => Settled::LogIn(connection, Err(rejection)),
+            Self::Identify(call, _) => Settled::Identified(call, Err(rejection)),
+            Self::Act(caller, _, op) => Settled::Acted(caller, op, Err(error.clone().into())),
+            Self::Record(record) => {
+                tracing::error!("{record:?} may not be in the audit log: {error}");
+                Settled::Unstored
+            }
+        }
+    }
 }
 
 /// What has come of an [`Errand`].

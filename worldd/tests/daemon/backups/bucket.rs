@@ -26,7 +26,7 @@ impl Minio {
         );
         let found =
             String::from_utf8(Command::new("sh").args(["-c", &script]).output().unwrap().stdout).unwrap();
-        assert!(!found.is_empty(), "run scripts/minio.sh");
+        assert!(!found.is_empty(), "run scripts/services.sh");
         let agent: ureq::Agent = ureq::Agent::config_builder().proxy(None).build().into();
         // It can't pick a port itself, and another test may take the one that was free.
         wait_for(|| {

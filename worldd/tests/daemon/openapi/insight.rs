@@ -16,6 +16,10 @@ fn every_operation_answers_as_the_file_says() {
     wait_for(|| api.ok("GET /v1/logs?after=0&limit=1500", "").json()["lines"][0].is_object().then_some(()));
     api.ok("GET /v1/profile?seconds=1", "");
     api.assert_all_met(|tag| tag == "insight");
+    assert_eq!(
+        ["GET /v1/cluster", "POST /v1/cluster/hosts/a/drain"].map(|line| api.call(line, "").status),
+        [404; 2]
+    );
 
     for route in [
         "timings?seconds=301",
