@@ -21,12 +21,20 @@ const CONFIG: &str = "game = 'game'\ncache_megabytes = 32\nguests.teleport = tru
 
 const MANIFEST: &str = "format = 1\nname = 'Trial'\n[rooms.arena]\ngenerator = 'flat'\nplayers = 4";
 
+/// Some arenas last for the whole trial, so each ball goes with its player.
 const SCRIPT: &str = r#"
+local balls = {}
 game.on("join", function(player)
     storage.of(player):update("visits", function(visits) return (visits or 0) + 1 end)
     if room.kind == "arena" then
         local shape = { type = "sphere", radius = 0.5 }
-        nodes.spawn({ at = vec3(9, 9, 9), traits = { body = { kind = "dynamic", shape = shape } } })
+        balls[player] = nodes.spawn({ at = vec3(9, 9, 9), traits = { body = { kind = "dynamic", shape = shape } } })
+    end
+end)
+game.on("leave", function(player)
+    if balls[player] then
+        balls[player]:destroy()
+        balls[player] = nil
     end
 end)"#;
 
