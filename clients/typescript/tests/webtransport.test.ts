@@ -1,6 +1,8 @@
 // Faults on WebTransport's streams, which no real daemon makes.
 import { expect, onTestFinished, test, vi } from "vitest";
 import { connect } from "../src/index.js";
+import { CLOSE_CODES } from "../src/errors.js";
+import { addressOf } from "./support/hosts.js";
 import { listen } from "./support/relay.js";
 import { serverFrame, welcomeFrame } from "./support/stage.js";
 
@@ -72,4 +74,35 @@ test("a stream from a later version is ignored, and close does not wait for ever
   await client.until(() => client.world.view?.radius === 1);
   await client.close();
   expect([client.status.error!.code, close.mock.calls]).toEqual(["closed", [[{ closeCode: 0 }]]]);
+});
+
+test("a redirect at the login keeps to WebTransport, though the session's close code is missed", async () => {
+  const ways = { websocket: "ws://127.0.0.1:0/play", webtransport: "https://127.0.0.1/play" };
+  const dials = vi.fn((): [number, string] => [200, JSON.stringify(ways)]);
+  const { url } = await listen(dials);
+  const redirect = serverFrame("Redirect", { host: addressOf(url), room: "main", ticket: "seat" }, 0);
+  const answers = [redirect, welcomeFrame()];
+  vi.stubGlobal(
+    "WebTransport",
+    class {
+      ready = Promise.resolve();
+      close!: () => void;
+      closed = new Promise((_, reject) => (this.close = () => reject(new Error("lost"))));
+      datagrams = {};
+      incomingUnidirectionalStreams = source().readable;
+      async createBidirectionalStream() {
+        const [{ readable, input }, answer] = [source(), answers.shift()!];
+        const stop = { source: "stream", streamErrorCode: CLOSE_CODES.indexOf("moved") };
+        setTimeout(() => input.enqueue(answer));
+        return {
+          readable,
+          writable: new WritableStream({ start: (it) => answer === redirect && it.error(stop) }),
+        };
+      }
+    },
+  );
+  onTestFinished(() => void vi.unstubAllGlobals());
+  const client = await connect({ url, reconnect: false });
+  onTestFinished(() => client.close());
+  expect([client.transport, dials.mock.calls.length]).toEqual(["webtransport", 2]);
 });

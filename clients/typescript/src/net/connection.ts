@@ -197,7 +197,8 @@ export class Connection {
       if (this.#login && link === this.#link && !this.session.cluster.hosts.length)
         this.#lose(new WorlddError("network", "the login has stalled"));
       await login.catch(async (error: WorlddError) => {
-        if (error?.code !== "network" && !link.missedReason) throw error;
+        // A redirect has said all that the close's reason could.
+        if (this.session.cluster.target || (error?.code !== "network" && !link.missedReason)) throw error;
         this.#watch();
         await this.#logIn(await dial(url, "websocket", attempt.signal), attempt.signal);
       });
