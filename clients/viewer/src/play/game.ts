@@ -148,7 +148,7 @@ export class Game implements Handlers {
   }
 
   isCovered(): boolean {
-    return this.parts.curtain.isShown || document.querySelector("dialog[open]") !== null;
+    return this.parts.curtain.isShown || hasDialog();
   }
 
   isCursorFree(): boolean {
@@ -231,7 +231,9 @@ export class Game implements Handlers {
 
     const isCovered = this.isCovered();
     if (isCovered) controls.releaseAll();
-    if (document.pointerLockElement && (isCovered || this.isCursorFree())) document.exitPointerLock();
+    // Only a click can capture the mouse again, so it is kept while a cluster moves the player.
+    const needsCursor = (isCovered && client.status.state !== "reconnecting") || this.isCursorFree();
+    if (document.pointerLockElement && (needsCursor || hasDialog())) document.exitPointerLock();
     const command = controls.command(settings.camera);
     this.hasWalked ||= Boolean(command.right || command.forward);
     client.update(command);
@@ -312,4 +314,8 @@ export class Game implements Handlers {
       if (hadMouse && !this.isCursorFree()) captureMouse(canvas);
     };
   }
+}
+
+function hasDialog(): boolean {
+  return document.querySelector("dialog[open]") !== null;
 }

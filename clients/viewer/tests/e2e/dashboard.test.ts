@@ -188,6 +188,7 @@ test("a cluster's hosts show as text, another game is marked, and a drain asks f
   const usual = { region: "eu", version: "0.1.0", game: "one", http: "http://h", draining: false };
   const other = { ...usual, name: `b/${MARKUP}`, game: "two", players: 3, rooms: [MARKUP] };
   const hosts = [other, { ...usual, name: "a", players: 12, rooms: ["main", "arena-7-1"] }];
+  hosts.push({ ...other, name: "c", region: "us" });
   const drains: string[] = [];
   await page.route("**/v1/status", async (route) => {
     const status = await (await route.fetch()).json();
@@ -215,7 +216,7 @@ test("a cluster's hosts show as text, another game is marked, and a drain asks f
   expect(drains).toEqual([]);
   await act(rows.nth(1), "Drain");
   expect(drains).toEqual([`POST /v1/cluster/hosts/${encodeURIComponent(other.name)}/drain`]);
-  await page.getByText("is drained: 1 moved.").waitFor();
+  await page.getByText("is drained: 1 world moved.").waitFor();
   await expect.poll(() => cells(1)).toContain("|draining,");
   await page.unrouteAll({ behavior: "ignoreErrors" });
 });

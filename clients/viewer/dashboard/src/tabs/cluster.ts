@@ -16,13 +16,20 @@ export function cluster(api: Api): Tab {
     confirm(
       `Drain ${name}`,
       "Drain",
-      [el("p", {}, "Its rooms and their players move to other hosts.")],
+      [
+        el(
+          "p",
+          {},
+          "Its worlds move to other hosts with their players. Its throw-away rooms run to their end.",
+        ),
+        el("p", {}, "It takes no new rooms until it is started again."),
+      ],
       async () => {
         const { moved } = await api.post<{ moved: number }>(
           route`cluster/hosts/${name}/drain`,
           DRAIN_SECONDS,
         );
-        outcome.textContent = `${name} is drained: ${count(moved)} moved.`;
+        outcome.textContent = `${name} is drained: ${count(moved)} ${moved === 1 ? "world" : "worlds"} moved.`;
       },
     );
   const table = new Table<Row>({
@@ -44,20 +51,23 @@ export function cluster(api: Api): Tab {
   const refresh = async () => {
     const { host, hosts, meta } = await api.get<Cluster>("cluster");
     const own = hosts.find(({ name }) => name === host);
+    // Only the hosts of one region have to agree.
+    const modelFor = ({ region }: Host) => [own, ...hosts].find((it) => it?.region === region)!;
     const rows = hosts.map((it) => ({
       ...it,
       isThis: it === own,
       keepsMeta: it.name === meta,
-      hasOtherGame: !!own && it.game !== own.game,
+      hasOtherGame: it.game !== modelFor(it).game,
     }));
     table.show(rows.sort(byName));
   };
   return { element: panel("Cluster", outcome, table.element), refresh };
 }
 
-function stateOf({ draining, keepsMeta, hasOtherGame }: Row): string {
+function stateOf({ draining, rooms, keepsMeta, hasOtherGame }: Row): string {
   const notes = [keepsMeta && "keeps the shared values", hasOtherGame && "has another game"];
-  return [draining ? "draining" : "serving", ...notes].filter(Boolean).join(", ");
+  const state = !draining ? "serving" : rooms.length ? "draining" : "drained";
+  return [state, ...notes].filter(Boolean).join(", ");
 }
 
 function namesOf(rooms: string[]): string {
