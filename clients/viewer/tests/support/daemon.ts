@@ -47,36 +47,12 @@ export function python(): string {
   return path;
 }
 
-/** A real daemon on free loopback ports, with a data folder of its own. */
-export class Daemon {
+/** The operator's ways into a daemon, be it single or a host of a cluster. */
+export abstract class Server {
   /** `http://127.0.0.1:PORT`, with no slash at the end. */
   url = "";
-  /** The UDP address, as `127.0.0.1:PORT`. */
-  udp = "";
   token = "";
-  /** All that it has printed. */
-  output = "";
-  readonly dataDir: string;
-  private readonly folder = mkdtempSync(join(tmpdir(), "worldd-viewer-"));
-  private readonly gameDir = join(this.folder, "game");
-  private child?: ChildProcess;
-
-  private constructor(private readonly options: DaemonOptions) {
-    this.dataDir = join(this.folder, "data");
-  }
-
-  static async start(options: DaemonOptions = {}): Promise<Daemon> {
-    const daemon = new Daemon(options);
-    try {
-      if (options.game) cpSync(join(ROOT, "games", options.game), daemon.gameDir, { recursive: true });
-      await options.prepare?.(daemon.dataDir);
-      await daemon.resume();
-    } catch (error) {
-      await daemon.close();
-      throw error;
-    }
-    return daemon;
-  }
+  abstract readonly dataDir: string;
 
   /** Calls the HTTP API as the operator. A path with no slash at the start is under the world `main`. */
   async api<T = Record<string, unknown>>(path: string, body?: unknown, method?: string): Promise<T> {
@@ -103,16 +79,46 @@ export class Daemon {
     await this.api("edits", { ops: [{ op: "fill", min, max, pattern }] });
   }
 
+  /** A fresh link that logs the operator in. */
+  async loginLink(): Promise<string> {
+    return (await this.api<{ url: string }>("/v1/login-links", {})).url;
+  }
+}
+
+/** A real daemon on free loopback ports, with a data folder of its own. */
+export class Daemon extends Server {
+  /** The UDP address, as `127.0.0.1:PORT`. */
+  udp = "";
+  /** All that it has printed. */
+  output = "";
+  readonly dataDir: string;
+  private readonly folder = mkdtempSync(join(tmpdir(), "worldd-viewer-"));
+  private readonly gameDir = join(this.folder, "game");
+  private child?: ChildProcess;
+
+  private constructor(private readonly options: DaemonOptions) {
+    super();
+    this.dataDir = join(this.folder, "data");
+  }
+
+  static async start(options: DaemonOptions = {}): Promise<Daemon> {
+    const daemon = new Daemon(options);
+    try {
+      if (options.game) cpSync(join(ROOT, "games", options.game), daemon.gameDir, { recursive: true });
+      await options.prepare?.(daemon.dataDir);
+      await daemon.resume();
+    } catch (error) {
+      await daemon.close();
+      throw error;
+    }
+    return daemon;
+  }
+
   /** Writes a file of the game. */
   save(path: string, content: string | Uint8Array): void {
     const file = join(this.gameDir, path);
     mkdirSync(dirname(file), { recursive: true });
     writeFileSync(file, content);
-  }
-
-  /** A fresh link that logs the operator in. */
-  async loginLink(): Promise<string> {
-    return (await this.api<{ url: string }>("/v1/login-links", {})).url;
   }
 
   /** Ends the process, and keeps its data. */
@@ -156,7 +162,7 @@ export class Daemon {
   }
 }
 
-function hasEnded(child: ChildProcess): boolean {
+export function hasEnded(child: ChildProcess): boolean {
   return child.exitCode !== null || child.signalCode !== null;
 }
 
