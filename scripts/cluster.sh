@@ -11,6 +11,8 @@ PATH=$PATH:$cache/minio/bin:$cache/etcd/bin
 worldd=${WORLDD_BIN:-target/release/worldd}
 root=${WORLDD_CLUSTER_DIR:-target/cluster}
 port=${WORLDD_FIRST_PORT:-5570}
+# The hosts would take it for a mistyped setting.
+unset WORLDD_CLUSTER_DIR
 etcd=http://127.0.0.1:$((port + 7))
 members=http://127.0.0.1:$((port + 8))
 s3=127.0.0.1:$port

@@ -1,18 +1,19 @@
 //! Which SlateDB a name stands for, and clearing away those that none does.
 //!
-//! A name is an object that holds an id, so one write makes a world, replaces it or takes it away.
+//! A name is an object that holds an id, so one write makes a world, replaces it or takes it away. That write names what it
+//! replaces, so a host that was held up can't undo what another has done since. For that, a deletion leaves an empty object.
 
 use std::time::{Duration, SystemTime};
 
 use futures_util::TryStreamExt;
-use object_store::ObjectMeta;
+use object_store::{Error, ObjectMeta, ObjectStoreExt, PutMode, UpdateVersion};
 use serde::{Deserialize, Serialize};
 use slatedb::admin::Admin;
 use uuid::Uuid;
 use worldd_chunk_store::{Damage, StoreError};
 
 use crate::pin::PIN;
-use crate::{Bucket, META};
+use crate::{Bucket, Claim, META};
 
 const NAMES: &str = "worlds";
 
@@ -48,8 +49,11 @@ impl Bucket {
     /// The names of the worlds, sorted.
     pub fn worlds(&self) -> Result<Vec<String>, StoreError> {
         let listed = self.list(NAMES)?;
-        let names =
-            listed.iter().filter_map(|object| object.location.filename()).filter(|name| *name != META);
+        let names = listed
+            .iter()
+            .filter(|object| object.size > 0)
+            .filter_map(|object| object.location.filename())
+            .filter(|name| *name != META);
         let mut names: Vec<_> = names.map(String::from).collect();
         names.sort_unstable();
         Ok(names)
@@ -61,29 +65,50 @@ impl Bucket {
     }
 
     pub(crate) fn find(&self, name: &str) -> Result<Option<DbId>, StoreError> {
-        let damaged = |cause| Damage::new(format!("world {name:?}"), cause).into();
-        let id = self.get(&format!("{NAMES}/{name}"))?;
-        id.map(|id| Uuid::try_parse_ascii(id.trim_ascii()).map(DbId).map_err(damaged)).transpose()
+        Ok(self.look_up(name)?.0)
     }
 
     /// Fails if the name is another's.
     pub(crate) fn give_name(&self, name: &str, id: DbId) -> Result<(), StoreError> {
-        // A write that is tried again may find itself.
-        if self.put_new(&format!("{NAMES}/{name}"), id.0.to_string().into())? || self.find(name)? == Some(id)
-        {
-            return Ok(());
+        match self.look_up(name)? {
+            (None, condition) => self.write_name(name, Some(id), condition),
+            _ => Err(taken(name)),
         }
-        Err(taken(name))
     }
 
     /// Gives a name to another SlateDB, or to none.
-    pub(crate) fn rename(&self, name: &str, new: Option<DbId>) -> Result<(), StoreError> {
-        if let Some(old) = self.find(name)? {
-            self.put(&format!("{TRASH}/{}", old.0), name.to_owned().into())?;
-        }
-        match new {
-            Some(id) => self.put(&format!("{NAMES}/{name}"), id.0.to_string().into()),
-            None => self.remove(&format!("{NAMES}/{name}")),
+    pub(crate) fn rename(&self, name: &str, new: Option<DbId>, claim: &dyn Claim) -> Result<(), StoreError> {
+        let (old, condition) = self.look_up(name)?;
+        claim.check()?;
+        old.map(|old| self.put(&format!("{TRASH}/{}", old.0), name.to_owned().into())).transpose()?;
+        self.write_name(name, new, condition)
+    }
+
+    /// Also gives the condition for a write in its place.
+    fn look_up(&self, name: &str) -> Result<(Option<DbId>, PutMode), StoreError> {
+        let read = async {
+            let found = self.objects.get(&format!("{NAMES}/{name}").into()).await?;
+            let version =
+                UpdateVersion { e_tag: found.meta.e_tag.clone(), version: found.meta.version.clone() };
+            Ok((found.bytes().await?, PutMode::Update(version)))
+        };
+        let (text, condition) = match self.wait(read)? {
+            Err(Error::NotFound { .. }) => return Ok((None, PutMode::Create)),
+            found => found.map_err(|error| self.failure(error))?,
+        };
+        let id = (!text.is_empty()).then(|| Uuid::try_parse_ascii(text.trim_ascii())).transpose();
+        Ok((id.map_err(|cause| Damage::new(format!("world {name:?}"), cause))?.map(DbId), condition))
+    }
+
+    fn write_name(&self, name: &str, id: Option<DbId>, condition: PutMode) -> Result<(), StoreError> {
+        let (path, text) =
+            (format!("{NAMES}/{name}").into(), id.map(|id| id.0.to_string()).unwrap_or_default());
+        match self.wait(self.objects.put_opts(&path, text.into(), condition.into()))? {
+            // A write that is tried again may find itself.
+            Err(Error::AlreadyExists { .. } | Error::Precondition { .. }) => {
+                (self.find(name)? == id).then_some(()).ok_or_else(|| taken(name))
+            }
+            put => put.map(drop).map_err(|error| self.failure(error)),
         }
     }
 

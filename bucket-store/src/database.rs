@@ -109,7 +109,7 @@ impl Shared {
         }
         self.bucket.draft(name, |id| {
             fill(id, &claim).and_then(|()| claim.check())?;
-            if replaces { self.rename(name, Some(id)) } else { self.bucket.give_name(name, id) }
+            if replaces { self.rename(name, Some(id), &*claim) } else { self.bucket.give_name(name, id) }
         })?;
         self.tenure.announce(name, true);
         Ok(())
@@ -152,11 +152,11 @@ impl Shared {
         Ok(matches!(answer?, Answer::Written(true)))
     }
 
-    fn rename(&self, name: &str, new: Option<DbId>) -> Result<(), StoreError> {
+    fn rename(&self, name: &str, new: Option<DbId>, claim: &dyn Claim) -> Result<(), StoreError> {
         let entry = self.entry(name);
         let mut open = entry.lock();
         *open = Weak::new();
-        self.bucket.rename(name, new)
+        self.bucket.rename(name, new, claim)
     }
 
     fn own(&self, name: &str) -> Result<Arc<dyn Claim>, StoreError> {
@@ -236,8 +236,7 @@ impl Database for BucketDatabase {
     }
 
     fn delete(&self, name: &str) -> Result<(), StoreError> {
-        let claim = self.0.own(name)?;
-        claim.check().and_then(|()| self.0.rename(name, None))?;
+        self.0.rename(name, None, &*self.0.own(name)?)?;
         self.0.tenure.announce(name, false);
         Ok(())
     }

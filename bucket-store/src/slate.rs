@@ -147,9 +147,14 @@ impl Slate {
 impl Drop for Slate {
     /// The next owner is left no log to replay.
     fn drop(&mut self) {
-        self.closing.cancel();
         let (db, is_sound) = (self.db.clone(), !self.is_spoilt());
-        let options = CloseOptions::default().with_flush_type(is_sound.then_some(FlushType::MemTable));
+        if is_sound {
+            _ = self.bucket.wait(upkeep::catch_up(&db));
+        }
+        self.closing.cancel();
+        // With no room for a table, the log has it all.
+        let flushes = is_sound && db.manifest().l0().len() + 1 < upkeep::MAX_TABLES;
+        let options = CloseOptions::default().with_flush_type(flushes.then_some(FlushType::MemTable));
         let closed = self.bucket.runtime.spawn(async move { db.close_with_options(options).await });
         if is_sound {
             _ = self.bucket.wait(closed);

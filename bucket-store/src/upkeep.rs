@@ -30,6 +30,9 @@ const COMPACTION_PATIENCE: Duration = Duration::from_mins(30);
 /// What no manifest names any more is deleted at this age, which is far beyond any read that could still want it.
 const GARBAGE_AGE: Duration = Duration::from_mins(15);
 
+/// Each opening leaves a few objects, so every so many are followed by a collection.
+const OPENINGS_PER_COLLECTION: u64 = 16;
+
 /// What only a world's log has.
 pub struct Backlog {
     bucket: Arc<Bucket>,
@@ -77,6 +80,10 @@ impl Drop for Backlog {
 }
 
 pub async fn run(bucket: Arc<Bucket>, id: DbId, db: Db, backlog: Arc<Backlog>, closing: CancellationToken) {
+    if db.manifest().writer_epoch().is_multiple_of(OPENINGS_PER_COLLECTION) {
+        let bucket = bucket.clone();
+        tokio::spawn(async move { collect(&bucket, id).await });
+    }
     let made = Notify::new();
     let make_tables = async {
         loop {
@@ -108,6 +115,13 @@ pub async fn run(bucket: Arc<Bucket>, id: DbId, db: Db, backlog: Arc<Backlog>, c
         }
     };
     tokio::join!(closing.run_until_cancelled(make_tables), merge_tables);
+}
+
+/// Waits for the compaction under way if that is overdue, as in a world that is only ever open for a moment.
+pub async fn catch_up(db: &Db) {
+    while db.manifest().l0().len() >= MAX_TABLES / 2 {
+        sleep(COMPACTION_POLL / 10).await;
+    }
 }
 
 /// Runs a compactor until few tables are left.

@@ -271,7 +271,11 @@ impl ServerBuilder {
 
 /// Makes the configured world if need be, and gives it the configured settings.
 fn settle(world: &World, config: &Config) -> Result<(), Error> {
-    world.create(config.world.generator.as_deref(), config.world.seed.map(i64::cast_unsigned))?;
+    let (generator, seed) = (config.world.generator.as_deref(), config.world.seed.map(i64::cast_unsigned));
+    // In a cluster that is a request of the operator's, which goes in the audit log.
+    if !config.cluster.is_on() || generator.is_some() || seed.is_some() || world.info().is_err() {
+        world.create(generator, seed)?;
+    }
     if config.world.settings() != SettingsChange::default() {
         world.configure(config.world.settings())?;
     }

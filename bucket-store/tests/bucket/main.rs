@@ -136,6 +136,22 @@ fn more_than_the_memory_budget_goes_to_tables_which_are_merged() {
 }
 
 #[test]
+fn a_world_that_is_only_ever_open_for_one_write_is_compacted_too() {
+    let place = Place::new();
+    let database = place.open();
+    let noise: Vec<u8> =
+        (0..64 << 10).map(|index: u32| (index.wrapping_mul(2_654_435_761) >> 13) as u8).collect();
+    let batch = || Batch { puts: vec![(vec![2], noise.clone())], ..Batch::default() };
+    let one = database.create("main", batch()).unwrap().disk_bytes(false).unwrap();
+    (0..45).for_each(|_| database.open("main").unwrap().unwrap().write(batch()).unwrap());
+    assert!(database.open("main").unwrap().unwrap().disk_bytes(false).unwrap() < 36 * one);
+
+    database.delete("main").unwrap();
+    assert_eq!(database.worlds().unwrap(), [""; 0]);
+    assert_eq!(records(&*database.create("main", put(1, 1)).unwrap()), [(vec![1], vec![1])]);
+}
+
+#[test]
 fn a_wrong_key_or_bucket_and_a_later_layout_are_named() {
     let place = Place::new();
     let error = |name, secret| place.connect(name, secret, 0).err().unwrap().to_string();

@@ -94,6 +94,10 @@ impl Tenure for Network {
     }
 
     fn ask(&self, host: &str, name: &str, request: &Request) -> Result<Reply, StoreError> {
+        // What a transaction has read by now, it has read under a lease. The owner checks that nothing has changed since.
+        if !self.claims.term().is_ok_and(|term| term.holds()) {
+            return Err(StoreError::Engine("this host has lost its lease".into()));
+        }
         match self.wait(self.peers.call(host, &Call::Store(name.into(), request.clone()))) {
             Ok(Said::Store(reply)) => Ok(reply),
             other => Err(StoreError::Engine(other.map_or_else(|it| it, |_| misread()).message)),

@@ -212,7 +212,7 @@ impl Work {
             | Task::Dump(..)
             | Task::Tidy
             | Task::Chore(Chore::Report(..) | Chore::Erase(..)) => Lane::Long,
-            Task::Open(_) | Task::Close(..) | Task::Reopen | Task::InWorld(_, WorldTask::Freeze) => {
+            Task::Open(_) | Task::Close { .. } | Task::Reopen | Task::InWorld(_, WorldTask::Freeze) => {
                 Lane::Rooms
             }
             Task::Chore(_) => Lane::Storage,
@@ -227,8 +227,12 @@ impl Work {
 pub(crate) enum Task {
     CheckProof(ConnectionId, Box<Proof>),
     Open(Box<Opening>),
-    /// With the world's name, if it is to be deleted.
-    Close(WorldId, Option<String>),
+    /// With the world's name if it is to be deleted, and if its stored lock is to end.
+    Close {
+        id: WorldId,
+        deleted: Option<String>,
+        unlocked: Option<String>,
+    },
     Chore(Chore),
     Dump(CallId, Frozen, Box<Image>),
     Tidy,

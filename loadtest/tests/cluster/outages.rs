@@ -72,7 +72,7 @@ fn edits_wait_for_an_etcd_that_restarts() {
 
 #[test]
 fn a_watch_catches_up_after_a_break_that_etcd_has_no_history_of() {
-    let rig = Rig::new(2, &[("CLUSTER_LEASE_SECONDS", "60")]);
+    let rig = Rig::new(2, &[("CLUSTER_LEASE_SECONDS", "20")]);
     rig.hosts[1].to_etcd.set(Mode::Refusing);
     rig.ok(0, "POST", "worlds/main/fork", r#"{"name": "copy"}"#);
     rig.ok(0, "POST", "rooms/copy/stop", "");

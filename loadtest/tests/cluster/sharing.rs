@@ -6,6 +6,7 @@ use worldd_client::{Client, CloseCode, Error, Identity, RefusalCode};
 use worldd_loadtest::Api;
 
 use crate::rig::{Rig, block_on, hear, wait_until};
+use crate::tap::Mode;
 
 #[test]
 fn moderation_reaches_a_player_at_another_host() {
@@ -87,4 +88,50 @@ fn tokens_hold_at_every_host_until_any_replaces_their_key() {
     let new = rig.ok(1, "POST", "admin-token", "");
     wait_until(|| api(0, &new["admin_token"]).call("GET", "worlds/main", "").is_ok());
     assert!(rig.api(0).call("GET", "worlds/main", "").is_err());
+}
+
+#[test]
+fn a_lock_outlasts_its_host_until_the_world_is_stopped() {
+    let mut rig = Rig::new(2, &[]);
+    let owner = rig.owner(0, "main").unwrap();
+    rig.ok(0, "PUT", "rooms/main/lock", r#"{"locked": true}"#);
+    rig.hosts[owner].daemon.kill().unwrap();
+    block_on(async {
+        let join = || Client::connect(rig.options(1 - owner));
+        assert!(matches!(join().await, Err(Error::Closed { code: CloseCode::Denied, .. })));
+        rig.ok(1 - owner, "POST", "rooms/main/stop", "");
+
+        let mut client = join().await.unwrap();
+        // There is nowhere else to go, so its client comes back.
+        rig.ok(1 - owner, "POST", "rooms/main/stop", "");
+        client.ping().await.unwrap();
+    });
+}
+
+#[test]
+fn a_player_who_logs_in_while_being_erased_keeps_what_they_get_afterwards() {
+    let rig = Rig::with_game(2, "", "game.on('join', function() chat.say('in') end)");
+    let (other, identity) = (1 - rig.owner(0, "main").unwrap(), Identity::generate());
+    let (api, player) = (rig.api(other), identity.player_id());
+    rig.ok(0, "PUT", "worlds/closed", "{}");
+    rig.ok(0, "POST", "rooms/closed/stop", "");
+    wait_until(|| rig.owner(other, "closed").is_none());
+    rig.hosts[other].to_bucket.set(Mode::Slow(std::time::Duration::from_millis(100)));
+    let erasure = thread::spawn(move || api.call("DELETE", &format!("players/{player}"), "").unwrap());
+    // It has got as far as the closed world.
+    wait_until(|| rig.owner(other, "closed") == Some(other) || erasure.is_finished());
+    let route = format!("storage/players/{player}/coins");
+    block_on(async {
+        let mut client = loop {
+            if let Ok(client) = Client::connect(rig.options(1 - other).identity(identity.clone())).await {
+                break client;
+            }
+        };
+        hear(&mut client, "in").await;
+        erasure.join().unwrap();
+        rig.ok(0, "PUT", &route, "5");
+        client.close().await;
+    });
+    wait_until(|| rig.ok(0, "GET", "players", "")["players"][0].is_null());
+    assert_eq!(rig.ok(0, "GET", &route, ""), 5);
 }

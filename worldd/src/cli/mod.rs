@@ -54,7 +54,8 @@ pub fn main() -> ExitCode {
     cli.data =
         cli.data.or(std::env::var_os("WORLDD_DATA").filter(|folder| !folder.is_empty()).map(Into::into));
     let level = if matches!(cli.command, Command::Serve(_) | Command::Game(GameCommand::Dev { .. })) {
-        "info"
+        // The bucket's cache tells of its insides at that level.
+        "info,foyer=warn"
     } else {
         "off"
     };

@@ -82,8 +82,15 @@ pub async fn route(
     let forwarded = Forwarded { head: json!(head), body: body.clone() };
     loop {
         let response = match find(&member, &subject).await {
-            Ok(Route::Here(_claim)) => {
-                next.clone().run(Request::from_parts(parts.clone(), body.clone().into())).await
+            Ok(Route::Here(claim)) => {
+                let answer = next.clone().run(Request::from_parts(parts.clone(), body.clone().into()));
+                match claim {
+                    // The work goes on if the caller hangs up, and so must the claim.
+                    Some(claim) => tokio::spawn(async move { (answer.await, claim).0 })
+                        .await
+                        .unwrap_or_else(|error| refusal(Error::new(ErrorKind::Failed, error))),
+                    None => answer.await,
+                }
             }
             Ok(Route::At(host)) => match member.forward(&host, forwarded.clone()).await {
                 Ok(answer) => response(answer).unwrap_or_else(|| StatusCode::BAD_GATEWAY.into_response()),

@@ -114,7 +114,8 @@ impl ClusterConfig {
         if self.etcd_certificate.is_some() != self.etcd_key.is_some() {
             return Err(invalid("cluster.etcd_certificate and cluster.etcd_key go together".into()));
         }
-        within("cluster.lease_seconds", self.lease_seconds, 2..=60)?;
+        // A client looks for another host for 30 s.
+        within("cluster.lease_seconds", self.lease_seconds, 2..=20)?;
         within("cluster.idle_seconds", self.idle_seconds, 1..=86_400)?;
         within("cluster.commit_millis", self.commit_millis, 0..=2000)?;
         within("cluster.memory_megabytes", self.memory_megabytes, 16..=1_000_000)?;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use worldd_chunk_store::{MetaStore, Overlay};
+use worldd_chunk_store::{Drawer, MetaStore, Overlay};
 use worldd_data::{Bounds, Event, Exporter, Report, StorageOp};
 use worldd_script::Package;
 use worldd_voxel::PlayerId;
@@ -30,6 +30,8 @@ pub enum Chore {
     Erase(Caller, PlayerId),
     Probe,
     Regions(String),
+    /// Stores whether a world is locked, and then gives the caller this answer.
+    Lock(String, bool, Caller, serde_json::Value),
     /// With the time before which events go.
     Events(Vec<Event>, Option<u64>),
     Report(CallId, AnalyticsQuery),
@@ -74,6 +76,9 @@ impl Depot {
                     settled.unwrap_or_else(|error| errands.into_iter().map(|it| it.fail(&error)).collect()),
                 )
             }
+            Chore::Lock(world, is_locked, caller, answer) => {
+                Done::Stored(caller, None, self.store_lock(&world, is_locked).map(|()| answer))
+            }
             Chore::Regions(world) => {
                 let regions = regions_of(&self.meta.filing(), &world);
                 Done::Regions(world, regions)
@@ -89,6 +94,16 @@ impl Depot {
             }
             Chore::Report(call, query) => Done::Answered(call, self.report(query)),
         }
+    }
+
+    /// In a cluster a lock is stored, so that it outlasts a change of hosts.
+    pub(super) fn store_lock(&self, world: &str, is_locked: bool) -> Result<(), AdminError> {
+        let mut filing = self.meta.filing();
+        match is_locked {
+            true => filing.put(Drawer::Settings, &lock_of(world), &true),
+            false => filing.remove(Drawer::Settings, &lock_of(world)),
+        }
+        Ok(filing.store()?)
     }
 
     fn report(
@@ -117,4 +132,9 @@ impl Depot {
         Ok(exporter
             .map_or_else(|| AdminReply::Json(report.finish()), |exporter| AdminReply::Bytes(exporter.bytes)))
     }
+}
+
+/// The name of the setting that says that a world is locked.
+pub fn lock_of(world: &str) -> String {
+    format!("locked {world}")
 }

@@ -107,7 +107,10 @@ impl Depot {
                 Done::Reopened(self.database.reopen().and_then(|()| self.meta.probe()))
             }
             Task::Open(opening) => Done::Opened(opening.id, opening.name.clone(), self.open(*opening)),
-            Task::Close(world, deleted) => Done::Closed(world, self.close(world, deleted)),
+            Task::Close { id, deleted, unlocked } => {
+                let unlocked = unlocked.map_or(Ok(()), |world| self.store_lock(&world, false));
+                Done::Closed(id, self.close(id, deleted).and(unlocked))
+            }
             Task::Chore(chore) => self.do_chore(chore),
             Task::Dump(call, store, image) => {
                 Done::Answered(call, self.dump(&store.0, image).map(AdminReply::Bytes))

@@ -6,11 +6,12 @@ use std::sync::atomic::AtomicU32;
 use bytes::Bytes;
 use parking_lot::RwLock;
 use worldd_blocks::Catalog;
-use worldd_chunk_store::{Commit, StoreError, WorldMeta, WorldStore};
+use worldd_chunk_store::{Commit, Drawer, StoreError, WorldMeta, WorldStore};
 use worldd_game::Terrain;
 use worldd_script::{Package, ScriptLimits};
 
 use super::Depot;
+use super::chores::lock_of;
 use crate::archive::{Entry, MAX_SNAPSHOT_BYTES, Reader, Sort, Tape, Writer};
 use crate::images::Image;
 use crate::io::Done;
@@ -64,6 +65,7 @@ pub struct Opened {
     pub image: Option<Box<Image>>,
     pub tape: Option<Tape>,
     pub regions: Arc<[Region]>,
+    pub is_locked: bool,
 }
 
 impl Depot {
@@ -125,6 +127,9 @@ impl Depot {
         if let (true, Err(error @ StoreError::Engine(_))) = (self.database.is_shared(), &regions) {
             return Err(error.clone().into());
         }
+        let is_locked = self.database.is_shared()
+            && keeping == Keeping::Own
+            && self.meta.filing().get::<bool>(Drawer::Settings, &lock_of(&name))?.is_some();
         let state = state.and_then(|state| Ok(regions.clone().map(|_| state)?));
         let tape = self.recorder.as_ref().zip(self.source(id)).filter(|_| state.is_ok()).and_then(
             |(recorder, source)| {
@@ -133,7 +138,7 @@ impl Depot {
                 tape.inspect_err(|error| tracing::error!(world = name, "it can't be recorded: {error}")).ok()
             },
         );
-        Ok(Box::new(Opened { state, image, tape, regions: regions.unwrap_or_default() }))
+        Ok(Box::new(Opened { state, image, tape, is_locked, regions: regions.unwrap_or_default() }))
     }
 
     pub(super) fn close(&self, id: WorldId, deleted: Option<String>) -> Result<(), AdminError> {

@@ -39,11 +39,17 @@ impl Host {
     }
 
     pub(super) fn tend_erasures(&mut self) {
+        let waiting = self.erasures.iter().filter(|(_, it)| it.clears_store && it.caller.is_some());
+        let mut unclaimed: Vec<_> = waiting.map(|(player, _)| *player).collect();
+        unclaimed.retain(|player| !self.claim(*player));
         let mut ready = Vec::new();
         for (player, Erasure { caller, rooms, clears_store }) in &mut self.erasures {
             rooms.retain(|room| self.slots.get(room).is_some_and(|slot| slot.is_open()));
             let is_ready = |_: &mut Caller| {
-                rooms.is_empty() && self.events.forget(*player) && self.storage.reserve(*player)
+                rooms.is_empty()
+                    && !unclaimed.contains(player)
+                    && self.events.forget(*player)
+                    && self.storage.reserve(*player)
             };
             ready.extend(caller.take_if(is_ready).map(|caller| (caller, *player, *clears_store)));
         }
@@ -52,6 +58,13 @@ impl Host {
                 true => self.chore(Task::Chore(Chore::Erase(caller, player))),
                 false => self.erased(caller, player, Ok(())),
             }
+        }
+    }
+
+    pub(super) fn give_up_erasure(&mut self, player: PlayerId, error: &AdminError) {
+        if let Some(caller) = self.erasures.get_mut(&player).and_then(|erasure| erasure.caller.take()) {
+            self.erasures.remove(&player);
+            self.answer(caller, Err(error.clone()));
         }
     }
 

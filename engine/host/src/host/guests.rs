@@ -263,7 +263,10 @@ impl Host {
             let is_going_on = |slot: &Slot| is_in(slot, trial) && slot.check_usable().is_ok();
             let trial = trial.clone().filter(|_| self.slots.values().any(is_going_on));
             let is_stranded = std::mem::replace(&mut self.guest(player).is_diverted, true);
-            let may_go_on = !is_new && !is_stranded && !self.stopping;
+            let is_start = |(name, _): (String, bool)| name == self.slots[&room].name;
+            let is_dead_end =
+                self.cluster.is_some() && self.destination("", Pass::Any, &trial).is_ok_and(is_start);
+            let may_go_on = !is_new && !is_stranded && !self.stopping && !is_dead_end;
             if may_go_on && self.cluster.is_some() && trial.is_none() && !self.guests[&player].is_bot() {
                 self.relocate(vec![player], "");
                 continue;

@@ -139,6 +139,7 @@ impl Host {
             HostRequest::Restore(name, file) => self.make_world(&name, Origin::Snapshot(file), caller)?,
             HostRequest::Delete(name) => {
                 let id = self.find(&spelt_world_name(&name)?)?;
+
                 let slot = self.slot(id);
                 if !slot.is_open() && slot.state == super::State::Stopping {
                     return slot.check_usable();

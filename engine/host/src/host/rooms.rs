@@ -8,7 +8,8 @@ use worldd_protocol::{ChatKind, ChatLine};
 use worldd_voxel::PlayerId;
 
 use super::{Caller, Host, RoomOp, Slot, State};
-use crate::depot::{Origin, Trial};
+use crate::depot::{Chore, Origin, Trial};
+use crate::io::Task;
 use crate::{AdminError, ErrorKind, Role, WorldId, spelt_world_name, world_name};
 
 const MAX_OPTIONS_BYTES: usize = 4 << 10;
@@ -100,10 +101,23 @@ impl Host {
             RoomOp::Lock { room, locked } => {
                 let id = self.reach(&room, &trial)?;
                 self.slot(id).is_locked = locked;
+                if self.cluster.is_some() && self.slots[&id].is_persistent {
+                    let world = self.slots[&id].name.clone();
+                    self.chore(Task::Chore(Chore::Lock(world, locked, caller, self.describe(id))));
+                    return Ok(());
+                }
                 (id, Vec::new(), Value::Null)
             }
             RoomOp::Stop { room } if self.dormant.contains(&spelt_world_name(&room)?) => {
-                self.answer(caller, Ok(json!({})));
+                match self.cluster.is_some() && trial.is_none() {
+                    true => self.chore(Task::Chore(Chore::Lock(
+                        spelt_world_name(&room)?,
+                        false,
+                        caller,
+                        json!({}),
+                    ))),
+                    false => self.answer(caller, Ok(json!({}))),
+                }
                 return Ok(());
             }
             RoomOp::Stop { room } => {
@@ -113,6 +127,7 @@ impl Host {
                     Caller::Script(own, _) if own == id => self.answer(caller, Ok(json!({}))),
                     _ => self.slot(id).mourning.push(caller),
                 }
+                self.slot(id).is_dismissed = true;
                 self.begin_to_stop(id);
                 return Ok(());
             }

@@ -63,6 +63,8 @@ pub struct Slot {
     pub awaiting: Vec<Caller>,
     pub mourning: Vec<Caller>,
     pub is_to_be_deleted: bool,
+    /// Whether somebody has stopped it. In a cluster, only that or a deletion ends its lock.
+    pub is_dismissed: bool,
     /// `None` until it has opened, while it is lent out, and once it has closed.
     pub turn: Option<Box<Turn>>,
     pub is_lent: bool,
@@ -249,6 +251,7 @@ impl Host {
             awaiting: Vec::new(),
             mourning: Vec::new(),
             is_to_be_deleted: false,
+            is_dismissed: false,
             turn: None,
             is_lent: false,
             is_due: false,
@@ -319,6 +322,7 @@ impl Host {
         let may_pass = self.cluster.is_some() && opened.is_err();
         let is_made =
             is_made && !(may_pass && opened.as_ref().is_err_and(|error| error.kind == ErrorKind::NotFound));
+        self.slot(id).is_locked |= opened.as_ref().is_ok_and(|opened| opened.is_locked);
         let state = opened.and_then(|opened| Ok((opened.state?, opened.image, opened.tape, opened.regions)));
         let (state, image, mut tape, regions) = match self.check_crashes(id).and(state) {
             Ok(opened) => opened,
@@ -461,7 +465,9 @@ impl Host {
         let slot = self.slot(id);
         (slot.turn, slot.gauge, slot.is_given_up) = (None, Gauge::default(), false);
         let deleted = (slot.is_to_be_deleted && slot.is_persistent).then(|| slot.name.clone());
-        self.chore(Task::Close(id, deleted));
+        let unlocks = slot.is_locked && slot.is_persistent && (slot.is_dismissed || slot.is_to_be_deleted);
+        let unlocked = unlocks.then(|| slot.name.clone()).filter(|_| self.cluster.is_some());
+        self.chore(Task::Close { id, deleted, unlocked });
     }
 
     pub(super) fn cleared(&mut self, id: WorldId, outcome: Result<(), AdminError>) {

@@ -76,14 +76,18 @@ impl Host {
             return Ok(false);
         }
         self.logins.get_mut(&connection).into_iter().for_each(|login| login.seat.clone_from(&seat));
-        let cluster = self.cluster();
-        let claim = cluster.claims.get(&player).copied();
-        if claim != Some(true) {
-            cluster.claims.insert(player, false);
-            cluster.unclaimed.insert(connection, standing.clone());
-            self.out.missions.extend(claim.is_none().then_some(Mission::Claim(player)));
-        }
-        Ok(claim == Some(true))
+        let is_claimed = self.claim(player);
+        self.cluster().unclaimed.extend((!is_claimed).then(|| (connection, standing.clone())));
+        Ok(is_claimed)
+    }
+
+    /// Whether no other host can have a player. If one could, this asks for the claim.
+    pub(in crate::host) fn claim(&mut self, player: PlayerId) -> bool {
+        let Some(cluster) = &mut self.cluster else { return true };
+        *cluster.claims.entry(player).or_insert_with(|| {
+            self.out.missions.push(Mission::Claim(player));
+            false
+        })
     }
 
     /// The room in which a seat is kept for a player, and what they arrive with. It is there only once.
@@ -129,7 +133,7 @@ impl Host {
                 slot.gauge.has_backlog || slot.turn.as_ref().is_some_and(|turn| !turn.calls.is_empty());
             if slot.is_persistent && (is_busy || slot.taken_seats(&[]) > 0) {
                 slot.empty_since = now;
-            } else if slot.is_persistent && !slot.is_locked && slot.empty_since + idle <= now {
+            } else if slot.is_persistent && slot.empty_since + idle <= now {
                 unused.extend(matches!(slot.state, State::Running | State::Broken(_)).then_some(*id));
             }
         }
@@ -168,7 +172,10 @@ impl Host {
     pub(super) fn set_off(&mut self, player: PlayerId, way: Redirect, is_here: bool) {
         let may_stay = is_here && !self.guests[&player].is_uprooted;
         if let Some((room, data)) = may_stay.then(|| self.take_seat(player, &way.room)).flatten() {
-            self.guest(player).journey = None;
+            // A new role has passed them by meanwhile.
+            if self.guest(player).journey.take().is_some() {
+                self.recheck(player);
+            }
             return self.send(player, room, data);
         }
         self.begin_journey(player, Journey::Bound(Box::new(way)));
@@ -199,7 +206,12 @@ impl Host {
                 Some(_) => {}
             }
         }
-        free.into_iter().for_each(|(world, party)| self.relocate(party, &world));
+        for (world, party) in free {
+            // The start may be a kind of room that has no space for all.
+            party
+                .chunks(if world.is_empty() { 1 } else { party.len() })
+                .for_each(|it| self.relocate(it.into(), &world));
+        }
     }
 
     pub(super) fn claimed(&mut self, player: PlayerId, outcome: Result<(), AdminError>) {
@@ -212,7 +224,7 @@ impl Host {
                 cluster.leavers.insert(player);
             }
             (Ok(()), None) => self.out.missions.push(Mission::Release(player)),
-            (Err(_), _) => {}
+            (Err(error), _) => self.give_up_erasure(player, error),
         }
         for (connection, standing) in waiting {
             let entered =
@@ -225,7 +237,10 @@ impl Host {
 
     pub(super) fn release_leavers(&mut self) {
         let Some(cluster) = &mut self.cluster else { return };
-        for player in cluster.leavers.extract_if(.., |player| !self.storage.holds(*player)) {
+        for player in cluster
+            .leavers
+            .extract_if(.., |player| !self.storage.holds(*player) && !self.erasures.contains_key(player))
+        {
             if !self.guests.contains_key(&player) && cluster.claims.get(&player) == Some(&true) {
                 cluster.claims.remove(&player);
                 self.out.missions.push(Mission::Release(player));
