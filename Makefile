@@ -40,7 +40,7 @@ lint: test-setup
 	"$(PYTHON_TOOLS)/ruff" format --check clients
 	cd clients/python && "$(PYTHON_TOOLS)/mypy"
 	cargo clippy --locked $(ALL) --all-targets -- -D warnings
-	cargo clippy --locked --workspace --lib -- -D warnings
+	cargo clippy --locked --workspace --all-targets -- -D warnings
 	RUSTDOCFLAGS="-D warnings" cargo doc --locked $(ALL) --no-deps --lib
 
 ## Runs every benchmark of the server, or one: BENCH=speed, tiers, light, job, nodes, scripts, idle or trials. PARTS picks parts of speed or trials.

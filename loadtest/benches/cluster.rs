@@ -173,10 +173,8 @@ fn failover() -> Result<()> {
 /// The two take turns, so that a slow spell of the machine hits both.
 fn cpu() -> Result<()> {
     let play = |daemon: &Daemon| -> Result<Value> {
-        let line = format!(
-            "--scenario spread --players 500 --seconds {} --json --data",
-            seconds(20.0).as_secs().max(1)
-        );
+        let line =
+            format!("--scenario spread --players 500 --seconds {} --data", seconds(20.0).as_secs().max(1));
         json_of(
             Command::new(env!("CARGO_BIN_EXE_worldd-loadtest")).args(line.split(' ')).arg(daemon.data_dir()),
         )

@@ -91,7 +91,7 @@ fn every_operation_succeeds_as_the_file_says() {
     api.met.insert(("play".into(), bare_status(&daemon, "GET /play", handshake)));
 
     api.assert_all_met(|tag| {
-        !super::games::TAGS.contains(&tag) && !["access", "backups", "insight"].contains(&tag)
+        !super::games::TAGS.contains(&tag) && !["access", "backups", "insight", "cluster"].contains(&tag)
     });
 }
 

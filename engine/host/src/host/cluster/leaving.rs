@@ -1,16 +1,24 @@
 //! Giving up all rooms: in good order for a drain, or at once when the lease is lost.
 
+use std::time::Duration;
+
 use serde_json::json;
 use worldd_protocol::CloseCode;
 use worldd_voxel::PlayerId;
 
-use super::{Journey, Mission, NO_LEASE};
+use super::{Journey, Mission, NO_LEASE, Waiter};
 use crate::host::{Caller, Host, Slot, State};
 use crate::inbox::Word;
 use crate::{AdminError, ErrorKind};
 
+/// A world's players wait for as long as it is under way, so few are at once. That doubles again and again, or a host
+/// with thousands of worlds and a distant bucket would not be done in time.
+const FIRST_WINDOW: usize = 12;
+const WINDOW_DOUBLES_IN: Duration = Duration::from_secs(4);
+
 #[derive(Default)]
 pub struct Drain {
+    began: Duration,
     /// Whether throw-away rooms end too.
     is_final: bool,
     callers: Vec<Caller>,
@@ -32,7 +40,8 @@ impl Host {
     }
 
     pub(super) fn drain(&mut self, caller: Caller, is_final: bool) {
-        let drain = self.cluster().drain.get_or_insert_default();
+        let began = self.now;
+        let drain = self.cluster().drain.get_or_insert_with(|| Drain { began, ..Drain::default() });
         drain.is_final |= is_final;
         drain.callers.push(caller);
     }
@@ -60,12 +69,16 @@ impl Host {
                 self.out.missions.push(Mission::Vacated);
             }
         }
-        let Some(&Drain { is_final, .. }) = self.cluster().drain.as_ref() else { return };
+        let Some(&Drain { is_final, began, .. }) = self.cluster().drain.as_ref() else { return };
         let is_to_go = |slot: &Slot| slot.is_persistent || is_final;
         let is_ready = |slot: &Slot| matches!(slot.state, State::Running | State::Broken(_));
         let going: Vec<_> =
             self.slots.iter().filter(|(_, it)| is_to_go(it) && is_ready(it)).map(|(id, _)| *id).collect();
-        for id in going {
+        let window = FIRST_WINDOW << (self.now - began).div_duration_f32(WINDOW_DOUBLES_IN).min(16.0) as u32;
+        let closing =
+            self.slots.values().filter(|it| matches!(it.state, State::Emptying | State::Stopping)).count();
+        let seating = self.cluster().waiters.values().filter(|it| matches!(it, Waiter::Guests(_))).count();
+        for id in going.into_iter().take(window.saturating_sub(closing + seating)) {
             let slot = &self.slots[&id];
             let (next, is_persistent) =
                 (if slot.is_persistent { slot.name.clone() } else { String::new() }, slot.is_persistent);

@@ -179,8 +179,8 @@ impl Host {
             waiting.into_iter().for_each(|connection| self.name_hosts(connection));
             self.close_idle_worlds();
         }
-        self.tend_leaving();
         self.tend_journeys();
+        self.tend_leaving();
         self.release_leavers();
     }
 
