@@ -350,11 +350,11 @@ impl Drop for Server {
 }
 
 impl Running {
-    fn join(self) -> Result<(), Error> {
+    fn join(mut self) -> Result<(), Error> {
         let stopped = self.runtime.join();
         self.backups.stop();
         self.data.unpublish();
-        drop(self.cluster);
+        self.cluster = None;
         let listened: Vec<_> =
             self.listeners.into_iter().filter_map(|listener| listener.join().ok()).collect();
         stopped?;
