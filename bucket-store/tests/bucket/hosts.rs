@@ -12,7 +12,9 @@ use worldd_bucket_store::*;
 use worldd_chunk_store::{Database, RocksDatabase, StoreError};
 use worldd_loadtest::services::{BUCKET, KEY, Service};
 
-static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().unwrap());
+pub const PREFIX: &str = "a prefix/";
+
+pub static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().unwrap());
 
 pub struct Place {
     pub table: Arc<Table>,
@@ -56,11 +58,15 @@ impl Place {
         (database, bucket)
     }
 
+    pub fn endpoint(&self) -> String {
+        format!("http://{}", self.minio.address)
+    }
+
     pub fn connect(&self, name: &str, secret: &str, number: usize) -> Result<Arc<Bucket>, StoreError> {
         let access = Access {
             name: name.into(),
-            prefix: "a prefix/".into(),
-            endpoint: Some(format!("http://{}", self.minio.address)),
+            prefix: PREFIX.into(),
+            endpoint: Some(self.endpoint()),
             region: "us-east-1".into(),
             access_key: KEY[0].into(),
             secret_key: secret.into(),

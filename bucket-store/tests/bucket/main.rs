@@ -2,6 +2,7 @@
 
 #[path = "../../../chunk-store/tests/store/engines.rs"]
 mod engines;
+mod fixtures;
 mod hosts;
 
 use std::sync::atomic::Ordering::SeqCst;
