@@ -61,7 +61,9 @@ if [ "${1:-}" = tests ]; then
 fi
 
 if [ "${1:-}" = cluster ]; then
-    have "${PROTOC:-protoc}" || install_packages "protoc, or its path in PROTOC" protobuf-compiler protobuf-compiler protobuf
+    # Its own .proto files may come in another package.
+    "${PROTOC:-protoc}" -o /dev/null google/protobuf/struct.proto 2>/dev/null ||
+        install_packages "protoc, or its path in PROTOC" "protobuf-compiler libprotobuf-dev" "protobuf-compiler protobuf-devel" protobuf
 fi
 
 if ! have_rust; then
