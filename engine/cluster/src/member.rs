@@ -38,6 +38,9 @@ const RETRY_AFTER: Duration = Duration::from_millis(250);
 /// How long a host that is told to stop takes to hand its worlds over.
 const LEAVING_PATIENCE: Duration = Duration::from_secs(20);
 
+/// How long the cluster's threads get to end.
+const SHUTDOWN_PATIENCE: Duration = Duration::from_secs(5);
+
 /// How a host joins a cluster.
 #[derive(Clone)]
 pub struct Settings {
@@ -182,7 +185,12 @@ impl Drop for Cluster {
         database.abandon();
         term.inspect(|term| network.wait(term.revoke(&network.claims.etcd)));
         network.peers.endpoint.close(0u8.into(), b"");
-        self.runtimes.drain(..).for_each(Runtime::shutdown_background);
+        // A task that is dropped later could close RocksDB while the process exits. The caller's thread may be one of
+        // another runtime, on which none may be waited for.
+        let runtimes = std::mem::take(&mut self.runtimes);
+        let shut_down =
+            move || runtimes.into_iter().for_each(|runtime| runtime.shutdown_timeout(SHUTDOWN_PATIENCE));
+        _ = std::thread::spawn(shut_down).join();
     }
 }
 
