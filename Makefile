@@ -44,10 +44,10 @@ lint: test-setup
 	RUSTDOCFLAGS="-D warnings" cargo doc --locked $(ALL) --no-deps --lib
 
 ## Runs every benchmark of the server, or one: BENCH=speed, tiers, light, job, nodes, scripts, idle or trials. PARTS picks parts of speed or trials.
-## BENCH=cluster takes FEATURES=cluster.
+## BENCH=cluster takes FEATURES=cluster, and is otherwise left out.
 bench: build
 	$(if $(FEATURES),@scripts/services.sh)
-	cargo bench --locked $(CRATES) --bench '$(or $(BENCH),*)' -- $(PARTS)
+	cargo bench --locked $(CRATES) --bench '$(or $(BENCH),$(if $(FEATURES),*,[!c]*))' -- $(PARTS)
 
 ## Times the viewer, the TypeScript library and the Python client.
 bench-clients: build test-setup
