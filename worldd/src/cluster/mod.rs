@@ -117,6 +117,10 @@ impl Fellowship for Membership {
         self.member().ok()?.trouble()
     }
 
+    fn name(&self) -> Option<String> {
+        Some(self.member().ok()?.name().into())
+    }
+
     fn status(&self) -> Value {
         self.member().map(|member| member.status()).unwrap_or_default()
     }

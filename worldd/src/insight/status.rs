@@ -65,7 +65,7 @@ impl Status {
         Self {
             ready: trouble.is_none(),
             trouble,
-            host: handle.cluster.as_ref().and_then(|cluster| Some(cluster.status()["host"].as_str()?.into())),
+            host: handle.cluster.as_ref().and_then(|cluster| cluster.name()),
             version: env!("CARGO_PKG_VERSION").into(),
             started_at: telemetry.started_at.text().unwrap_or_default(),
             uptime_seconds: now,

@@ -16,6 +16,9 @@ pub trait Fellowship: Send + Sync {
     /// Why it should be sent no players, if it should not.
     fn trouble(&self) -> Option<&'static str>;
 
+    /// This host's.
+    fn name(&self) -> Option<String>;
+
     fn status(&self) -> Value;
 
     /// So far: reads of the bucket, other requests to that, and requests to etcd.
