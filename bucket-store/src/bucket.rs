@@ -23,11 +23,16 @@ use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
 use worldd_chunk_store::{Damage, StoreError};
 
+use crate::read_ahead::ReadAhead;
+
 /// The version of the bucket's layout that this build writes.
 const LAYOUT: u32 = 1;
 
 /// How many worlds are compacted at once.
 const COMPACTIONS: usize = 2;
+
+/// One part in these many of the memory is for objects that have just been fetched. It comes out of the cache's half.
+const READ_AHEAD_SHARE: usize = 32;
 
 /// How to reach a bucket. Nothing but this is ever asked for keys.
 #[derive(Clone, Default)]
@@ -102,7 +107,7 @@ impl Bucket {
             StoreError::Engine(format!("can't keep a cache in {}: {error}", tuning.cache_folder.display()))
         })?;
         let bucket = Self {
-            objects,
+            objects: Arc::new(ReadAhead::new(objects, tuning.memory_bytes / READ_AHEAD_SHARE)),
             cache,
             tuning,
             runtime: runtime.clone(),
@@ -243,7 +248,7 @@ async fn cache(tuning: &Tuning) -> Result<Arc<dyn DbCache>, foyer::Error> {
     let device = FsDeviceBuilder::new(&tuning.cache_folder).with_capacity(tuning.cache_bytes).build()?;
     let cache = HybridCacheBuilder::new()
         .with_flush_on_close(false)
-        .memory(tuning.memory_bytes / 2)
+        .memory(tuning.memory_bytes / 2 - tuning.memory_bytes / READ_AHEAD_SHARE)
         .with_weighter(|_, entry: &CachedEntry| entry.size())
         .storage()
         .with_engine_config(BlockEngineConfig::new(device))

@@ -5,6 +5,7 @@ mod bucket;
 mod catalog;
 mod database;
 mod pin;
+mod read_ahead;
 mod requests;
 mod scratch;
 mod slate;

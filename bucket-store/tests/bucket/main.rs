@@ -113,6 +113,26 @@ fn writers_share_requests_and_a_world_at_rest_makes_none() {
 }
 
 #[test]
+fn the_next_owner_fetches_each_small_table_and_each_object_of_the_log_once() {
+    let place = Place::new();
+    let old = place.open().create("main", put(0, 0)).unwrap();
+    let (tables, logs) = (8, 24);
+    for key in 1..=tables + logs {
+        old.write(put(key, key)).unwrap();
+        if key <= tables {
+            old.disk_bytes(false).unwrap();
+        }
+    }
+    let (database, bucket) = place.host();
+    let before = bucket.requests()[0];
+    let new = database.open("main").unwrap().unwrap();
+    (0..=tables + logs).for_each(|key| assert_eq!(new.view().get(&[key]).unwrap(), Some(vec![key])));
+    // Finding the manifest and the log's end takes about two dozen.
+    let reads = bucket.requests()[0] - before;
+    assert!(reads <= u64::from(tables + logs) + 28, "{reads}");
+}
+
+#[test]
 fn more_than_the_memory_budget_goes_to_tables_which_are_merged() {
     let place = Place::new();
     let world = place.open().create("main", put(1, 1)).unwrap();
