@@ -87,6 +87,10 @@ class Client implements api.Client {
     return this.#session.room.name;
   }
 
+  get time() {
+    return this.#session.mirror.clock.shown;
+  }
+
   get environment() {
     return this.#session.room.environmentAt(seconds());
   }

@@ -58,6 +58,8 @@ export interface Client {
   readonly stats: Stats;
   /** The name of the room that the player is in. */
   readonly room: string;
+  /** The room's time in seconds, at which other nodes are shown. It moves on as `shown` does. */
+  readonly time: number;
   /** The room's environment, with the time of day as of now. */
   readonly environment: Environment;
   /** The room's game, if it has one. It arrives just after the login. */

@@ -58,6 +58,6 @@ export function assetUrl(base: URL, path: string): URL {
   return new URL(path.split("/").map(encodeURIComponent).join("/"), base);
 }
 
-function pictureType(path: string): string | undefined {
+export function pictureType(path: string): string | undefined {
   return PICTURE_TYPES.get(path.slice(path.lastIndexOf(".") + 1).toLowerCase());
 }

@@ -19,6 +19,8 @@ export interface DaemonOptions {
   generator?: string;
   /** The name of a folder in `games`. A copy of it is run, which `save` changes. */
   game?: string;
+  /** A game's files by their paths, such as `game.toml` and `scripts/main.luau`. They are laid over `game`, if any. */
+  files?: Record<string, string | Uint8Array>;
   /** Whether the game is run by `worldd dev`. */
   dev?: boolean;
   /** More arguments for `worldd serve`. */
@@ -105,6 +107,7 @@ export class Daemon extends Server {
     const daemon = new Daemon(options);
     try {
       if (options.game) cpSync(join(ROOT, "games", options.game), daemon.gameDir, { recursive: true });
+      for (const [path, content] of Object.entries(options.files ?? {})) daemon.save(path, content);
       await options.prepare?.(daemon.dataDir);
       await daemon.resume();
     } catch (error) {
@@ -132,7 +135,8 @@ export class Daemon extends Server {
 
   /** Starts the process, on the ports that it had before. */
   async resume(): Promise<void> {
-    const { game, dev, generator = game ? undefined : "flat", args = [], example } = this.options;
+    const game = this.options.game ?? this.options.files;
+    const { dev, generator = game ? undefined : "flat", args = [], example } = this.options;
     const config = join(this.folder, "worldd.toml");
     const endpoint = join(this.dataDir, "endpoint.json");
     writeFileSync(config, configuration(this.options));
