@@ -72,6 +72,11 @@ export function daylightOf({ time, sunBearing, sky, fog, sun, fogDistance }: Env
   return { ...palette, toSun, toLight, sunTint, clarity };
 }
 
+/** The colour of a room's fog at noon. */
+export function fogOf({ fog, sky }: Environment): Rgb {
+  return fog ?? (sky ? paled(sky) : NOON.horizon.clone().multiplyScalar(255).toArray());
+}
+
 export function rgb(hex: number): THREE.Vector3 {
   return shares([hex >> 16, (hex >> 8) & 255, hex & 255]);
 }

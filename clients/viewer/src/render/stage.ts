@@ -1,7 +1,7 @@
 // Draws a client's world. It knows nothing of input, of the page or of editing.
 
 import * as THREE from "three";
-import type { Client, Vec3 } from "worldd-client";
+import type { Client, Environment, Vec3 } from "worldd-client";
 import { Atmosphere } from "./atmosphere";
 import { Display } from "./display";
 import { type Colors, type GhostChunk, Ghosts } from "./ghosts";
@@ -57,6 +57,10 @@ export class Stage {
   /** The point of the world that is the scene's 0, 0, 0. It follows the eye. */
   origin: Vec3 = [0, 0, 0];
   showsOwnBody = false;
+  /** The id of another node that the camera looks out of, which is then not drawn. */
+  seesFrom: number | undefined;
+  /** What takes the place of the room's own fog. */
+  fog: Partial<Pick<Environment, "fog" | "fogDistance">> = {};
   /** How far to draw the land beyond the view, in blocks, if the server allows. 0 is not at all. */
   horizonBlocks = 0;
   readonly props: Props;
@@ -179,13 +183,14 @@ export class Stage {
     if (this.isHorizonDue()) this.horizon.setDistance(this.horizonBlocks);
     this.horizon.update(seconds);
     this.tiles.update(performance.now());
+    this.cast.seesFrom = this.seesFrom;
     this.cast.update(this.origin, camera.position, this.showsOwnBody, seconds);
     this.placeOutline();
     if (this.isHeld()) return;
 
     display.fit(camera);
     const outlook = { eye, center: this.toScene(client.eyes), reach: this.horizon.reach };
-    atmosphere.update(client.world, outlook, client.environment, seconds);
+    atmosphere.update(client.world, outlook, { ...client.environment, ...this.fog }, seconds);
     this.props.update(this.origin, this.showsOwnBody);
     const spread = 2 * Math.tan(THREE.MathUtils.degToRad(camera.fov / 2));
     atmosphere.uniforms.pixelSize.value = spread / display.renderer.domElement.height;

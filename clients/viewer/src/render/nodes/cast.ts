@@ -11,6 +11,8 @@ export interface NodePick {
 
 export class Cast {
   readonly object = new THREE.Group();
+  /** The id of a node that is not drawn, because the camera looks out of it. */
+  seesFrom: number | undefined;
   private readonly actors = new Map<number, Actor>();
   private readonly stops: (() => void)[];
 
@@ -38,7 +40,7 @@ export class Cast {
     for (const actor of this.actors.values()) {
       const { node, object } = actor;
       const shown = showsOwnBody || node !== client.world.player ? client.shown(node) : undefined;
-      object.visible = shown !== undefined;
+      object.visible = shown !== undefined && node.id !== this.seesFrom;
       if (!shown) continue;
       const [x, y, z] = shown.position;
       object.position.set(x - origin[0], y - origin[1], z - origin[2]);
