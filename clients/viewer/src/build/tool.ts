@@ -9,6 +9,7 @@ export interface Bench {
   readonly context: EditorContext;
   readonly work: Work;
   readonly paint: PaintFields;
+  readonly isOverPanel: boolean;
   /** The block under the cursor. There is none while the cursor is on a panel. */
   target(): Target | undefined;
 }
@@ -24,6 +25,10 @@ export interface Tool {
   press(): void;
   release?(): void;
   key?(event: KeyboardEvent): boolean;
+  /** Gets a letter that is pressed with Ctrl or Command. */
+  shortcut?(letter: string, isRepeat: boolean): boolean;
+  /** A tool that has a history of its own takes over undo and redo. */
+  history?(step: "undo" | "redo"): void;
   update(seconds: number): void;
 }
 
@@ -33,4 +38,5 @@ export const COLORS = {
   erase: 0xff8f85,
   paste: 0x5ad1ff,
   node: 0xf08bff,
+  link: 0x5ad1ff,
 };

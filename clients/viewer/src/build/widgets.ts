@@ -9,6 +9,7 @@ const ICONS = {
   brush: "M20 4c-4 1-8 5-10 9l2 2c4-2 7-7 8-11zM9 15c-3 0-2 4-5 5c4 1 7-1 7-3z",
   paste: "M9 3h6v4H9zM9 5H5v16h14V5h-4M9 12h6M9 16h4",
   nodes: "M3 3h7v5H3zM14 10h7v4h-7zM14 17h7v4h-7zM6 8v11h8M6 12h8",
+  level: "M6 21V4M6 4h12l-3 4l3 4H6M3 21h8",
   undo: "M9 5L4 10l5 5M4 10h11a5 5 0 010 10h-4",
   redo: "M15 5l5 5l-5 5M20 10H9a5 5 0 000 10h4",
   fold: "M6 15l6-6l6 6",

@@ -6,6 +6,7 @@ import { REACH, type Target, targetOf } from "./aiming";
 import { BrushTool } from "./brush-tool";
 import { Clipboard } from "./clipboard";
 import { dropZone, returnKeys } from "./input";
+import { LevelTool } from "./level/level-tool";
 import { NodeTool } from "./nodes/node-tool";
 import { PaintFields } from "./paint";
 import { PasteTool } from "./paste-tool";
@@ -14,7 +15,7 @@ import type { Bench, Tool } from "./tool";
 import { Work } from "./work";
 import { capitalised, icon, iconButton, setText } from "./widgets";
 
-const TABS = ["select", "brush", "paste", "nodes"] as const;
+const TABS = ["select", "brush", "paste", "nodes", "level"] as const;
 type Tab = (typeof TABS)[number];
 
 const NO_BULK_EDITS =
@@ -23,14 +24,14 @@ const NO_UNDO = "Guests may not undo on this server. Its operator can set guests
 
 export class Workbench implements Editor, Bench {
   isOpen = false;
+  isOverPanel = false;
   readonly paint: PaintFields;
   readonly work: Work;
   private readonly clipboard: Clipboard;
-  private readonly tools: Record<Tab, Tool> & { select: SelectTool };
+  private readonly tools: Record<Tab, Tool> & { select: SelectTool; level: LevelTool };
   private tab: Tab = "select";
   /** None while the editor is closed, or the tab's tool is not allowed. */
   private inHand?: Tool;
-  private isOverPanel = false;
 
   private readonly tabs = TABS.map((tab) =>
     el(
@@ -50,11 +51,13 @@ export class Workbench implements Editor, Bench {
     this.work = new Work(this.paint, (text, isError) => this.report(text, isError));
     this.clipboard = new Clipboard(this);
     const nodes = new NodeTool(this);
+    const level = new LevelTool(this, (isShown) => (isShown ? this.open("level") : this.close()));
     this.tools = {
       select: new SelectTool(this, this.clipboard),
       brush: new BrushTool(this),
       paste: new PasteTool(this, this.clipboard),
       nodes,
+      level,
     };
     const fold = iconButton("fold", "Fold the panel", () => {
       fold.ariaExpanded = String(!this.panel.classList.toggle("ed-folded"));
@@ -73,7 +76,7 @@ export class Workbench implements Editor, Bench {
     this.panel = el("section", props, header, tabs, this.body, this.status);
 
     const column = el("div", { className: "ed-column" }, this.panel, this.work.element);
-    const element = el("div", { className: "ed" }, column, nodes.inspector.element);
+    const element = el("div", { className: "ed" }, column, nodes.inspector.element, level.form.element);
     // On the window, because an element that goes away under the cursor tells of no leaving.
     addEventListener("pointerover", ({ target }) => (this.isOverPanel = element.contains(target as Node)));
     returnKeys(element);
@@ -81,14 +84,13 @@ export class Workbench implements Editor, Bench {
       this.open("paste");
       void this.clipboard.load(file);
     });
-    context.root.append(element, zone);
+    context.root.append(element, level.panel.banner, zone);
     context.client.on("room", () => this.leaveRoom());
   }
 
   toggle(): void {
-    if (!this.isOpen) return this.open(this.tab);
-    this.isOpen = this.isOverPanel = false;
-    this.refresh();
+    if (this.isOpen) this.close();
+    else this.open(this.tab);
   }
 
   press(button: number): boolean {
@@ -114,8 +116,12 @@ export class Workbench implements Editor, Bench {
 
   update(seconds: number): void {
     this.work.update(seconds);
+    this.tools.level.watch(seconds);
     if (!this.isOpen) return;
-    // The rules may be others after a reconnect.
+    // The rules and the game may be others after a reconnect.
+    const offered = this.offeredTabs;
+    this.tabs.forEach((tab, index) => (tab.hidden = !offered.includes(TABS[index]!)));
+    if (!offered.includes(this.tab)) this.open("select");
     if (this.inHand !== this.allowedTool) this.refresh();
     this.context.stage.outline(undefined);
     this.paint.update();
@@ -129,8 +135,12 @@ export class Workbench implements Editor, Bench {
     return hit && targetOf(hit, aim);
   }
 
+  private get offeredTabs(): Tab[] {
+    return TABS.filter((tab) => tab !== "level" || this.tools.level.isOffered);
+  }
+
   private get allowedTool(): Tool | undefined {
-    const isAllowed = this.tab === "nodes" || this.context.client.rules.bulkEdits;
+    const isAllowed = this.tab === "nodes" || this.tab === "level" || this.context.client.rules.bulkEdits;
     return this.isOpen && isAllowed ? this.tools[this.tab] : undefined;
   }
 
@@ -148,6 +158,11 @@ export class Workbench implements Editor, Bench {
     if (tab !== this.tab) setText(this.status, "");
     [this.isOpen, this.tab] = [true, tab];
     this.panel.classList.remove("ed-folded");
+    this.refresh();
+  }
+
+  private close(): void {
+    this.isOpen = this.isOverPanel = false;
     this.refresh();
   }
 
@@ -171,6 +186,7 @@ export class Workbench implements Editor, Bench {
       if (!event.repeat) this.history(letter === "z" && !event.shiftKey ? "undo" : "redo");
       return true;
     }
+    if (this.inHand?.shortcut?.(letter, event.repeat)) return true;
     if (!this.inHand || !this.context.client.rules.bulkEdits || event.repeat) return false;
     if (letter === "v") this.open("paste");
     else if (this.tab !== "select" || getSelection()?.toString()) return false;
@@ -183,13 +199,15 @@ export class Workbench implements Editor, Bench {
   private plainKey(event: KeyboardEvent): boolean {
     if (!this.isOpen) return false;
     if (event.code !== "KeyT") return this.inHand?.key?.(event) ?? false;
-    this.open(TABS.at((TABS.indexOf(this.tab) + (event.shiftKey ? -1 : 1)) % TABS.length)!);
+    const tabs = this.offeredTabs;
+    this.open(tabs.at((tabs.indexOf(this.tab) + (event.shiftKey ? -1 : 1)) % tabs.length)!);
     return true;
   }
 
   private history(step: "undo" | "redo"): void {
     const { client } = this.context;
-    if (client.rules.undo) void this.work.edit(capitalised(step), (options) => client[step](options));
+    if (this.inHand?.history) this.inHand.history(step);
+    else if (client.rules.undo) void this.work.edit(capitalised(step), (options) => client[step](options));
     else this.report(NO_UNDO, true);
   }
 

@@ -143,13 +143,24 @@ function optionalControl(kind: Kind, slot: Slot): Control {
 }
 
 function listControl(kind: Kind, maxItems: number, slot: Slot): Control {
+  const item = { control: (part: Slot) => controlOf(kind, part), blank: () => blankOf(kind) };
+  const isTall = ["record", "union", "list", "vector", "quaternion"].includes(kind.type);
+  return { ...itemsControl(item, maxItems, slot), isTall };
+}
+
+/** A list, with buttons that add and remove items. */
+export function itemsControl(
+  item: { control(slot: Slot): Control; blank(): Value },
+  maxItems: number,
+  slot: Slot,
+): Control {
   const items: { control: Control; element: HTMLElement }[] = [];
   let [list, mostShown]: [readonly Value[], number] = [[], PAGE_ITEMS];
   const rows = el("div", { className: "ed-stack" });
   const add = iconButton("add", `Add to ${slot.path}`, () => {
     // Or the new item would be behind "Show more".
     if (list.length === mostShown) mostShown *= 2;
-    slot.change((old) => [...(old as Value[]), blankOf(kind)]);
+    slot.change((old) => [...(old as Value[]), item.blank()]);
   });
   // It is no button, since a field that may not be written has all its buttons disabled.
   const more = el("a", { className: "ed-more", role: "button", tabIndex: 0 });
@@ -164,7 +175,7 @@ function listControl(kind: Kind, maxItems: number, slot: Slot): Control {
     const count = Math.min(list.length, mostShown);
     for (const { element } of items.splice(count)) element.remove();
     for (let index = items.length; index < count; index++) {
-      const control = controlOf(kind, itemOf(slot, String(index), index));
+      const control = item.control(itemOf(slot, String(index), index));
       const remove = () => slot.change((old) => (old as Value[]).filter((_, at) => at !== index));
       const parts = [control.element, iconButton("close", `Remove ${slot.path}.${index}`, remove)];
       items.push({ control, element: rows.appendChild(el("div", { className: "ed-item" }, ...parts)) });
@@ -173,6 +184,5 @@ function listControl(kind: Kind, maxItems: number, slot: Slot): Control {
     add.disabled = list.length >= maxItems;
     setText(more, list.length > count ? `Show more of ${list.length.toLocaleString("en")}` : "");
   }
-  const isTall = ["record", "union", "list", "vector", "quaternion"].includes(kind.type);
-  return { element: el("div", { className: "ed-list" }, rows, more, add), isTall, show };
+  return { element: el("div", { className: "ed-list" }, rows, more, add), show };
 }

@@ -2,7 +2,7 @@
 
 import type { Kind, Value } from "worldd-client";
 import { el } from "../../dom";
-import { notationOf } from "./values";
+import { type Notation, notationOf } from "./values";
 
 /** Longer text and bytes would make the page crawl. */
 const MAX_TYPED_LENGTH = 16_384;
@@ -27,13 +27,24 @@ export interface Slot {
   remark(text?: string): void;
 }
 
-/** A field that keeps what is being typed in it, whatever the server sends, until it is left. */
 export function typedControl(kind: Kind, slot: Slot): Control {
-  const { format, parse, help } = notationOf(kind);
+  return textControl(notationOf(kind), slot, {
+    hasLines: kind.type === "text",
+    isFixed: kind.type === "opaque",
+  });
+}
+
+/** A field that keeps what is being typed in it, whatever the server sends, until it is left. */
+export function textControl(
+  { format, parse, help }: Notation,
+  slot: Slot,
+  { hasLines = false, isFixed = false } = {},
+): Control {
   const props = { title: help, spellcheck: false, "aria-label": slot.path };
   // An `input` would drop line breaks.
-  const input: HTMLInputElement | HTMLTextAreaElement =
-    kind.type === "text" ? el("textarea", { ...props, rows: 1 }) : el("input", { ...props, type: "text" });
+  const input: HTMLInputElement | HTMLTextAreaElement = hasLines
+    ? el("textarea", { ...props, rows: 1 })
+    : el("input", { ...props, type: "text" });
   let [newest, isTyping] = ["", false];
   const follow = () => {
     isTyping = false;
@@ -67,7 +78,7 @@ export function typedControl(kind: Kind, slot: Slot): Control {
       if (isTyping && text !== newest)
         slot.remark(`Meanwhile it became ${text.slice(0, 80)}. Esc keeps that.`);
       newest = text;
-      input.readOnly = isLong || kind.type === "opaque";
+      input.readOnly = isLong || isFixed;
       if (!isTyping) follow();
     },
   };
