@@ -28,6 +28,7 @@ build: setup
 	cargo build --locked --release $(CRATES) --bins --example bot --example builder
 
 test: lint
+	"$(PYTHON_TOOLS)/python" -m scripts.art --check
 	cargo test --locked $(ALL) --no-fail-fast
 	scripts/examples.sh
 	cd clients/python && "$(PYTHON_TOOLS)/pytest" -q
@@ -36,9 +37,10 @@ test: lint
 lint: test-setup
 	cargo fmt --all --check
 	cd clients && npm run lint
-	"$(PYTHON_TOOLS)/ruff" check clients
-	"$(PYTHON_TOOLS)/ruff" format --check clients
+	"$(PYTHON_TOOLS)/ruff" check clients scripts/art
+	"$(PYTHON_TOOLS)/ruff" format --check clients scripts/art
 	cd clients/python && "$(PYTHON_TOOLS)/mypy"
+	"$(PYTHON_TOOLS)/mypy" --strict scripts/art
 	cargo clippy --locked $(ALL) --all-targets -- -D warnings
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	RUSTDOCFLAGS="-D warnings" cargo doc --locked $(ALL) --no-deps --lib
@@ -67,11 +69,12 @@ soak: setup
 fuzz: setup
 	scripts/fuzz.sh $(or $(SECONDS),600) $(TARGETS)
 
-## Regenerates the code of the wire protocol after a change to its schema.
+## Regenerates the code of the wire protocol after a change to its schema, and the art of the example games.
 generate:
 	scripts/generate.sh
 	python3 clients/python/tools/generate.py
 	scripts/npm.sh && cd clients && npm run generate -w typescript
+	python3 -m scripts.art
 
 setup:
 	@scripts/setup.sh
