@@ -3,7 +3,7 @@
 import math
 from itertools import product
 
-from .color import shade
+from .color import WHITE, shade
 from .model import Model, Point, turned
 from .picture import Picture
 
@@ -12,15 +12,18 @@ PIXELS_PER_UNIT = 2.6
 LOWEST = 16
 
 
-def portrait(model: Model) -> Picture:
+def portrait(model: Model, tint: int = WHITE) -> Picture:
+    """`tint` stands in for a team's colour."""
     picture = Picture(SIZE, SIZE)
     depths: dict[tuple[int, int], float] = {}
     for solid in model.every_solid():
+        paint = solid.paint
+        base = shade(tint, (paint.color & 255) / 255) if paint.material == "tint" else paint.color
         points = [_project(point) for point in solid.points]
         for a, b, c in ([points[at] for at in triangle] for triangle in solid.triangles):
             if (area := _area(a, b, c)) <= 0:
                 continue
-            color = solid.paint.color if solid.paint.emission else shade(solid.paint.color, _light(a, b, c))
+            color = base if paint.emission else shade(base, _light(a, b, c))
             for x, y in product(_within(a[0], b[0], c[0]), _within(a[1], b[1], c[1])):
                 centre = (x + 0.5, y + 0.5, 0)
                 u, v, w = _area(centre, b, c), _area(a, centre, c), _area(a, b, centre)

@@ -13,9 +13,14 @@ from .tiles import tiles
 def files() -> dict[str, bytes]:
     """Each file, by its path in the game's folder."""
     out = {}
-    for avatar in [avatars.soldier(), avatars.scout(), avatars.robot()]:
+    # A portrait has a colour that is neither team's.
+    for avatar, tint in [
+        (avatars.soldier(), 0x8CA85A),
+        (avatars.scout(), 0x3CC0A8),
+        (avatars.robot(), 0xF5A83C),
+    ]:
         out[f"assets/avatars/{avatar.name}.glb"] = gltf.encode(avatar)
-        out[f"assets/avatars/{avatar.name}.png"] = png.encode(portrait(avatar))
+        out[f"assets/avatars/{avatar.name}.png"] = png.encode(portrait(avatar, tint))
     for model in [models.flag(), models.blaster(), models.hover()]:
         out[f"assets/models/{model.name}.glb"] = gltf.encode(model)
     for prop in [props.grenade, props.medkit, props.stand, props.pad]:

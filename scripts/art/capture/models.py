@@ -27,11 +27,10 @@ def flag() -> Model:
         # The last is a swallow's tail.
         for band in [(26.4, 30.2), (34.6, 38.4)] if index == 4 else [(26.4, 38.4)]:
             strip.box(TINT, x, band, 0.3)
-        if index == 1:
-            strip.box(WHITE, (left + 1.4, left + 4.2), (31, 33.8), 0.45)
-        if index == 2:
-            strip.box(WHITE, (left, left + 2.8), (28.2, 36.6), 0.45)
-            strip.box(WHITE, (left + 2.8, left + 4.2), (29.6, 35.2), 0.45)
+        if index in (1, 2):
+            # Half of a diamond each, with its base on their hinge.
+            half = strip.box(GOLD, 4.6, (0, 4), 0.5, top=(0, 1))
+            half.turn("z", 90 if index == 1 else -90).move(9.2, 32.4, 0)
     it.clips = {"wave": _ripple(2, 16), "flutter": _ripple(0.5, 27)}
     return it
 

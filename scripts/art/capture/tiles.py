@@ -1,5 +1,7 @@
 """The tiles that the game's `blocks.toml` names."""
 
+import math
+
 from ..color import SILVER, STEEL, WOOD, shade
 from ..picture import Picture
 from ..tiles import bevel, tile
@@ -16,10 +18,13 @@ def tiles() -> dict[str, Picture]:
 
 
 def _sandbag(x: int, y: int) -> int:
-    along = (x + y // 4 % 2 * 4) % 8
-    if along == 7 or (along in (0, 6) and y % 4 in (0, 3)):
-        return 0x857049 if y % 4 in (1, 2) else 0x6E5B3A if along == 7 else 0x9A8456
-    return shade(0xC9B07A, [1.1, 1.02, 0.94, 0.74][y % 4])
+    along, down = (x + y // 8 * 8) % 16, y % 8
+    # How near the pixel is to the edge of a rounded, plump bag.
+    edge = math.pow(abs(along - 7.5) / 8, 6) + math.pow(abs(down - 3.3) / 4, 3)
+    if edge > 0.85:
+        return 0x6E5B3A
+    is_stitch = down == 4 and along % 3 != 0 and 0 < along < 15
+    return shade(0xC9B07A, 1.12 - 0.035 * down - 0.25 * edge - 0.1 * is_stitch)
 
 
 def _crate(x: int, y: int) -> int:
@@ -44,8 +49,10 @@ def _panel(color: int, x: int, y: int) -> int:
 
 def _steel(x: int, y: int) -> int:
     def is_tread(x: int, y: int) -> bool:
-        u, v = (x - 2) % 5, (y - 2) % 5
-        return u < 2 and v < 2 and (u == v) == ((x // 5 + y // 5) % 2 == 0)
+        (column, u), (row, v) = divmod(x - 2, 4), divmod(y - 2, 4)
+        return (
+            0 <= column < 3 and 0 <= row < 3 and max(u, v) < 3 and u == (v if (column + row) % 2 else 2 - v)
+        )
 
-    light = 1.25 if is_tread(x, y) else 0.8 if is_tread(x, y - 1) else bevel(x, y, 16, 16)
+    light = 1.25 if is_tread(x, y) else 0.75 if is_tread(x, y - 1) else bevel(x, y, 16, 16)
     return shade(STEEL, light)

@@ -21,7 +21,7 @@ def spark() -> Picture:
     """White, so that particles can give it any colour."""
 
     def star(x: int, y: int) -> int | None:
-        return WHITE if math.sqrt(abs(x - 7.5)) + math.sqrt(abs(y - 7.5)) < 3.5 else None
+        return WHITE if math.sqrt(abs(x - 7.5) - 0.4) + math.sqrt(abs(y - 7.5) - 0.4) < 2.9 else None
 
     return painted(16, 16, star)
 
