@@ -21,6 +21,8 @@ METAL: Timbre = [(1, 1), (1.59, 0.7), (2.76, 0.5), (4.07, 0.3), (5.4, 0.15)]
 
 ATTACK_SECONDS = 0.002
 RELEASE_SECONDS = 0.012
+# At the same peak, a held tone is far louder than a struck one.
+MAX_RMS = 0.2
 
 
 def struck(share: float) -> float:
@@ -82,13 +84,15 @@ class Sound:
         envelope: Envelope = struck,
     ) -> Self:
         """A band of noise, which is narrower with a greater `q`."""
-        layer, band, low = [], 0.0, 0.0
+        layer, band, low, soft = [], 0.0, 0.0, 0.0
         for hertz in self._glide(pitch, seconds):
             # A state-variable filter with trapezoidal integrators, which is stable while it sweeps.
             g = math.tan(math.pi * min(0.45, hertz / self.rate))
             out = (band + g * (self.random.uniform(-1, 1) - low)) / (1 + g * (g + 1 / q))
             band, low = 2 * out - band, low + 2 * g * out
-            layer.append(out)
+            # One more pole, an octave up, takes the hiss out of a rumble.
+            soft += (out - soft) * min(1, 4 * g)
+            layer.append(soft)
         return self._mix(at, layer, level / max(map(abs, layer)), envelope)
 
     def grains(
@@ -111,10 +115,11 @@ class Sound:
     def tune(
         self, at: float, step: float, notes: str, seconds: float, timbre: Timbre, envelope: Envelope = struck
     ) -> Self:
-        """Starts a note every `step` seconds. A dot is a rest."""
+        """Starts a note every `step` seconds."""
+        # The notes of a chord share their level, so that it does not drown the melody.
+        level = 0.5 if step > 0.02 else 0.9 / len(notes.split())
         for index, name in enumerate(notes.split()):
-            if name != ".":
-                self.tone(at + index * step, seconds, note(name), 0.5, timbre, envelope)
+            self.tone(at + index * step, seconds, note(name), level, timbre, envelope)
         return self
 
     def echo(self, seconds: float, level: float) -> Self:
@@ -138,7 +143,8 @@ class Sound:
         else:
             tail = min(len(samples) / 5, 0.15 * self.rate)
             samples = [value * min(1, (len(samples) - 1 - at) / tail) for at, value in enumerate(samples)]
-        gain = peak / max(map(abs, samples))
+        rms = math.sqrt(sum(value * value for value in samples) / len(samples))
+        gain = min(peak / max(map(abs, samples)), MAX_RMS / rms)
         self.samples = [value * gain for value in samples]
         return self
 

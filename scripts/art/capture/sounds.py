@@ -18,7 +18,9 @@ def sounds() -> dict[str, Sound]:
         "hit": Sound(0.07, HIGH).tone(0, 0.07, 1760, 1, BELL).noise(0, 0.02, 4000, 0.3),
         "hurt": hurt.noise(0, 0.08, 900, 0.7),
         "down": down.tone(0.48, 0.25, (110, 45)).noise(0.48, 0.2, 300, 0.6),
-        "blast": blast.noise(0, 0.18, 1800, 0.6, 0.6).grains(0.15, 0.7, 22, 1200, 0.12),
+        "blast": blast.noise(0.05, 1.05, 110, 0.3, 1, held)
+        .noise(0, 0.18, 1800, 0.6, 0.6)
+        .grains(0.15, 0.7, 22, 1200, 0.12),
         "throw": Sound(0.28, HIGH)
         .noise(0.02, 0.26, (450, 1500, 700), 1, 3, swell)
         .tone(0, 0.05, 1500, 0.12, METAL),
@@ -41,7 +43,7 @@ def _win() -> Sound:
         (0.68, 0.3, "Bb3 Bb4 F5"),
         (1, 0.95, "C4 E4 C5 G5"),
     ]:
-        it.tune(at, 0.005, chord, seconds, BRASS, held).tone(at, 0.25, (130, 65), 1.2)
+        it.tune(at, 0.005, chord, seconds, BRASS, held).tone(at, 0.25, (130, 65), 0.6)
     return it.tune(1.1, 0.08, "C6 E6 G6 C7", 0.4, BELL).echo(0.13, 0.2)
 
 

@@ -74,12 +74,12 @@ def _horn() -> Sound:
 
 
 def _fire() -> Sound:
-    it = Sound(2.6, HIGH, bits=8, loops=True).bed((150, 220, 140, 200, 150), 0.5, 0.8).bed(1500, 0.06, 0.5)
+    it = Sound(2.6, HIGH, bits=8, loops=True).bed((150, 220, 140, 200, 150), 0.2, 0.8).bed(1500, 0.015, 0.5)
     return it.grains(0, 2.6, 44, 2600, 0.4, fade=0).grains(0, 2.6, 8, 1300, 1, fade=0)
 
 
 def _night() -> Sound:
-    it = Sound(3.2, HIGH, bits=8, loops=True).bed((220, 330, 250, 220), 0.9, 0.9)
+    it = Sound(3.2, HIGH, bits=8, loops=True).bed((220, 330, 250, 220), 0.45, 0.9)
     for pitch, level, chirps in [(3500, 0.4, 4), (3000, 0.18, 5)]:
         for chirp in range(chirps):
             at = 3.2 * chirp / chirps + it.random.uniform(0, 0.15)
@@ -89,7 +89,7 @@ def _night() -> Sound:
 
 
 def _crypt() -> Sound:
-    it = Sound(4, LOW, bits=8, loops=True).bed((110, 170, 110), 0.5, 2)
+    it = Sound(4, LOW, bits=8, loops=True).bed((110, 170, 110), 0.2, 2)
     # Each drone is two swells that overlap by half, and has whole cycles in that time, so they add up level.
     for pitch, level in [(55, 0.25), (82.5, 0.14), (110.5, 0.1), (131, 0.06)]:
         it.tone(0, 4, pitch, level, SINE, swell).tone(2, 4, pitch, level, SINE, swell)
