@@ -2,7 +2,8 @@ import { fileURLToPath } from "node:url";
 import { gzipSync } from "node:zlib";
 import { defineConfig, type Plugin } from "vitest/config";
 
-const MAX_GZIPPED_BYTES = 400_000;
+/** Gzipped: what every page loads, and what only some do, such as the editor and the readers of models. */
+const MAX_BYTES = { "at first": 400_000, "on demand": 150_000 };
 
 /** The daemon sends this for the embedded viewer. In the page itself, it also holds wherever else that is served. */
 const POLICY = "default-src 'self'; connect-src *; img-src 'self' blob: data:; base-uri 'none'";
@@ -16,15 +17,26 @@ const policy: Plugin = {
   ],
 };
 
-/** Counts all that the build makes, with the workers and the editor. */
+/** Counts all that the build makes. A file is loaded at first, unless only a dynamic import leads to it. */
 const budget: Plugin = {
   name: "size-budget",
   writeBundle(_, bundle) {
-    const contents = Object.values(bundle).map((file) => (file.type === "chunk" ? file.code : file.source));
-    const bytes = contents.reduce((sum, content) => sum + gzipSync(content).length, 0);
-    const summary = `the viewer is ${bytes} bytes gzipped, of at most ${MAX_GZIPPED_BYTES}`;
-    if (bytes > MAX_GZIPPED_BYTES) this.error(summary);
-    this.info(summary);
+    const chunks = Object.values(bundle).filter((file) => file.type === "chunk");
+    const first = new Set(chunks.filter((chunk) => chunk.isEntry));
+    for (const { imports } of first) {
+      for (const chunk of chunks) if (imports.includes(chunk.fileName)) first.add(chunk);
+    }
+    const later = chunks
+      .filter((chunk) => !first.has(chunk))
+      .flatMap(({ fileName, viteMetadata }) => [fileName, ...(viteMetadata?.importedCss ?? [])]);
+    for (const [when, most] of Object.entries(MAX_BYTES)) {
+      const bytes = Object.values(bundle)
+        .filter(({ fileName }) => later.includes(fileName) === (when === "on demand"))
+        .reduce((sum, file) => sum + gzipSync(file.type === "chunk" ? file.code : file.source).length, 0);
+      const summary = `the viewer loads ${bytes} bytes gzipped ${when}, of at most ${most}`;
+      if (bytes > most) this.error(summary);
+      this.info(summary);
+    }
   },
 };
 
@@ -38,7 +50,7 @@ export default defineConfig({
   build: {
     target: "es2022",
     // three.js alone is over the default. The whole has a budget of its own.
-    chunkSizeWarningLimit: 1000,
+    chunkSizeWarningLimit: 1400,
     // The daemon's content security policy refuses scripts in `data:` addresses.
     assetsInlineLimit: 0,
     modulePreload: { polyfill: false },

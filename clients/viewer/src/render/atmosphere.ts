@@ -15,6 +15,9 @@ const HAZE_TO_HORIZON = 1.1;
 /** Everything that moves by the clock repeats in this time, which keeps the shaders' numbers small. */
 export const PERIOD_SECONDS = 1200;
 
+/** For `lightOn`, the normal of what is lit the same from all sides. */
+export const EVEN_FACING = "vec3(0.0, 0.8, 0.0)";
+
 const vector = () => ({ value: new THREE.Vector3() });
 
 export interface Outlook {

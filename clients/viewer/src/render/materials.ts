@@ -1,7 +1,7 @@
-// The shaders of blocks and of nodes. Light is worked out for each vertex, since a pixel costs most in software.
+// The shaders of blocks. Light is worked out for each vertex, since a pixel costs most in software.
 
 import * as THREE from "three";
-import { type Atmosphere, ATMOSPHERE_GLSL } from "./atmosphere";
+import { type Atmosphere, ATMOSPHERE_GLSL, EVEN_FACING } from "./atmosphere";
 import { SLANTED, UP } from "./mesh/faces";
 import { ENCLOSED_BIT, LIGHT_STEPS, LIQUID_BIT, POSITION_STEPS, UV_STEPS } from "./mesh/quads";
 import { MAX_ANIMATIONS, type Tiles } from "./tiles";
@@ -16,6 +16,18 @@ export function openSky(): Surroundings {
   return { value: new THREE.Vector4(1, 0, 0, 0) };
 }
 
+/** The uniforms of a node's style, at values that change nothing. */
+export function unstyled() {
+  return {
+    dye: { value: new THREE.Vector3(1, 1, 1) },
+    shine: { value: 0 },
+    flash: { value: new THREE.Vector4(0, 0, 0, 0) },
+    opacity: { value: 1 },
+  };
+}
+
+export type StyleUniforms = ReturnType<typeof unstyled>;
+
 const BLOCK_SHARED = /* glsl */ `
 uniform mediump sampler2DArray tiles;
 varying vec3 vTile, vLight, vFog, vPoint;
@@ -28,7 +40,9 @@ varying float vMirror, vSheets;
 const BLOCK_VERTEX = /* glsl */ `
 ${ATMOSPHERE_GLSL}
 ${BLOCK_SHARED}
-uniform vec4 surroundings, shifts[${MAX_ANIMATIONS / 4}];
+uniform vec4 surroundings, flash, shifts[${MAX_ANIMATIONS / 4}];
+uniform vec3 dye;
+uniform float shine;
 attribute vec4 place, levels, tint, style;
 attribute vec2 tileUv;
 
@@ -36,7 +50,7 @@ void main() {
   ivec3 bits = ivec3(style.xyz);
   int face = bits.x & 7;
   vec3 facing = vec3(equal(ivec3(face >> 1), ivec3(0, 1, 2))) * float(2 * (face & 1) - 1);
-  facing = face == ${SLANTED} ? vec3(0.0, 0.8, 0.0) : mat3(modelMatrix) * facing;
+  facing = face == ${SLANTED} ? ${EVEN_FACING} : mat3(modelMatrix) * facing;
 
   vec4 point = modelMatrix * vec4(place.xyz / ${POSITION_STEPS}.0, 1.0);
   // Where a merged face meets smaller ones, rounding leaves pinholes. An eighth of a pixel more closes them.
@@ -49,7 +63,8 @@ void main() {
   level = vec4(min(level.x, surroundings.x), max(level.yzw, surroundings.yzw));
   vec3 light = lightOn(facing, level) * (1.0 - 0.17 * tint.a);
   float own = float(bits.x >> 4) / 15.0;
-  vLight = mix(light, max(light, vec3(1.08)), min(own * 1.4, 1.0)) * tint.rgb / 255.0;
+  vLight = mix(light, max(light, vec3(1.08)), clamp(own * 1.4, shine, 1.0)) * tint.rgb / 255.0;
+  vLight = mix(vLight * dye, 2.5 * flash.rgb, flash.a);
   vTile = vec3(tileUv / ${UV_STEPS}.0, place.w + shifts[bits.y >> 2][bits.y & 3]);
   vFog = fogColor(point.xyz, level.x);
   vPoint = point.xyz;
@@ -96,27 +111,6 @@ void main() {
 }
 `;
 
-const SOLID_VERTEX = /* glsl */ `
-${ATMOSPHERE_GLSL}
-uniform vec4 surroundings;
-varying vec3 vColor;
-
-void main() {
-  vec4 point = modelMatrix * vec4(position, 1.0);
-  gl_Position = projectionMatrix * (viewMatrix * point);
-  vec3 lit = color.rgb * lightOn(normalize(mat3(modelMatrix) * normal), surroundings);
-  vColor = mix(lit, fogColor(point.xyz, surroundings.x), fogShare(point.xyz, surroundings.x));
-}
-`;
-
-const SOLID_FRAGMENT = /* glsl */ `
-varying vec3 vColor;
-
-void main() {
-  gl_FragColor = vec4(vColor, 1.0);
-}
-`;
-
 export class Materials {
   constructor(
     private readonly atmosphere: Atmosphere,
@@ -124,14 +118,20 @@ export class Materials {
   ) {}
 
   /** For a grid's opaque, cut-out and translucent blocks. An `opacity` under 1 makes a ghost of them. */
-  blocks(surroundings: Surroundings, opacity = 1): THREE.ShaderMaterial[] {
+  blocks(
+    surroundings: Surroundings,
+    opacity = 1,
+    style: Partial<StyleUniforms> = {},
+  ): THREE.ShaderMaterial[] {
     const { texture: tiles, shifts } = this.tiles;
     const uniforms = {
       ...this.atmosphere.uniforms,
       tiles,
       shifts,
       surroundings,
+      ...unstyled(),
       opacity: { value: opacity },
+      ...style,
     };
     return ["OPAQUE_BLOCKS", "CUTOUT", "TRANSLUCENT"].map(
       (pass) =>
@@ -149,16 +149,5 @@ export class Materials {
           polygonOffsetUnits: -2,
         }),
     );
-  }
-
-  /** For geometry with normals and a colour at each vertex. */
-  solid(surroundings: Surroundings): THREE.ShaderMaterial {
-    return new THREE.ShaderMaterial({
-      uniforms: { ...this.atmosphere.uniforms, surroundings },
-      vertexColors: true,
-      vertexShader: SOLID_VERTEX,
-      fragmentShader: SOLID_FRAGMENT,
-      side: THREE.DoubleSide,
-    });
   }
 }

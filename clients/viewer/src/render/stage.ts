@@ -2,8 +2,11 @@
 
 import * as THREE from "three";
 import type { Client, Environment, Vec3 } from "worldd-client";
+import { GameAssets } from "../kit/assets";
+import { Library } from "./assets/library";
 import { Atmosphere } from "./atmosphere";
 import { Display } from "./display";
+import { Effects } from "./effects/effects";
 import { type Colors, type GhostChunk, Ghosts } from "./ghosts";
 import { Horizon } from "./horizon/horizon";
 import { paintIcon } from "./icons";
@@ -12,6 +15,7 @@ import { Cast, type NodePick } from "./nodes/cast";
 import { Outline } from "./outline";
 import { Props } from "./props";
 import { createSky } from "./sky";
+import { Surfaces } from "./surface";
 import { Terrain } from "./terrain";
 import { Tiles } from "./tiles";
 import { takeWorkers, type Workers } from "./workers";
@@ -73,6 +77,9 @@ export class Stage {
   private readonly tiles: Tiles;
   private readonly terrain: Terrain;
   private readonly horizon: Horizon;
+  private readonly surfaces = new Surfaces(this.atmosphere);
+  private readonly library: Library;
+  private readonly effects: Effects;
   private readonly cast: Cast;
   private readonly ghosts: Ghosts;
   private readonly anchors = new Map<THREE.Object3D, Vec3>();
@@ -96,7 +103,10 @@ export class Stage {
     const materials = new Materials(this.atmosphere, this.tiles);
     this.terrain = new Terrain(client, workers, this.tiles, materials);
     this.horizon = new Horizon(client, this.terrain, this.atmosphere, this.tiles, this.display.isSoftware);
-    this.cast = new Cast(client, { world, workers, materials, terrain: this.terrain });
+    const library = (this.library = new Library(GameAssets.of(client)));
+    const effects = (this.effects = new Effects(client, this.atmosphere, this.tiles, library));
+    const { terrain, surfaces } = this;
+    this.cast = new Cast({ client, world, workers, materials, terrain, surfaces, library, effects });
     this.ghosts = new Ghosts(world, workers, this.tiles, materials);
     this.props = new Props(client, this.atmosphere);
     this.stops = [
@@ -106,6 +116,8 @@ export class Stage {
       }),
       // Another room's picture would mislead.
       client.on("room", () => (this.heldUntil = 0)),
+      client.on("room", () => library.age(Infinity)),
+      client.on("game", () => library.retry()),
     ];
     this.camera.rotation.order = "YXZ";
     this.scene.add(
@@ -113,6 +125,7 @@ export class Stage {
       this.terrain.grid.object,
       this.horizon.land.object,
       this.cast.object,
+      effects.object,
       this.props.object,
       this.frame.object,
     );
@@ -183,8 +196,11 @@ export class Stage {
     if (this.isHorizonDue()) this.horizon.setDistance(this.horizonBlocks);
     this.horizon.update(seconds);
     this.tiles.update(performance.now());
-    this.cast.seesFrom = this.seesFrom;
-    this.cast.update(this.origin, camera.position, this.showsOwnBody, seconds);
+    const { origin, showsOwnBody, seesFrom } = this;
+    const frame = { origin, camera, showsOwnBody, seesFrom, seconds, time: client.time };
+    this.cast.update(frame);
+    this.effects.update(frame, (node) => this.cast.handOf(node, frame));
+    this.library.age(seconds);
     this.placeOutline();
     if (this.isHeld()) return;
 
@@ -227,7 +243,7 @@ export class Stage {
     this.ghosts.release(object.removeFromParent());
   }
 
-  /** The nearest figure or body on a ray, whatever blocks are in the way. `castRay` finds structures. */
+  /** The nearest shape of a node on a ray, whatever blocks are in the way. `castRay` finds structures. */
   pickNode(origin: Vec3, direction: Vec3, reach = Infinity): NodePick | undefined {
     const way = new THREE.Vector3(...direction).normalize();
     return this.cast.pick(new THREE.Raycaster(this.toScene(origin), way, 0, reach));
@@ -240,6 +256,9 @@ export class Stage {
     const textures = [this.tiles.texture.value, this.atmosphere.uniforms.clouds.value];
     for (const part of [
       cast,
+      this.effects,
+      this.library,
+      this.surfaces,
       ghosts,
       terrain,
       horizon,
@@ -269,7 +288,7 @@ export class Stage {
 
   private isSettled(): boolean {
     const hasLand = this.horizon.land.patchesPending === 0;
-    return hasLand && this.terrain.grid.isSettled && this.tiles.isSettled && this.cast.isSettled;
+    return hasLand && [this.terrain.grid, this.tiles, this.cast, this.library].every((it) => it.isSettled);
   }
 
   private placeOutline(): void {

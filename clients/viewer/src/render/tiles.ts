@@ -152,7 +152,7 @@ export class Tiles {
 }
 
 /** Gives clear pixels the mean colour of the rest, or their black would seep into the smaller copies seen from afar. */
-function colorHoles(pixels: Uint8Array): void {
+export function colorHoles(pixels: Uint8Array): void {
   for (let channel = 0; channel < 3; channel++) {
     let [sum, weight] = [0, 0];
     for (let at = 0; at < pixels.length; at += 4) {

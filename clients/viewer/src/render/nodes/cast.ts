@@ -1,8 +1,12 @@
 // The actors of all nodes in view.
 
 import * as THREE from "three";
-import type { Client, Transform, Vec3, WorldNode } from "worldd-client";
+import type { Value, WorldNode } from "worldd-client";
+import { parseColor, withDefaults } from "../../kit/values";
+import type { Frame } from "../frame";
 import { Actor, type Backstage } from "./actor";
+
+const FLASH = { node: 0, color: "", seconds: 0.15 };
 
 export interface NodePick {
   id: number;
@@ -11,52 +15,52 @@ export interface NodePick {
 
 export class Cast {
   readonly object = new THREE.Group();
-  /** The id of a node that is not drawn, because the camera looks out of it. */
-  seesFrom: number | undefined;
   private readonly actors = new Map<number, Actor>();
   private readonly stops: (() => void)[];
 
-  constructor(
-    private readonly client: Client,
-    private readonly stage: Backstage,
-  ) {
+  constructor(private readonly stage: Backstage) {
+    const { client } = stage;
     this.stops = [
       client.on("reset", () => this.reset()),
       client.on("nodeAppeared", ({ node }) => this.review(node)),
-      client.on("nodeChanged", ({ node }) => this.review(node)),
+      client.on("nodeChanged", ({ node }) => this.review(node, true)),
       client.on("nodeRemoved", ({ node }) => this.review(node)),
       client.on("structure", ({ node, position }) => this.actors.get(node.id)?.touch(position)),
+      client.on("command", ({ name, value }) => name === "kit:flash" && this.flash(value)),
     ];
     this.reset();
   }
 
   get isSettled(): boolean {
-    return [...this.actors.values()].every((actor) => !actor.object.visible || actor.isSettled);
+    return [...this.actors.values()].every((actor) => actor.isSettled);
   }
 
-  /** Puts each actor where its node is shown. `origin` is the scene's, and `eye` is in the scene. */
-  update(origin: Vec3, eye: THREE.Vector3, showsOwnBody: boolean, seconds: number): void {
-    const { client } = this;
-    for (const actor of this.actors.values()) {
-      const { node, object } = actor;
-      const shown = showsOwnBody || node !== client.world.player ? client.shown(node) : undefined;
-      object.visible = shown !== undefined && node.id !== this.seesFrom;
-      if (!shown) continue;
-      const [x, y, z] = shown.position;
-      object.position.set(x - origin[0], y - origin[1], z - origin[2]);
-      const carrier = node.carrier ?? node.parent;
-      const footing = within(carrier && client.shown(carrier), shown.position);
-      actor.update(shown, footing, eye.clone().sub(object.position), seconds);
-    }
+  /** Puts each actor where its node is shown, after those of its ancestors. */
+  update(frame: Frame): void {
+    const done = new Set<Actor>();
+    const update = (actor: Actor) => {
+      if (done.has(actor)) return;
+      done.add(actor);
+      const above = this.above(actor.node);
+      if (above) update(above);
+      actor.update(frame, above);
+    };
+    for (const actor of this.actors.values()) update(actor);
   }
 
-  /** The nearest figure or body on a ray in the scene, other than the player's own. */
+  /** Where a node's right hand is drawn, in the scene. */
+  handOf(id: number, frame: Frame): THREE.Vector3 | undefined {
+    const actor = this.actors.get(id);
+    const hand = actor?.object.visible ? actor.socket("hand_right", frame) : undefined;
+    return hand && new THREE.Vector3().setFromMatrixPosition(hand.matrix);
+  }
+
+  /** The nearest shape on a ray in the scene, other than those of the player and their descendants. */
   pick(ray: THREE.Raycaster): NodePick | undefined {
     let nearest: NodePick | undefined;
-    for (const { node, object, solids } of this.actors.values()) {
-      if (!object.visible || node === this.client.world.player) continue;
-      const distance = ray.intersectObjects(solids, false)[0]?.distance ?? Infinity;
-      if (distance < (nearest?.distance ?? Infinity)) nearest = { id: node.id, distance };
+    for (const actor of this.actors.values()) {
+      const distance = this.isOwn(actor) ? Infinity : actor.distanceOn(ray);
+      if (distance < (nearest?.distance ?? Infinity)) nearest = { id: actor.node.id, distance };
     }
     return nearest;
   }
@@ -69,30 +73,49 @@ export class Cast {
   private reset(): void {
     for (const actor of this.actors.values()) actor.dispose();
     this.actors.clear();
-    for (const node of this.client.world.nodes.values()) this.review(node);
+    for (const node of this.stage.world.nodes.values()) this.review(node);
   }
 
   /** Gives a node an actor, or takes it away. The world may already be past the event that named the node. */
-  private review({ id }: WorldNode): void {
-    const node = this.client.world.node(id);
+  private review({ id }: WorldNode, isKnown = false): void {
+    const node = this.stage.world.node(id);
     const wanted = node && Actor.isSeen(node) ? node : undefined;
     const actor = this.actors.get(id);
     if (actor?.node === wanted && actor?.hasBlocks === wanted?.hasBlocks) return;
     actor?.dispose();
     this.actors.delete(id);
     if (!wanted) return;
-    const fresh = new Actor(wanted, this.stage);
+    const fresh = new Actor(wanted, this.stage, isKnown && !actor);
     this.actors.set(id, fresh);
     this.object.add(fresh.object);
   }
+
+  private flash(value: Value): void {
+    const { node, color, seconds } = withDefaults(value, FLASH);
+    const lit = this.stage.world.node(node);
+    const light = (node: WorldNode) => {
+      const actor = this.actors.get(node.id);
+      // An actor passes it on to its descendants.
+      if (actor) actor.style.lightUp(parseColor(color) ?? [1, 1, 1, 1], seconds);
+      else node.children.forEach(light);
+    };
+    if (lit) light(lit);
+  }
+
+  private above(node: WorldNode): Actor | undefined {
+    for (const ancestor of lineOf(node.parent))
+      if (this.actors.has(ancestor.id)) return this.actors.get(ancestor.id);
+    return undefined;
+  }
+
+  private isOwn({ node }: Actor): boolean {
+    return lineOf(node).includes(this.stage.world.player!);
+  }
 }
 
-/** A point of the world in the frame of a transform, if there is one. */
-function within(frame: Transform | undefined, point: Vec3): Vec3 {
-  if (!frame) return point;
-  const back = new THREE.Quaternion(...frame.rotation).invert();
-  return new THREE.Vector3(...point)
-    .sub(new THREE.Vector3(...frame.position))
-    .applyQuaternion(back)
-    .toArray();
+/** A node and its ancestors. A tree that is changing may seem to be a ring for a moment. */
+function lineOf(node: WorldNode | undefined): WorldNode[] {
+  const line: WorldNode[] = [];
+  for (let at = node; at && !line.includes(at); at = at.parent) line.push(at);
+  return line;
 }

@@ -1,6 +1,7 @@
 // A name above a head. It is painted as text on a canvas, so nothing in it can be markup.
 
 import * as THREE from "three";
+import { ORDER } from "../order";
 
 const FONT = "600 40px system-ui, sans-serif";
 const HEIGHT_PIXELS = 60;
@@ -16,7 +17,7 @@ export class NameTag {
   readonly object: THREE.Sprite;
   private readonly aspect: number;
 
-  constructor(text: string) {
+  constructor(readonly text: string) {
     const canvas = document.createElement("canvas");
     const context = canvas.getContext("2d", { willReadFrequently: true })!;
     context.font = FONT;
@@ -34,18 +35,19 @@ export class NameTag {
     this.object.name = "name tag";
     this.object.userData.text = text;
     this.object.center.set(0.5, 0);
-    // After the water, which would otherwise be drawn over it.
-    this.object.renderOrder = 1;
+    this.object.renderOrder = ORDER.nodes;
     this.aspect = canvas.width / canvas.height;
   }
 
-  seeFrom(distance: number): void {
+  seeFrom(distance: number, opacity = 1): void {
     const height = HEIGHT_BLOCKS * Math.max(distance / STEADY_BLOCKS, 1);
     this.object.scale.set(height * this.aspect, height, 1);
     this.object.visible = distance < MAX_BLOCKS;
+    this.object.material.opacity = opacity;
   }
 
   dispose(): void {
+    this.object.removeFromParent();
     this.object.material.map?.dispose();
     this.object.material.dispose();
   }
