@@ -98,7 +98,7 @@ export class SpritePart implements Part {
       cutoff: blends ? 0.02 : 0.5,
       lighting: liesFlat(mode) ? undefined : "even",
       isDoubleSided: !isThick,
-      isFlat: true,
+      isFlat: !isThick,
       isFramed: true,
     });
     this.made = { picture, form: this.form };
@@ -126,6 +126,8 @@ function liesFlat(mode: string): boolean {
 /** Two faces, and walls on both sides of each row and column. The picture's holes cut those, so it suits any frame. */
 function extrusion(across: number, down: number): THREE.BufferGeometry {
   const depth = 1 / across;
+  // Walls that reached the faces would show through them as seams.
+  const wall = 0.96 * depth;
   const quads = [1, -1].flatMap((side) => {
     const quarter = (side * Math.PI) / 2;
     const strips = (count: number, make: (middle: number) => THREE.BufferGeometry) =>
@@ -133,14 +135,14 @@ function extrusion(across: number, down: number): THREE.BufferGeometry {
     return [
       mapped(new THREE.PlaneGeometry().rotateY(Math.PI / 2 - quarter)).translate(0, 0, (side * depth) / 2),
       ...strips(across, (x) =>
-        mapped(new THREE.PlaneGeometry(depth, 1).rotateY(quarter).translate(x, 0, 0)).translate(
+        mapped(new THREE.PlaneGeometry(wall, 1).rotateY(quarter).translate(x, 0, 0)).translate(
           side / across / 2,
           0,
           0,
         ),
       ),
       ...strips(down, (y) =>
-        mapped(new THREE.PlaneGeometry(1, depth).rotateX(-quarter).translate(0, y, 0)).translate(
+        mapped(new THREE.PlaneGeometry(1, wall).rotateX(-quarter).translate(0, y, 0)).translate(
           0,
           side / down / 2,
           0,
