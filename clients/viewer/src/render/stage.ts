@@ -2,20 +2,17 @@
 
 import * as THREE from "three";
 import type { Client, Environment, Vec3 } from "worldd-client";
-import { GameAssets } from "../kit/assets";
-import { Library } from "./assets/library";
 import { Atmosphere } from "./atmosphere";
 import { Display } from "./display";
-import { Effects } from "./effects/effects";
+import { Ensemble } from "./ensemble";
 import { type Colors, type GhostChunk, Ghosts } from "./ghosts";
 import { Horizon } from "./horizon/horizon";
 import { paintIcon } from "./icons";
 import { Materials } from "./materials";
-import { Cast, type NodePick } from "./nodes/cast";
+import type { NodePick } from "./nodes/cast";
 import { Outline } from "./outline";
 import { Props } from "./props";
 import { createSky } from "./sky";
-import { Surfaces } from "./surface";
 import { Terrain } from "./terrain";
 import { Tiles } from "./tiles";
 import { takeWorkers, type Workers } from "./workers";
@@ -77,10 +74,7 @@ export class Stage {
   private readonly tiles: Tiles;
   private readonly terrain: Terrain;
   private readonly horizon: Horizon;
-  private readonly surfaces = new Surfaces(this.atmosphere);
-  private readonly library: Library;
-  private readonly effects: Effects;
-  private readonly cast: Cast;
+  private readonly ensemble: Ensemble;
   private readonly ghosts: Ghosts;
   private readonly anchors = new Map<THREE.Object3D, Vec3>();
   private eye: Vec3 = [0, 0, 0];
@@ -103,10 +97,8 @@ export class Stage {
     const materials = new Materials(this.atmosphere, this.tiles);
     this.terrain = new Terrain(client, workers, this.tiles, materials);
     this.horizon = new Horizon(client, this.terrain, this.atmosphere, this.tiles, this.display.isSoftware);
-    const library = (this.library = new Library(GameAssets.of(client)));
-    const effects = (this.effects = new Effects(client, this.atmosphere, this.tiles, library));
-    const { terrain, surfaces } = this;
-    this.cast = new Cast({ client, world, workers, materials, terrain, surfaces, library, effects });
+    const masonry = { world, workers, materials, terrain: this.terrain };
+    this.ensemble = new Ensemble(client, this.atmosphere, this.tiles, masonry);
     this.ghosts = new Ghosts(world, workers, this.tiles, materials);
     this.props = new Props(client, this.atmosphere);
     this.stops = [
@@ -116,16 +108,13 @@ export class Stage {
       }),
       // Another room's picture would mislead.
       client.on("room", () => (this.heldUntil = 0)),
-      client.on("room", () => library.age(Infinity)),
-      client.on("game", () => library.retry()),
     ];
     this.camera.rotation.order = "YXZ";
     this.scene.add(
       this.sky,
       this.terrain.grid.object,
       this.horizon.land.object,
-      this.cast.object,
-      effects.object,
+      this.ensemble.object,
       this.props.object,
       this.frame.object,
     );
@@ -197,10 +186,7 @@ export class Stage {
     this.horizon.update(seconds);
     this.tiles.update(performance.now());
     const { origin, showsOwnBody, seesFrom } = this;
-    const frame = { origin, camera, showsOwnBody, seesFrom, seconds, time: client.time };
-    this.cast.update(frame);
-    this.effects.update(frame, (node) => this.cast.handOf(node, frame));
-    this.library.age(seconds);
+    this.ensemble.update({ origin, camera, showsOwnBody, seesFrom, seconds, time: client.time });
     this.placeOutline();
     if (this.isHeld()) return;
 
@@ -246,19 +232,16 @@ export class Stage {
   /** The nearest shape of a node on a ray, whatever blocks are in the way. `castRay` finds structures. */
   pickNode(origin: Vec3, direction: Vec3, reach = Infinity): NodePick | undefined {
     const way = new THREE.Vector3(...direction).normalize();
-    return this.cast.pick(new THREE.Raycaster(this.toScene(origin), way, 0, reach));
+    return this.ensemble.cast.pick(new THREE.Raycaster(this.toScene(origin), way, 0, reach));
   }
 
   dispose(): void {
     for (const stop of this.stops) stop();
     this.props.clear();
-    const { cast, ghosts, terrain, horizon, frame, workers, sky } = this;
+    const { ensemble, ghosts, terrain, horizon, frame, workers, sky } = this;
     const textures = [this.tiles.texture.value, this.atmosphere.uniforms.clouds.value];
     for (const part of [
-      cast,
-      this.effects,
-      this.library,
-      this.surfaces,
+      ensemble,
       ghosts,
       terrain,
       horizon,
@@ -288,7 +271,7 @@ export class Stage {
 
   private isSettled(): boolean {
     const hasLand = this.horizon.land.patchesPending === 0;
-    return hasLand && [this.terrain.grid, this.tiles, this.cast, this.library].every((it) => it.isSettled);
+    return hasLand && this.terrain.grid.isSettled && this.tiles.isSettled && this.ensemble.isSettled;
   }
 
   private placeOutline(): void {

@@ -176,7 +176,8 @@ export class Surfaces {
       fragmentShader: FRAGMENT,
       // An outline must stay behind its mesh: as the far side of a solid, or by the slope of what is flat.
       side: shift && !isFlat ? THREE.BackSide : ownSide,
-      polygonOffset: isFlat,
+      // A face that shows from both sides may lie on a block, and must win over that.
+      polygonOffset: shift ? isFlat : isFlat || ownSide === THREE.DoubleSide,
       polygonOffsetFactor: shift ? 10 : -1,
       polygonOffsetUnits: shift ? 0 : -4,
       depthTest: !finish.throughWalls,

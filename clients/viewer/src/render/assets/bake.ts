@@ -29,7 +29,6 @@ export function bake(scene: THREE.Object3D, clips: THREE.AnimationClip[] = []): 
     nodes.some((node) => LIMBS.includes(node.userData.name));
   const skin = moves ? new Skin(nodes) : undefined;
   const pieces = piecesOf(meshes, nodes, skin);
-  const textures = new Set(pieces.flatMap(({ finish }) => [finish.map, finish.emissiveMap]));
   const farthest = bounds.min.clone().negate().max(bounds.max).length();
   return {
     joints: nodes.map((node): Joint => {
@@ -42,10 +41,14 @@ export function bake(scene: THREE.Object3D, clips: THREE.AnimationClip[] = []): 
     clips,
     bounds,
     reach: 1.5 * farthest + travelOf(root, clips),
-    dispose() {
-      for (const part of [...pieces.map((piece) => piece.geometry), ...textures]) part?.dispose();
-    },
+    dispose: disposerOf(pieces),
   };
+}
+
+/** It is made out here, so that it does not keep the tree that the pieces came from in memory. */
+function disposerOf(pieces: readonly Piece[]): () => void {
+  const parts = new Set(pieces.flatMap(({ geometry, finish }) => [geometry, finish.map, finish.emissiveMap]));
+  return () => parts.forEach((part) => part?.dispose());
 }
 
 /** One list of bones for all of a model's skins and rigid parts. */

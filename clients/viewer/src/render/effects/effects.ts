@@ -87,6 +87,7 @@ export class Effects {
     const quads = block ? this.tiles.place([block])[0]!.quads : [];
     if (!block || quads.length === 0) return;
     const point = new THREE.Vector3(...at);
+    if (count === 0) point.floor().addScalar(0.5);
     const light = this.particles.lightAt(point);
     const [side, glows] = [count > 0 ? 0.15 : 0.75, block.emission.some(Boolean)];
     const corner = () => Math.floor(Math.random() / CRUMB_SHARE) * CRUMB_SHARE;

@@ -7,7 +7,7 @@ import type { Frame } from "../frame";
 import { MOTION } from "./traits";
 
 /** What is held in first person is drawn this much smaller and nearer. It looks the same, and stays out of walls. */
-const IN_VIEW_SCALE = 0.25;
+const IN_VIEW_SCALE = 0.16;
 const ONE = new THREE.Vector3(1, 1, 1);
 const UP = new THREE.Vector3(0, 1, 0);
 
