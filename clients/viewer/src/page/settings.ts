@@ -15,6 +15,8 @@ export interface Settings {
   horizon: number;
   /** How fast the view turns, where 1 is the usual. */
   sensitivity: number;
+  /** How loud a game is, from 0 to 1. */
+  volume: number;
   /** Whether the overlay of figures shows. */
   debug: boolean;
   /** Whether the hotbar, the buttons and the hints show. It is never saved. */
@@ -38,6 +40,7 @@ export function loadSettings(
       within(0, MAX_HORIZON, params.get("horizon") === "off" ? 0 : given("horizon"), kept.horizon) ?? 2048,
     ),
     sensitivity: within(0.2, 3, kept.sensitivity) ?? 1,
+    volume: within(0, 1, given("volume"), kept.volume) ?? 0.8,
     debug: params.has("debug") ? params.get("debug") !== "0" : kept.debug === true,
     hud: params.get("hud") !== "0",
   };

@@ -1,7 +1,10 @@
 // Where each kind of camera goes.
 
-import type { Vec3, World } from "worldd-client";
+import type { BlockDefinition, Vec3, World } from "worldd-client";
 import type { CameraKind } from "../page/settings";
+
+/** A camera that a player may choose, or the one that only a game can. */
+export type View = CameraKind | "fixed";
 
 export interface Pose {
   eye: Vec3;
@@ -32,6 +35,12 @@ const PROBES: Vec3[] = [
 
 type Walls = Pick<World, "castRay" | "definition">;
 
+/** What a game may ask of a camera: its distance, and the structure that it follows, which does not stop it. */
+interface Boom {
+  length?: number;
+  through?: number;
+}
+
 export class CameraRig {
   /** How far the camera is from the eyes. */
   distance = 0;
@@ -45,7 +54,7 @@ export class CameraRig {
   }
 
   /** The camera for a player's eyes and look. It comes in at once for a wall, and goes back out smoothly. */
-  follow(kind: CameraKind, player: Pose, seconds: number): Pose {
+  follow(kind: CameraKind, player: Pose, seconds: number, boom: Boom = {}): Pose {
     if (kind === "first") {
       this.distance = 0;
       return player;
@@ -54,24 +63,32 @@ export class CameraRig {
     const { eye, yaw } = player;
     const [x, y, z] = direction(yaw, pitch);
     const back = unit([right * Math.cos(yaw) - x, up - y, -right * Math.sin(yaw) - z]);
-    let free = length * this.zoom;
-    for (const probe of PROBES) free = this.freeRun(along(eye, probe, 1), back, free);
+    const isWall = (block: BlockDefinition, grid: number) =>
+      block.mode !== "invisible" && block.collision.length > 0 && grid !== boom.through;
+    let free = boom.length ?? length * this.zoom;
+    for (const probe of PROBES) free = clearRun(this.world, along(eye, probe, 1), back, free, isWall);
     this.distance = Math.min(free, free + (this.distance - free) * Math.exp(-RETURN_RATE * seconds));
     return { eye: along(eye, back, this.distance), yaw, pitch };
   }
+}
 
-  /** How far a ray gets before a block that is both solid and seen. */
-  private freeRun(from: Vec3, way: Vec3, most: number): number {
-    for (let start = 0; start < most;) {
-      const hit = this.world.castRay(along(from, way, start), way, most - start);
-      if (!hit) break;
-      const block = this.world.definition(hit.cell, hit.grid);
-      const isWall = !block || (block.mode !== "invisible" && block.collision.length > 0);
-      if (isWall) return Math.max(0, hit.distance > 0 ? start + hit.distance : start - SKIP);
-      start += hit.distance + SKIP;
-    }
-    return most;
+/** How far a ray gets before a block that is a wall to it. */
+export function clearRun(
+  world: Walls,
+  from: Vec3,
+  way: Vec3,
+  most: number,
+  isWall: (block: BlockDefinition, grid: number) => boolean,
+): number {
+  for (let start = 0; start < most;) {
+    const hit = world.castRay(along(from, way, start), way, most - start);
+    if (!hit) break;
+    const block = world.definition(hit.cell, hit.grid);
+    if (!block || isWall(block, hit.grid))
+      return Math.max(0, hit.distance > 0 ? start + hit.distance : start - SKIP);
+    start += hit.distance + SKIP;
   }
+  return most;
 }
 
 export function direction(yaw: number, pitch: number): Vec3 {

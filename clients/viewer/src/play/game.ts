@@ -1,7 +1,6 @@
-// Joins the client, the stage, the devices, the chat, the editor and the game's module, and runs the frames.
+// Joins the client, the stage, the devices, the chat, the editor, the kit and the game's module, and runs the frames.
 
-import { Euler, Vector3 } from "three";
-import { type Client, yawOf } from "worldd-client";
+import type { Client } from "worldd-client";
 import { Chat } from "../chat/chat";
 import { el } from "../dom";
 import { ModuleHost } from "../module/host";
@@ -10,7 +9,7 @@ import { FaultPanel } from "../page/faults";
 import { causeOf, type Notices } from "../page/notices";
 import { CAMERAS, choose, type Settings } from "../page/settings";
 import { Stage } from "../render/index";
-import { CameraRig, type Pose } from "./camera";
+import type { Pose } from "./camera";
 import { type Action, Controls, followsLook, type Handlers } from "./controls";
 import { DebugOverlay } from "./debug";
 import type { Aim, Editor, EditorContext } from "./editing";
@@ -18,13 +17,13 @@ import { Hands } from "./hands";
 import { Hotbar } from "./hotbar";
 import { Hud } from "./hud";
 import { listenToKeyboard } from "./keyboard";
+import { Kit } from "./kit";
 import { CAMERA_NAMES, Menu, type Player } from "./menu";
-import { captureMouse, listenToMouse } from "./mouse";
+import { captureMouse, listenToMouse, MouseLoan } from "./mouse";
+import { Pad } from "./pad";
 import { Picker } from "./picker";
 import { touchControls } from "./touch";
-
-/** A camera that is nearer to the eyes would see the inside of the head. */
-const OWN_BODY_DISTANCE = 0.8;
+import { Viewpoint } from "./viewpoint";
 
 export interface GameParts {
   canvas: HTMLCanvasElement;
@@ -42,12 +41,13 @@ export class Game implements Handlers {
   readonly stage: Stage;
   readonly controls = new Controls();
   readonly hands: Hands;
+  readonly kit: Kit;
   /** It is loaded only for a player who may use it. */
   editor: Editor | undefined;
-  /** The camera in the last frame. */
-  pose: Pose;
 
-  private readonly rig: CameraRig;
+  private readonly viewpoint: Viewpoint;
+  private readonly loan: MouseLoan;
+  private readonly pad: Pad;
   private readonly hotbar: Hotbar;
   private readonly picker: Picker;
   private readonly menu: Menu;
@@ -78,10 +78,12 @@ export class Game implements Handlers {
       heldBlock: () => this.hotbar.held,
       notify: (text, kind) => notices.show(text, kind),
     };
-    this.rig = new CameraRig(client.world);
-    this.hands = new Hands(client, stage, controls, this.context);
+    const viewpoint = (this.viewpoint = new Viewpoint(client, stage, controls, settings));
+    this.kit = new Kit({ client, stage, canvas, settings, viewpoint, aim: () => viewpoint.aim(this.aim()) });
+    this.loan = new MouseLoan(canvas);
+    this.hands = new Hands(client, viewpoint, controls, this.context);
     this.picker = new Picker(client, stage, (key) => this.hotbar.take(key));
-    this.menu = new Menu(client, settings, player);
+    this.menu = new Menu(client, settings, player, this.kit);
     this.debug = new DebugOverlay(client, stage);
     this.chat = new Chat(client);
     const scriptFault = new FaultPanel("Error in the game's scripts");
@@ -92,8 +94,14 @@ export class Game implements Handlers {
     const pointing = { canvas, controls, settings, game: this, editor: () => this.editor };
     listenToKeyboard(controls, this, pointing.editor);
     listenToMouse(pointing);
-    this.hud = new Hud((action) => this.act(action), this.hotbar.element, touchControls(pointing));
+    this.pad = new Pad(pointing, this.kit);
+    this.hud = new Hud(
+      (action) => this.act(action),
+      this.hotbar.element,
+      touchControls(pointing, this.pad.element),
+    );
     root.append(
+      this.kit.element,
       this.module.element,
       this.hud.element,
       this.context.root,
@@ -120,24 +128,21 @@ export class Game implements Handlers {
       canvas.addEventListener("webglcontextrestored", unpin, { once: true });
     });
 
-    this.face(client.body.yaw, client.body.pitch);
-    this.pose = { eye: client.eyes, yaw: client.body.yaw, pitch: client.body.pitch };
-    client.on("teleport", ({ transform }) => {
-      if (followsLook(settings.camera)) this.face(yawOf(transform.rotation), transform.pitch);
-    });
-    // A new connection forgets how carriers had turned the player.
-    client.on("reset", () => this.face(this.pose.yaw, controls.pitch));
     client.on("room", ({ name }) => {
-      this.face(client.body.yaw, client.body.pitch);
       controls.isFlying = false;
       notices.show(`You are now in ${name}.`, "info", "room");
     });
     requestAnimationFrame(this.frame);
   }
 
+  /** The camera in the last frame. */
+  get pose(): Pose {
+    return this.viewpoint.pose;
+  }
+
   /** Turns the view, to a yaw of the world's and a pitch in radians. */
   face(yaw: number, pitch: number): void {
-    this.controls.face(yaw - this.client.body.yawOffset, pitch);
+    this.viewpoint.face(yaw, pitch);
   }
 
   /** Whether the page is connected, has drawn every chunk of its view, and has the editor if it may. */
@@ -152,15 +157,15 @@ export class Game implements Handlers {
   }
 
   isCursorFree(): boolean {
-    return this.editor?.isOpen === true || !followsLook(this.parts.settings.camera);
+    return this.pointsWithCursor || this.kit.needsCursor;
   }
 
   chooseSlot(slot: number): void {
-    this.hotbar.choose(slot);
+    if (this.kit.builds) this.hotbar.choose(slot);
   }
 
   stepSlot(by: number): void {
-    this.hotbar.step(by);
+    if (this.kit.builds) this.hotbar.step(by);
   }
 
   act(action: Action): void {
@@ -171,17 +176,19 @@ export class Game implements Handlers {
         else notices.show("This server does not let you fly.");
         return;
       case "camera":
+        if (this.kit.setsCamera) return notices.show("This game chooses the camera.", "info", "camera");
         choose(settings, { camera: CAMERAS[(CAMERAS.indexOf(settings.camera) + 1) % CAMERAS.length] });
         return notices.show(CAMERA_NAMES[settings.camera], "info", "camera");
       case "nearer":
       case "farther":
-        return this.rig.zoomBy(action === "nearer" ? -1 : 1);
+        return this.viewpoint.rig.zoomBy(action === "nearer" ? -1 : 1);
       case "pick": {
         const { target } = this.hands;
         const key = target && this.client.world.block(target.cell, target.grid);
-        return key ? this.hotbar.take(key) : undefined;
+        return key && this.kit.builds ? this.hotbar.take(key) : undefined;
       }
       case "blocks":
+        if (!this.kit.builds) return;
         this.picker.open(this.hud.isTouch);
         return this.lendMouse(this.picker.element);
       case "menu":
@@ -204,6 +211,11 @@ export class Game implements Handlers {
     }
   }
 
+  /** Whether the player points with the cursor, and not with the middle of the view. */
+  private get pointsWithCursor(): boolean {
+    return this.editor?.isOpen === true || !followsLook(this.viewpoint.view);
+  }
+
   private get mayEdit(): boolean {
     const { isOperator, bulkEdits, undo } = this.client.rules;
     return isOperator || bulkEdits || undo;
@@ -224,30 +236,27 @@ export class Game implements Handlers {
 
   private advance(nowMillis: number): void {
     const began = performance.now();
-    const { client, stage, controls, hands, editor } = this;
-    const { settings, canvas } = this.parts;
+    const { client, stage, controls, hands, editor, kit, viewpoint } = this;
+    const { settings } = this.parts;
     const seconds = (nowMillis - (this.lastMillis ?? nowMillis)) / 1000;
     this.lastMillis = nowMillis;
 
-    const isCovered = this.isCovered();
-    if (isCovered) controls.releaseAll();
+    const [isCovered, isEditing] = [this.isCovered(), editor?.isOpen === true];
+    kit.prepare(isEditing);
+    if (isCovered) for (const keys of [controls, kit]) keys.releaseAll();
     // Only a click can capture the mouse again, so it is kept while a cluster moves the player.
     const needsCursor = (isCovered && client.status.state !== "reconnecting") || this.isCursorFree();
-    if (document.pointerLockElement && (needsCursor || hasDialog())) document.exitPointerLock();
-    const command = controls.command(settings.camera);
+    this.loan.update(needsCursor || hasDialog(), !isCovered && (kit.needsCursor || kit.setsCamera));
+    const command = viewpoint.command();
     this.hasWalked ||= Boolean(command.right || command.forward);
     client.update(command);
     this.hadView = client.hasView;
 
-    const { body } = client;
-    const look = { eye: client.eyes, yaw: controls.yaw + body.yawOffset, pitch: controls.pitch };
-    this.pose = this.rig.follow(settings.camera, look, seconds);
-    stage.look(this.pose.eye, this.pose.yaw, this.pose.pitch);
+    viewpoint.update(seconds);
     stage.horizonBlocks = settings.horizon;
-    stage.showsOwnBody = this.rig.distance > OWN_BODY_DISTANCE;
-
-    hands.update(this.aim(), seconds);
-    if (!editor?.isOpen) stage.outline(settings.hud ? hands.target : undefined);
+    hands.update(this.aim(), kit.builds, seconds);
+    if (!isEditing) stage.outline(settings.hud && kit.builds ? hands.target : undefined);
+    kit.update(seconds);
     editor?.update(seconds);
     this.module.update(seconds);
     try {
@@ -257,18 +266,28 @@ export class Game implements Handlers {
       if (!this.module.blame(error)) throw error;
     }
     controls.endFrame(seconds);
+    this.showOverlay(isCovered, isEditing);
+    this.debug.count(seconds, performance.now() - began, hands.target);
+    // Dropped files and the keys for undoing work while it is shut, so it can't wait to be opened.
+    if (this.mayEdit && !this.editorLoad) void this.loadEditor();
+  }
 
-    const isEditing = editor?.isOpen === true;
-    const hasHotbar = this.module.showsHotbar || isEditing;
+  private showOverlay(isCovered: boolean, isEditing: boolean): void {
+    const { client, controls, kit } = this;
+    const { settings, canvas } = this.parts;
+    const hasHotbar = (this.module.showsHotbar && kit.builds) || isEditing;
+    this.pad.update();
     this.hotbar.show(hasHotbar);
     this.hud.show({
       isShown: settings.hud,
       hasHotbar,
       room: client.room,
-      isCovered,
+      isCovered: isCovered || kit.needsCursor,
       isCursorFree: this.isCursorFree(),
       isCaptured: document.pointerLockElement === canvas,
-      mayFly: body.mayFly,
+      choosesCamera: !kit.setsCamera,
+      gameKeys: kit.keyLines,
+      mayFly: client.body.mayFly,
       isFlying: controls.isFlying,
       mayEdit: this.mayEdit,
       isEditing,
@@ -278,22 +297,10 @@ export class Game implements Handlers {
     this.module.element.hidden = !settings.hud;
     this.debug.element.hidden = !settings.debug;
     this.debug.element.classList.toggle("aside", isEditing);
-    this.debug.count(seconds, performance.now() - began, hands.target);
-    // Dropped files and the keys for undoing work while it is shut, so it can't wait to be opened.
-    if (this.mayEdit && !this.editorLoad) void this.loadEditor();
   }
 
   private aim(): Aim {
-    const { eye, yaw, pitch } = this.pose;
-    const [x, y] = this.isCursorFree() ? this.controls.cursor : [0, 0];
-    const way = new Vector3(x, y, 0).applyMatrix4(this.stage.camera.projectionMatrixInverse);
-    return {
-      origin: eye,
-      direction: way
-        .applyEuler(new Euler(pitch, yaw, 0, "YXZ"))
-        .normalize()
-        .toArray(),
-    };
+    return this.viewpoint.sight(this.pointsWithCursor ? this.controls.cursor : [0, 0]);
   }
 
   private loadEditor(): Promise<void> {

@@ -2,10 +2,10 @@
 
 import { type Client, type RayHit, Refusal, type Vec3 } from "worldd-client";
 import { sentence } from "../page/notices";
-import type { Stage } from "../render/index";
 import { along, between } from "./camera";
 import type { Controls } from "./controls";
 import type { Aim, EditorContext } from "./editing";
+import type { Viewpoint } from "./viewpoint";
 
 /** An operator's reach has no limit, but a click on a far hill is most likely a slip. */
 const LONGEST_REACH = 16;
@@ -29,16 +29,16 @@ export class Hands {
 
   constructor(
     private readonly client: Client,
-    private readonly stage: Stage,
+    private readonly viewpoint: Pick<Viewpoint, "pick">,
     private readonly controls: Controls,
     private readonly game: Pick<EditorContext, "heldBlock" | "notify">,
   ) {}
 
-  /** Finds the target, and acts on it for the buttons that are down. */
-  update(aim: Aim, seconds: number): void {
+  /** Finds the target, and acts on it for the buttons that are down. A player who does not build only uses it. */
+  update(aim: Aim, builds: boolean, seconds: number): void {
     this.point(aim);
     for (const what of ["break", "place"] as const) {
-      if (!this.controls.isHeld(what)) {
+      if (!this.controls.isHeld(what) || (what === "break" && !builds)) {
         this.waits.delete(what);
         continue;
       }
@@ -47,7 +47,7 @@ export class Hands {
       const wait = (this.waits.get(what) ?? 0) - Math.min(seconds, REPEAT_SECONDS / 4);
       this.waits.set(what, wait > 0 ? wait : REPEAT_SECONDS);
       if (wait > 0) continue;
-      (what === "break" ? this.break() : this.useOrPlace(isRepeat)).catch((error: unknown) => {
+      (what === "break" ? this.break() : this.useOrPlace(isRepeat, builds)).catch((error: unknown) => {
         // The curtain tells of a lost connection.
         if (error instanceof Refusal) this.game.notify(sentence(error.reason), "error");
         else if (this.client.status.state === "connected") throw error;
@@ -60,7 +60,7 @@ export class Hands {
     const reach = Math.min(rules.reach, LONGEST_REACH);
     const range = between(origin, eyes) + reach;
     const hit = world.castRay(origin, direction, range);
-    const pick = this.stage.pickNode(origin, direction, hit?.distance ?? range);
+    const pick = this.viewpoint.pick({ origin, direction }, hit?.distance ?? range);
     const isNode = pick && pick.id !== world.player?.id && !world.node(pick.id)?.hasBlocks;
     this.node =
       isNode && between(along(origin, direction, pick.distance), eyes) <= reach ? pick.id : undefined;
@@ -71,17 +71,17 @@ export class Hands {
     return this.target && this.client.setBlock(this.target.cell, "air", { grid: this.target.grid });
   }
 
-  private async useOrPlace(isRepeat: boolean): Promise<unknown> {
+  private async useOrPlace(isRepeat: boolean, builds: boolean): Promise<unknown> {
     const { client, target, node } = this;
     if (node !== undefined) return isRepeat || client.useNode(node);
     if (!target) return;
     const clicked = client.world.definition(target.cell, target.grid);
-    if (clicked?.usable && !this.controls.isHeld("crouch")) {
+    if (clicked?.usable && !(builds && this.controls.isHeld("crouch"))) {
       return isRepeat || client.useBlock(target.cell, { grid: target.grid });
     }
     const block = this.game.heldBlock();
     const cell = clicked?.replaceable ? target.cell : along(target.cell, NORMALS[target.face]!, 1);
-    if (block === "air" || (target.grid === 0 && this.wouldBury(cell, block))) return;
+    if (!builds || block === "air" || (target.grid === 0 && this.wouldBury(cell, block))) return;
     return client.place(target, { block });
   }
 

@@ -1,5 +1,6 @@
 import type { Client } from "worldd-client";
 import { el } from "../dom";
+import { publishSize } from "../kit/hud/patch";
 import { recall, remember } from "../page/storage";
 import type { Stage } from "../render/index";
 import { labelOf, resolve } from "./catalog";
@@ -34,6 +35,7 @@ export class Hotbar {
       ...this.slots,
     );
     this.element = el("div", { className: "hotbar" }, this.label, row);
+    publishSize(this.element, "hotbar");
     client.on("reset", () => (this.ids = []));
     // The table comes in parts, and a slot's own state may be in a later one than its block's first.
     client.on("blocks", () => this.refresh());

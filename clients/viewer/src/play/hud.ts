@@ -1,6 +1,8 @@
 import { el } from "../dom";
+import { publishSize } from "../kit/hud/patch";
 import type { Action } from "./controls";
 import { glyph, type GlyphName } from "./glyphs";
+import type { KeyLine } from "./keys";
 
 const BUTTONS: [action: Action & GlyphName, label: string, key: string][] = [
   ["editor", "Editor", "B"],
@@ -11,14 +13,19 @@ const BUTTONS: [action: Action & GlyphName, label: string, key: string][] = [
   ["menu", "Menu", "M"],
 ];
 
+/** How many of a game's keys the hint has room for. */
+const HINTED_KEYS = 4;
+
 export interface HudState {
   isShown: boolean;
   hasHotbar: boolean;
   room: string;
-  /** Whether a dialog has the input. */
+  /** Whether a dialog or a widget has the input. */
   isCovered: boolean;
   isCursorFree: boolean;
   isCaptured: boolean;
+  choosesCamera: boolean;
+  gameKeys: KeyLine[];
   mayFly: boolean;
   isFlying: boolean;
   mayEdit: boolean;
@@ -48,6 +55,7 @@ export class Hud {
       this.buttons.set(action, el("button", { ...props, onclick: () => act(action) }, glyph(action)));
     }
     const bar = el("div", { className: "bar" }, this.room, ...this.buttons.values());
+    publishSize(bar, "buttons");
     this.element = el("div", { className: "layer hud" }, this.crosshair, this.hint, touch, hotbar, bar);
     addEventListener("pointerdown", ({ pointerType }) => (this.isTouch = pointerType !== "mouse"), true);
   }
@@ -61,6 +69,7 @@ export class Hud {
     this.element.classList.toggle("touched", this.isTouch);
     this.room.textContent = state.room;
     this.buttons.get("blocks")!.hidden = !state.hasHotbar;
+    this.buttons.get("camera")!.hidden = !state.choosesCamera;
     this.touch.hidden = !this.isTouch;
     this.crosshair.hidden = state.isCursorFree;
     Object.assign(this.buttons.get("fly")!, { hidden: !state.mayFly, ariaPressed: String(state.isFlying) });
@@ -78,6 +87,7 @@ export class Hud {
         : part(mustClick ? "Click" : "Right drag", "look around"),
       part("WASD", "walk"),
       part("Space", "jump"),
+      ...state.gameKeys.slice(0, HINTED_KEYS).map(([keys, does]) => part(keys[0]!, does)),
       part("T", "chat"),
       part("M", "menu"),
     );

@@ -1,6 +1,7 @@
 import { takesKeys } from "../dom";
 import type { Action, Controls, Handlers, Hold } from "./controls";
 import type { Editor } from "./editing";
+import { RESERVED_KEYS } from "./keys";
 
 // By `KeyboardEvent.code`, which is a key's place whatever the layout.
 const PUSHES: Record<string, readonly [right: number, forward: number]> = {
@@ -43,13 +44,21 @@ export function listenToKeyboard(controls: Controls, game: Handlers, editor: () 
   });
   addEventListener("keyup", (event) => {
     // macOS reports no key that goes up while Command is down.
-    if (event.key === "Meta") controls.releaseAll();
+    if (event.key === "Meta") releaseAll();
     controls.release(event.code);
+    game.kit.release(event.code);
   });
-  addEventListener("blur", () => controls.releaseAll());
+  addEventListener("blur", releaseAll);
+
+  function releaseAll(): void {
+    controls.releaseAll();
+    game.kit.releaseAll();
+  }
 
   function press({ code, key, repeat, ctrlKey, metaKey, altKey }: KeyboardEvent): boolean {
-    if (ctrlKey || metaKey || altKey) return false;
+    // Ctrl and Alt may be a game's keys, but what is pressed with them is the browser's.
+    if (metaKey || (ctrlKey && key !== "Control") || (altKey && key !== "Alt")) return false;
+    if (code === "Escape" && game.kit.closeWidgets()) return true;
     // The slash goes by its sign, which many layouts have on a digit's key.
     if (key === "/") {
       if (!repeat) game.act("command");
@@ -61,8 +70,11 @@ export function listenToKeyboard(controls: Controls, game: Handlers, editor: () 
       ACTIONS[code],
       /^Digit([1-9])$/.exec(code),
     ];
+    const isTaken = !RESERVED_KEYS.includes(code) && game.kit.takes(code);
+    if (isTaken && !repeat) game.kit.press(code);
     if (push) controls.push(code, ...push);
     else if (hold) controls.hold(code, hold);
+    else if (isTaken) return true;
     else if (digit) game.chooseSlot(Number(digit[1]) - 1);
     else if (!action) return false;
     else if (!repeat) game.act(action);

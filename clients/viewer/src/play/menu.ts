@@ -5,6 +5,8 @@ import { logOut } from "../page/login";
 import type { Profile } from "../page/profile";
 import { CAMERAS, type CameraKind, choose, horizonChoices, type Settings } from "../page/settings";
 import { clockControls } from "./clock";
+import { type KeyLine, ownKeys } from "./keys";
+import type { Kit } from "./kit";
 import { sheet } from "./sheet";
 
 export const CAMERA_NAMES: Record<CameraKind, string> = {
@@ -13,24 +15,6 @@ export const CAMERA_NAMES: Record<CameraKind, string> = {
   top: "Top-down",
   side: "From the side",
 };
-
-const KEYS: [keys: string[], does: string][] = [
-  [["W", "A", "S", "D"], "walk"],
-  [["Space"], "jump, or go up"],
-  [["Shift"], "sprint"],
-  [["C"], "crouch, or go down"],
-  [["F"], "fly"],
-  [["Left click"], "break"],
-  [["Right click"], "place, or use"],
-  [["Q"], "take the block in sight"],
-  [["1–9", "Wheel"], "hotbar"],
-  [["E"], "all blocks"],
-  [["V"], "camera"],
-  [["−", "="], "camera's distance"],
-  [["T", "/"], "chat; a command"],
-  [["B"], "editor"],
-  [["F1", "F3"], "hide all; figures"],
-];
 
 /** Who is playing, and where. */
 export interface Player {
@@ -51,14 +35,13 @@ export class Menu {
     private readonly client: Client,
     private readonly settings: Settings,
     private readonly player: Player,
+    private readonly kit: Kit,
   ) {}
 
   /** It is made anew, because keys change the settings too, and the time of day moves on. */
   open(): void {
-    const keys = KEYS.map(([keys, does]) =>
-      el("div", {}, el("dt", {}, ...keys.map((key) => el("kbd", {}, key))), el("dd", {}, does)),
-    );
-    this.body.replaceChildren(this.who(), ...this.choices(), el("dl", { className: "keys" }, ...keys));
+    const lists = [this.kit.keyLines, ownKeys(this.kit)].filter((lines) => lines.length > 0);
+    this.body.replaceChildren(this.who(), ...this.choices(), ...lists.map(keyList));
     this.element.showModal();
   }
 
@@ -98,14 +81,14 @@ export class Menu {
   }
 
   private choices(): HTMLElement[] {
-    const { settings, client } = this;
+    const { settings, client, kit } = this;
     const camera = el(
       "select",
       { value: settings.camera, onchange: () => choose(settings, { camera: camera.value as CameraKind }) },
       ...CAMERAS.map((value) => el("option", { value }, CAMERA_NAMES[value])),
     );
     const slider = (
-      key: "radius" | "sensitivity",
+      key: "radius" | "sensitivity" | "volume",
       range: number[],
       show: (value: number) => string,
     ): [Child, Child] => {
@@ -135,7 +118,10 @@ export class Menu {
     debug.onchange = () => choose(settings, { debug: debug.checked });
     const clock = client.rules.isOperator && clockControls(client);
     return [
-      row("Camera", camera),
+      row(
+        "Camera",
+        kit.setsCamera ? el("select", { disabled: true }, el("option", {}, "The game's")) : camera,
+      ),
       row(
         "View distance",
         ...slider("radius", [1, client.rules.maxViewRadius, 1], (chunks) => `${16 * chunks} m`),
@@ -143,6 +129,9 @@ export class Menu {
       row("Horizon", horizon),
       ...(clock ? [row("Time of day", clock.slider, clock.figure), row("Time passes", clock.passes)] : []),
       row("Look speed", ...slider("sensitivity", [0.2, 3, 0.1], (speed) => `×${speed.toFixed(1)}`)),
+      ...(kit.isInUse
+        ? [row("Volume", ...slider("volume", [0, 1, 0.05], (share) => `${Math.round(100 * share)}%`))]
+        : []),
       row("Debug figures", debug),
       this.cacheRow(),
     ];
@@ -161,6 +150,13 @@ export class Menu {
       note,
     );
   }
+}
+
+function keyList(lines: KeyLine[]): HTMLElement {
+  const items = lines.map(([keys, does]) =>
+    el("div", {}, el("dt", {}, ...keys.map((key) => el("kbd", {}, key))), el("dd", {}, does)),
+  );
+  return el("dl", { className: "keys" }, ...items);
 }
 
 function row(label: string, control: Child, ...after: Child[]): HTMLElement {

@@ -37,6 +37,8 @@ export function listenToMouse(context: PointerContext): void {
 
   function press(button: number): void {
     if (editor()?.press(button)) editing.add(button);
+    else if (game.kit.needsCursor) game.kit.closeWidgets();
+    else if (game.kit.takes(`Mouse${button}`)) game.kit.press(`Mouse${button}`);
     else if (button === MIDDLE) game.act("pick");
     else if (button === LEFT) controls.hold(`mouse ${button}`, "break");
     else if (button === RIGHT) controls.hold(`mouse ${button}`, "place");
@@ -45,6 +47,7 @@ export function listenToMouse(context: PointerContext): void {
   function release(button: number): void {
     if (editing.delete(button)) editor()?.release(button);
     controls.release(`mouse ${button}`);
+    game.kit.release(`Mouse${button}`);
   }
 
   // Unlike pointer events, these tell of a second button that is pressed while the first is down.
@@ -53,7 +56,8 @@ export function listenToMouse(context: PointerContext): void {
     canvas.focus();
     if (isCaptured()) return press(event.button);
     pointAt(context, event);
-    if (event.button === RIGHT) dragged = 0;
+    const isPointing = game.isCursorFree() && !game.kit.needsCursor;
+    if (event.button === RIGHT && !(isPointing && game.kit.takes("Mouse2"))) dragged = 0;
     else if (game.isCursorFree() || !canCapture) press(event.button);
     else captureMouse(canvas);
   });
@@ -101,6 +105,24 @@ export function listenToMouse(context: PointerContext): void {
   });
   // A frame may forbid it for good. Browsers also refuse for a moment after Escape.
   document.addEventListener("pointerlockerror", () => (canCapture = hasCaptured));
+}
+
+/** Frees a captured mouse while the cursor is needed. One that a game has freed is taken back afterwards. */
+export class MouseLoan {
+  private isOwed = false;
+
+  constructor(private readonly canvas: HTMLCanvasElement) {}
+
+  /** It is called in each frame. */
+  update(needsCursor: boolean, isForGame: boolean): void {
+    if (needsCursor && document.pointerLockElement) {
+      this.isOwed = isForGame;
+      document.exitPointerLock();
+    } else if (!needsCursor && this.isOwed) {
+      this.isOwed = false;
+      captureMouse(this.canvas);
+    }
+  }
 }
 
 /** Asks for the mouse. A refusal arrives as `pointerlockerror`, and some browsers return no promise. */

@@ -1,6 +1,4 @@
 import { el } from "../dom";
-import type { Hold } from "./controls";
-import { glyph, type GlyphName } from "./glyphs";
 import { CLICK_PIXELS, pointAt, type PointerContext } from "./mouse";
 
 const RADIANS_PER_PIXEL = 0.006;
@@ -10,31 +8,10 @@ const SPRINT_ZONE = 1.3;
 /** A finger wobbles more than a mouse. */
 const TAP_PIXELS = 2 * CLICK_PIXELS;
 
-/** Makes the view a look pad, and returns the stick and the buttons. Each follows a finger of its own. */
-export function touchControls(context: PointerContext): HTMLElement {
-  const { controls } = context;
+/** Makes the view a look pad, and returns the stick beside the buttons. Each follows a finger of its own. */
+export function touchControls(context: PointerContext, buttons: HTMLElement): HTMLElement {
   lookPad(context);
-  const button = (what: Hold & GlyphName, label: string) => {
-    const element = el("button", { className: what, "aria-label": label, tabIndex: -1 }, glyph(what));
-    follow(element, () => {
-      controls.hold(`touch ${what}`, what);
-      element.classList.add("down");
-      return {
-        end() {
-          controls.release(`touch ${what}`);
-          element.classList.remove("down");
-        },
-      };
-    });
-    return element;
-  };
-  const buttons = [
-    button("break", "Break"),
-    button("place", "Place"),
-    button("crouch", "Crouch"),
-    button("jump", "Jump"),
-  ];
-  return el("div", { className: "touch" }, stick(context), el("div", { className: "pad" }, ...buttons));
+  return el("div", { className: "touch" }, stick(context), buttons);
 }
 
 function stick({ controls }: PointerContext): HTMLElement {
@@ -63,25 +40,39 @@ function stick({ controls }: PointerContext): HTMLElement {
   return base;
 }
 
-/** A drag looks around. A tap points, and in the editor it is a click. */
+/** Turns the view with a finger, once that has moved too far for a tap. */
+export function looking({ controls, settings }: PointerContext, start: PointerEvent) {
+  let last = start;
+  const look = {
+    isDrag: false,
+    move(event: PointerEvent) {
+      look.isDrag ||= Math.hypot(event.clientX - start.clientX, event.clientY - start.clientY) > TAP_PIXELS;
+      if (!look.isDrag) return;
+      const scale = RADIANS_PER_PIXEL * settings.sensitivity;
+      controls.turn((event.clientX - last.clientX) * scale, (event.clientY - last.clientY) * scale);
+      last = event;
+    },
+  };
+  return look;
+}
+
+/** A drag looks around. A tap points: in the editor it is a click, and where nobody builds it uses what is there. */
 function lookPad(context: PointerContext): void {
-  const { canvas, controls, settings, editor } = context;
+  const { canvas, controls, game, editor } = context;
   follow(canvas, (start) => {
-    let last = start;
-    let isDrag = false;
+    const look = looking(context, start);
     return {
-      move(event) {
-        isDrag ||= Math.hypot(event.clientX - start.clientX, event.clientY - start.clientY) > TAP_PIXELS;
-        if (!isDrag) return;
-        const scale = RADIANS_PER_PIXEL * settings.sensitivity;
-        controls.turn((event.clientX - last.clientX) * scale, (event.clientY - last.clientY) * scale);
-        last = event;
-      },
+      move: look.move,
       end(event) {
-        if (isDrag || event.type !== "pointerup") return;
+        if (look.isDrag || event.type !== "pointerup") return;
         pointAt(context, event);
         // No mouse event follows to do this, and a field that kept the focus would keep the keyboard up.
         canvas.focus();
+        if (game.kit.needsCursor) game.kit.closeWidgets();
+        else if (!game.kit.builds && !game.kit.takes("Mouse2")) {
+          controls.hold("tap", "place");
+          controls.release("tap");
+        }
         const open = editor();
         if (!open?.isOpen) return;
         // No move came before this click, so the editor has yet to see where the cursor is.
@@ -98,7 +89,7 @@ interface Gesture {
 }
 
 /** Follows one finger at a time from an element, wherever it goes. */
-function follow(element: HTMLElement, begin: (event: PointerEvent) => Gesture): void {
+export function follow(element: HTMLElement, begin: (event: PointerEvent) => Gesture): void {
   let finger: { id: number; gesture: Gesture } | undefined;
   element.addEventListener("pointerdown", (event) => {
     if (event.pointerType === "mouse") return;
