@@ -56,6 +56,7 @@ export class Hud {
     }
     const bar = el("div", { className: "bar" }, this.room, ...this.buttons.values());
     publishSize(bar, "buttons");
+    publishSize(this.hint, "hint");
     this.element = el("div", { className: "layer hud" }, this.crosshair, this.hint, touch, hotbar, bar);
     addEventListener("pointerdown", ({ pointerType }) => (this.isTouch = pointerType !== "mouse"), true);
   }

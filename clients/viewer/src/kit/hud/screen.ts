@@ -24,7 +24,7 @@ export class Screen {
     const head = el("div", { className: "kit-band kit-head" }, top_left, top, top_right);
     const foot = el("div", { className: "kit-band kit-foot" }, bottom_left, bottom, bottom_right);
     this.elements = [left, right, head, foot, center];
-    for (const [name, element] of Object.entries({ head, foot, top_left, top, left, bottom })) {
+    for (const [name, element] of Object.entries({ head, foot, ...this.stacks })) {
       publishSize(element, `kit-${name.replace("_", "-")}`);
     }
   }
