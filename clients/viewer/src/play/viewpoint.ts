@@ -87,7 +87,7 @@ export class Viewpoint {
     const [yaw, pitch] = this.shake.advance(seconds).map((turn) => (this.calm.matches ? turn / 4 : turn));
     stage.look(this.pose.eye, this.pose.yaw + yaw!, this.pose.pitch + pitch!);
 
-    const isInside = view === "fixed" || rig.distance <= OWN_BODY_DISTANCE;
+    const isInside = (view === "fixed" ? Math.hypot(...shot.offset) : rig.distance) <= OWN_BODY_DISTANCE;
     this.inside = isInside ? (target ?? client.world.player) : undefined;
     stage.showsOwnBody = !(isInside && (!target || isWithin(client.world.player, target)));
     // A ship is still seen from its bridge.

@@ -5,7 +5,9 @@ import { Toggles } from "../../src/kit/hud/toggles";
 import { fullnessAt, readWidget, rowsOf, wordsAt } from "../../src/kit/hud/widget";
 
 test("a kind or an anchor that is not known takes the default, as do parts of rows and slots", () => {
-  expect(readWidget({ kind: "dial", anchor: "orbit", rows: [{ cells: ["a", 2] }], slots: [{ count: 3 }] })).toMatchObject({
+  expect(
+    readWidget({ kind: "dial", anchor: "orbit", rows: [{ cells: ["a", 2] }], slots: [{ count: 3 }] }),
+  ).toMatchObject({
     kind: "text",
     anchor: "top_left",
     rows: [{ cells: ["a", "2"], color: "" }],
@@ -14,7 +16,12 @@ test("a kind or an anchor that is not known takes the default, as do parts of ro
 });
 
 test("widgets stand in rows by their order, and in a row by their ids", () => {
-  const all: Fields[] = [{ id: "slot10" }, { id: "last", order: 5 }, { id: "slot2" }, { id: "first", order: -1 }];
+  const all: Fields[] = [
+    { id: "slot10" },
+    { id: "last", order: 5 },
+    { id: "slot2" },
+    { id: "first", order: -1 },
+  ];
   const rows = rowsOf(all.map((fields, id) => ({ node: { id } as WorldNode, value: readWidget(fields) })));
   const ids = [...rows.values()].map((row) => row.map(({ value }) => value.id));
   expect(ids).toEqual([["first"], ["slot2", "slot10"], ["last"]]);
@@ -83,5 +90,9 @@ test.each([
   ["overhead", [0, 10, 0], 400, 20, -Math.PI / 2],
 ] as const)("a pinned point %s is held at the edge", (_, [east, up, south], x, y, bearing) => {
   const spot = spotOf([1e7 + east, up, south], LENS, [20, 20]);
-  expect(spot).toEqual({ x: expect.closeTo(x, 1), y: expect.closeTo(y, 1), bearing: expect.closeTo(bearing) });
+  expect(spot).toEqual({
+    x: expect.closeTo(x, 1),
+    y: expect.closeTo(y, 1),
+    bearing: expect.closeTo(bearing),
+  });
 });

@@ -19,18 +19,26 @@ async function enter(options: PageOptions = {}): Promise<{ page: Page; daemon: D
   await page.exposeFunction("hear", (json: string) => heard.push(JSON.parse(json)));
   await page.evaluate(() => {
     const { hear } = window as unknown as { hear(json: string): void };
-    window.worldd!.client.on("command", ({ name, value }) => name === "heard" && hear((value as { json: string }).json));
+    window.worldd!.client.on(
+      "command",
+      ({ name, value }) => name === "heard" && hear((value as { json: string }).json),
+    );
   });
   await widget(page, "belt").waitFor();
   return { page, daemon, heard };
 }
 
 const widget = (page: Page, id: string) => page.locator(`.kit-widget[data-id=${id}]`);
-const slot = (page: Page, id: string, at: number) => widget(page, id).locator("button").nth(at - 1);
-const cue = (page: Page, name: string) => page.evaluate((name) => window.worldd!.client.send("cue", { name }), name);
+const slot = (page: Page, id: string, at: number) =>
+  widget(page, id)
+    .locator("button")
+    .nth(at - 1);
+const cue = (page: Page, name: string) =>
+  page.evaluate((name) => window.worldd!.client.send("cue", { name }), name);
 const pose = (page: Page) => page.evaluate(() => window.worldd!.pose);
 const near = (numbers: readonly number[], digits = 1) => numbers.map((it) => expect.closeTo(it, digits));
-const phases = (heard: Heard[], name: string) => heard.flatMap((it) => (it.name === name ? [it.phase] : [])).join(" ");
+const phases = (heard: Heard[], name: string) =>
+  heard.flatMap((it) => (it.name === name ? [it.phase] : [])).join(" ");
 
 async function middleOf(page: Page, id: string, at: number): Promise<{ x: number; y: number }> {
   const { x, y, width, height } = (await slot(page, id, at).boundingBox())!;
@@ -53,10 +61,12 @@ test("widgets show what the game says, and tell it of clicks and drags", async (
   await page.waitForFunction(() => !document.pointerLockElement);
   await slot(page, "bag", 2).click();
   await slot(page, "bag", 1).dragTo(slot(page, "belt", 3));
-  await expect.poll(() => heard.slice(1)).toEqual([
-    { widget: "bag", slot: 2, onto_slot: 0 },
-    { widget: "bag", slot: 1, onto: "belt", onto_slot: 3 },
-  ]);
+  await expect
+    .poll(() => heard.slice(1))
+    .toEqual([
+      { widget: "bag", slot: 2, onto_slot: 0 },
+      { widget: "bag", slot: 1, onto: "belt", onto_slot: 3 },
+    ]);
   await page.keyboard.press("e");
   await page.waitForFunction(() => document.pointerLockElement);
   expect(await widget(page, "bag").count()).toBe(0);
@@ -67,13 +77,17 @@ test("widgets show what the game says, and tell it of clicks and drags", async (
   const flag = (await widget(page, "flag").boundingBox())!;
   expect(flag.x + flag.width / 2).toBeCloseTo(320, -1);
   await face(page, Math.PI / 2, 0);
-  await expect.poll(async () => (await widget(page, "flag").boundingBox())!.x).toSatisfy((x) => x > 540 && x < 600);
+  await expect
+    .poll(async () => (await widget(page, "flag").boundingBox())!.x)
+    .toSatisfy((x) => x > 540 && x < 600);
 
   await cue(page, "hurt");
   await expect.poll(() => page.getByRole("progressbar").getAttribute("aria-valuenow")).toBe("20.0");
   await widget(page, "scores").waitFor({ state: "detached" });
   await page.locator(".kit-flash").waitFor();
-  await page.waitForFunction(() => Math.abs(window.worldd!.stage.camera.rotation.x - window.worldd!.pose.pitch) > 0.01);
+  await page.waitForFunction(
+    () => Math.abs(window.worldd!.stage.camera.rotation.x - window.worldd!.pose.pitch) > 0.01,
+  );
   await page.keyboard.press("F1");
   await widget(page, "clock").waitFor({ state: "hidden" });
 });
@@ -97,6 +111,7 @@ test("keys are the game's actions, its camera is obeyed, and both stand back for
   await page.mouse.up();
   await page.keyboard.press("Escape");
   expect(await daemon.block([0, 2, -2])).toMatch(/^oak_door/);
+  await daemon.fill([0, 2, -2], [0, 2, -2], "air");
   await page.keyboard.down("q");
   await page.evaluate(() => dispatchEvent(new Event("blur")));
   await expect.poll(() => phases(heard, "reload")).toBe("down up");
@@ -126,7 +141,9 @@ test("keys are the game's actions, its camera is obeyed, and both stand back for
   expect(phases(heard, "reload")).toBe("down up down up");
 
   await cue(page, "watch");
-  await expect.poll(() => pose(page)).toEqual({ eye: near([0, 5, 8]), yaw: expect.closeTo(0), pitch: expect.closeTo(-0.5) });
+  await expect
+    .poll(() => pose(page))
+    .toEqual({ eye: near([0, 5, 8]), yaw: expect.closeTo(0), pitch: expect.closeTo(-0.5) });
   await holdUntil(page, "d", ([x, , z]) => x > 2 && Math.abs(z - 0.5) < 0.1);
 });
 
@@ -136,8 +153,8 @@ test("a player steers a body that they have taken over, and sees from its eyes",
   await expect.poll(async () => (await pose(page)).eye).toEqual(near([6.5, 1.9, 0.5]));
   await page.waitForFunction(() => {
     const { stage, client } = window.worldd!;
-    const body = stage.scene.getObjectByName(`node ${client.world.find("body")!.id}`);
-    return stage.camera.fov === 90 && !stage.showsOwnBody && body?.visible === false;
+    const fromAbove = stage.pickNode([6.5, 5, 0.5], [0, -1, 0]);
+    return stage.camera.fov === 90 && stage.seesFrom === client.world.find("body")!.id && !fromAbove;
   });
   await face(page, -Math.PI / 2, 0);
   await holdUntil(page, "w", ([x]) => x > 10);
@@ -154,7 +171,10 @@ test("sounds come from their places, from feet and from blocks, and a volume cha
   await expect.poll(() => playing("grass.step")).toBeDefined();
   await page.keyboard.up("w");
   await page.waitForFunction(() => window.worldd!.client.isAtRest);
-  for (const [block, sound] of [["stone", "stone.place"], ["air", "stone.dig"]] as const) {
+  for (const [block, sound] of [
+    ["stone", "stone.place"],
+    ["air", "stone.dig"],
+  ] as const) {
     await daemon.fill([3, 1, -3], [3, 1, -3], block);
     await expect.poll(() => playing(sound)).toBeDefined();
   }
@@ -180,9 +200,16 @@ test("on a phone, actions are buttons, slots can be dragged, and nothing covers 
       const parts = [...document.querySelectorAll(".kit-row > *, .stick, .pad > *, .hud .bar")];
       const boxes = parts.map((part) => ({ name: part.className, box: part.getBoundingClientRect() }));
       return boxes.flatMap(({ name, box: a }, at) => {
-        const met = boxes.slice(at + 1).filter(({ box: b }) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom);
+        const met = boxes
+          .slice(at + 1)
+          .filter(
+            ({ box: b }) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom,
+          );
         const isInside = a.left >= 0 && a.top >= 0 && a.right <= innerWidth && a.bottom <= innerHeight;
-        return [...met.map((other) => `${name} meets ${other.name}`), ...(isInside ? [] : [`${name} is cut`])];
+        return [
+          ...met.map((other) => `${name} meets ${other.name}`),
+          ...(isInside ? [] : [`${name} is cut`]),
+        ];
       });
     });
   await expect.poll(overlaps).toEqual([]);
@@ -200,10 +227,12 @@ test("on a phone, actions are buttons, slots can be dragged, and nothing covers 
   ] as const) {
     await screen.send("Input.dispatchTouchEvent", { type, touchPoints });
   }
-  await expect.poll(() => heard.slice(2)).toEqual([
-    { widget: "bag", slot: 2, onto_slot: 0 },
-    { widget: "belt", slot: 1, onto: "bag", onto_slot: 9 },
-  ]);
+  await expect
+    .poll(() => heard.slice(2))
+    .toEqual([
+      { widget: "bag", slot: 2, onto_slot: 0 },
+      { widget: "belt", slot: 1, onto: "bag", onto_slot: 9 },
+    ]);
   await page.touchscreen.tap(100, 100);
   await widget(page, "bag").waitFor({ state: "detached" });
 });

@@ -33,14 +33,23 @@ test("volumes are laid over the room and over each other", () => {
   const at = (weight: number, fields: Partial<Volume>) => ({ weight, volume: { ...VOLUME, ...fields } });
   const room = { fog: [0, 0, 255], fogDistance: 0 } as const;
   const swamp = at(1, { fog: "#00ff00", fog_distance: 10, ambience: "frogs", echo: 1 });
-  expect(airOf([{ ...swamp, weight: 0 }], room)).toEqual({ gain: 1, muffle: 0, echo: 0, fog: {}, ambiences: new Map() });
+  expect(airOf([{ ...swamp, weight: 0 }], room)).toEqual({
+    gain: 1,
+    muffle: 0,
+    echo: 0,
+    fog: {},
+    ambiences: new Map(),
+  });
   expect(airOf([{ ...swamp, weight: 0.5 }], room).fog).toEqual({ fog: [0, 127.5, 127.5], fogDistance: 20 });
   expect(airOf([at(0.75, { priority: 1, ambience: "fire", muffle: 1 }), swamp], room)).toEqual({
     gain: 1,
     muffle: 0.75,
     echo: 0.25,
     fog: { fog: [0, 255, 0], fogDistance: 10 },
-    ambiences: new Map([["frogs", 0.25], ["fire", 0.75]]),
+    ambiences: new Map([
+      ["frogs", 0.25],
+      ["fire", 0.75],
+    ]),
   });
 });
 
@@ -59,7 +68,11 @@ test.each([
   ["water", "air", ""],
   ["door[open=true]", "door[open=false]", ""],
 ])("%s that becomes %s sounds as %j", (before, after, sound) => {
-  const block = (key: string) => ({ key, liquid: key === "water", sounds: { step: "", place: `${key}.place`, dig: `${key}.dig` } });
+  const block = (key: string) => ({
+    key,
+    liquid: key === "water",
+    sounds: { step: "", place: `${key}.place`, dig: `${key}.dig` },
+  });
   expect(soundOfChange(block(before), block(after))).toBe(sound);
 });
 
@@ -70,7 +83,9 @@ test.each([
   ["is teleported", 500, true, 0],
 ])("one who %s for four seconds makes the steps for that", (_, speed, isOnGround, count) => {
   const gait = new Gait();
-  const frames = Array.from({ length: 240 }, (_, at) => gait.advance([(speed * at) / 60, 0, 0], 0, isOnGround, 1 / 60));
+  const frames = Array.from({ length: 240 }, (_, at) =>
+    gait.advance([(speed * at) / 60, 0, 0], 0, isOnGround, 1 / 60),
+  );
   expect(frames.filter(Boolean)).toHaveLength(count);
 });
 
@@ -96,7 +111,13 @@ function silent(): [Voices, Voice[]] {
   return [new Voices({ start }, { peek: () => buffer, load: async () => buffer }), started];
 }
 
-const cueAt = (x: number): Cue => ({ asset: `at ${x}`, volume: 1, pitch: 1, range: 100, place: (): Vec3 => [x, 0, 0] });
+const cueAt = (x: number): Cue => ({
+  asset: `at ${x}`,
+  volume: 1,
+  pitch: 1,
+  range: 100,
+  place: (): Vec3 => [x, 0, 0],
+});
 
 test("with no voice free, a loud sound takes the softest one's, and a softer one is left out", async () => {
   const [voices, started] = silent();
@@ -112,6 +133,8 @@ test("only the loudest sounds repeat, and one that stays among them does not sta
   voices.update(all);
   all.delete("node 0");
   voices.update(all);
-  expect(voices.playing.map(({ asset }) => asset)).toEqual(Array.from({ length: MAX_LOOPS }, (_, x) => `at ${x + 1}`));
+  expect(voices.playing.map(({ asset }) => asset)).toEqual(
+    Array.from({ length: MAX_LOOPS }, (_, x) => `at ${x + 1}`),
+  );
   expect(started.map(({ hasEnded }) => hasEnded)).toEqual([true, ...Array(MAX_LOOPS).fill(false)]);
 });

@@ -46,13 +46,24 @@ test("an action goes up once, when the game takes it away or all keys are let go
 
 test("keys have the names that are on them", () => {
   const keys = ["KeyR", "Digit1", "Mouse2", "Tab", "F5", "Numpad7", "PageUp", "constructor"];
-  expect(keys.map(keyName)).toEqual(["R", "1", "Right click", "Tab", "F5", "Numpad 7", "Page Up", "constructor"]);
+  expect(keys.map(keyName)).toEqual([
+    "R",
+    "1",
+    "Right click",
+    "Tab",
+    "F5",
+    "Numpad 7",
+    "Page Up",
+    "constructor",
+  ]);
 });
 
 test("the menu lists a game's keys, and of the viewer's only those that work", () => {
   const bindings = ["KeyX", "KeyZ", "KeyM", ""].map((key) => ({ key, label: "Duck" }));
   expect(gameKeys(bindings)).toEqual([[["X", "Z"], "Duck"]]);
-  const own = ownKeys({ builds: false, setsCamera: true, takes: (key) => key === "KeyF" }).map(([, does]) => does);
+  const own = ownKeys({ builds: false, setsCamera: true, takes: (key) => key === "KeyF" }).map(
+    ([, does]) => does,
+  );
   expect(own).toContain("use");
   for (const gone of ["break", "hotbar", "camera", "fly"]) expect(own).not.toContain(gone);
 });

@@ -41,7 +41,7 @@ export class GameHud {
     this.context = {
       pictures,
       pressing,
-      press: (widget, slot) => send({ widget, slot, onto: 0, onto_slot: 0 }),
+      press: (widget, slot) => send({ widget, slot, onto: null, onto_slot: 0 }),
     };
     this.screen = new Screen(this.toggles, pressing);
     this.markers = new Markers(client);

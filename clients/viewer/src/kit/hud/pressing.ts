@@ -53,7 +53,7 @@ export class Pressing {
     });
   }
 
-  /** Makes a button work. It does not while it is disabled. */
+  /** Makes a button work, unless it is `aria-disabled`. A `disabled` one would swallow the release of a held mouse. */
   add<T extends HTMLButtonElement>(button: T, press: () => void, place?: SlotPlace): T {
     this.targets.set(button, { press, place });
     return button;
@@ -99,7 +99,7 @@ export class Pressing {
     this.move(event);
     this.cancel();
     const target = this.targets.get(press.button)!;
-    if (press.button.disabled) return;
+    if (!this.buttonOf(press.button)) return;
     if (press.over) return this.drop(target.place!, this.targets.get(press.over)!.place!);
     // A finger that has wobbled within one slot still means a tap.
     if (this.buttonOf(document.elementFromPoint(event.clientX, event.clientY)) === press.button)
@@ -115,6 +115,6 @@ export class Pressing {
 
   private buttonOf(target: EventTarget | null): HTMLButtonElement | undefined {
     const button = target instanceof Element ? target.closest("button") : null;
-    return button && !button.disabled && this.targets.has(button) ? button : undefined;
+    return button && button.ariaDisabled !== "true" && this.targets.has(button) ? button : undefined;
   }
 }

@@ -98,7 +98,7 @@ const BODIES: Record<Widget["kind"], (parts: Parts) => Body> = {
     return {
       children: [button],
       show({ disabled, text, label, id }) {
-        button.disabled = disabled;
+        button.ariaDisabled = String(disabled);
         button.ariaLabel = text ? null : label || id;
       },
     };
@@ -151,7 +151,7 @@ const BODIES: Record<Widget["kind"], (parts: Parts) => Body> = {
           setText(figure, count >= 2 ? String(count) : "");
           button.classList.toggle("filled", Boolean(icon || label || count));
           Object.assign(button, {
-            disabled,
+            ariaDisabled: String(disabled),
             ariaLabel: label || `Slot ${at + 1}`,
             ariaCurrent: String(at + 1 === selected),
           });
