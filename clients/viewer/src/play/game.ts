@@ -1,28 +1,19 @@
-// Joins the client, the stage, the devices, the chat, the editor, the kit and the game's module, and runs the frames.
+// Joins the client, the stage, the devices, the overlay, the editor and the kit, and runs the frames.
 
 import type { Client } from "worldd-client";
-import { Chat } from "../chat/chat";
-import { el } from "../dom";
-import { ModuleHost } from "../module/host";
 import type { Curtain } from "../page/curtain";
-import { FaultPanel } from "../page/faults";
 import { causeOf, type Notices } from "../page/notices";
 import { CAMERAS, choose, type Settings } from "../page/settings";
 import { Stage } from "../render/index";
 import type { Pose } from "./camera";
 import { type Action, Controls, followsLook, type Handlers } from "./controls";
-import { DebugOverlay } from "./debug";
 import type { Aim, Editor, EditorContext } from "./editing";
 import { Hands } from "./hands";
-import { Hotbar } from "./hotbar";
-import { Hud } from "./hud";
 import { listenToKeyboard } from "./keyboard";
 import { Kit } from "./kit";
-import { CAMERA_NAMES, Menu, type Player } from "./menu";
-import { captureMouse, listenToMouse, MouseLoan } from "./mouse";
-import { Pad } from "./pad";
-import { Picker } from "./picker";
-import { touchControls } from "./touch";
+import { CAMERA_NAMES, type Player } from "./menu";
+import { listenToMouse, MouseLoan } from "./mouse";
+import { Overlay } from "./overlay";
 import { Viewpoint } from "./viewpoint";
 
 export interface GameParts {
@@ -47,14 +38,7 @@ export class Game implements Handlers {
 
   private readonly viewpoint: Viewpoint;
   private readonly loan: MouseLoan;
-  private readonly pad: Pad;
-  private readonly hotbar: Hotbar;
-  private readonly picker: Picker;
-  private readonly menu: Menu;
-  private readonly debug: DebugOverlay;
-  private readonly hud: Hud;
-  private readonly chat: Chat;
-  private readonly module: ModuleHost;
+  private readonly overlay: Overlay;
   private readonly context: EditorContext;
   private editorLoad: Promise<void> | undefined;
   private lastMillis: number | undefined;
@@ -68,58 +52,23 @@ export class Game implements Handlers {
     const { controls } = this;
     const stage = new Stage(canvas, client);
     [this.client, this.stage] = [client, stage];
-    this.hotbar = new Hotbar(client, stage);
-    this.context = {
-      client,
-      stage,
-      root: el("div", { className: "layer" }),
-      token: player.token,
-      aim: () => this.aim(),
-      heldBlock: () => this.hotbar.held,
-      notify: (text, kind) => notices.show(text, kind),
-    };
     const viewpoint = (this.viewpoint = new Viewpoint(client, stage, controls, settings));
     this.kit = new Kit({ client, stage, canvas, settings, viewpoint, aim: () => viewpoint.aim(this.aim()) });
     this.loan = new MouseLoan(canvas);
-    this.hands = new Hands(client, viewpoint, controls, this.context);
-    this.picker = new Picker(client, stage, (key) => this.hotbar.take(key));
-    this.menu = new Menu(client, settings, player, this.kit);
-    this.debug = new DebugOverlay(client, stage);
-    this.chat = new Chat(client);
-    const scriptFault = new FaultPanel("Error in the game's scripts");
-    const moduleFault = new FaultPanel("Error in the game's viewer module");
-    client.on("fault", ({ fault }) => scriptFault.show(fault));
-    this.module = new ModuleHost(client, stage.props, player.server, (fault) => moduleFault.show(fault));
-
     const pointing = { canvas, controls, settings, game: this, editor: () => this.editor };
+    this.overlay = new Overlay({ ...pointing, root, client, stage, player, kit: this.kit });
+    this.context = {
+      client,
+      stage,
+      root: this.overlay.editorRoot,
+      token: player.token,
+      aim: () => this.aim(),
+      heldBlock: () => this.overlay.hotbar.held,
+      notify: (text, kind) => notices.show(text, kind),
+    };
+    this.hands = new Hands(client, viewpoint, controls, this.context);
     listenToKeyboard(controls, this, pointing.editor);
     listenToMouse(pointing);
-    this.pad = new Pad(pointing, this.kit);
-    this.hud = new Hud(
-      (action) => this.act(action),
-      this.hotbar.element,
-      touchControls(pointing, this.pad.element),
-    );
-    root.append(
-      this.kit.element,
-      this.module.element,
-      this.hud.element,
-      this.context.root,
-      this.debug.element,
-      el("div", { className: "faults" }, scriptFault.element, moduleFault.element),
-      this.chat.element,
-      this.picker.element,
-      this.menu.element,
-    );
-    // A button that kept the focus after a click would take the next Space.
-    root.addEventListener("click", ({ detail }) => {
-      if (
-        detail > 0 &&
-        !this.isCovered() &&
-        document.activeElement?.matches("button, summary, [type=checkbox]")
-      )
-        canvas.focus();
-    });
     canvas.focus();
     canvas.addEventListener("webglcontextlost", () => {
       const unpin = notices.pin(
@@ -161,11 +110,11 @@ export class Game implements Handlers {
   }
 
   chooseSlot(slot: number): void {
-    if (this.kit.builds) this.hotbar.choose(slot);
+    if (this.kit.builds) this.overlay.hotbar.choose(slot);
   }
 
   stepSlot(by: number): void {
-    if (this.kit.builds) this.hotbar.step(by);
+    if (this.kit.builds) this.overlay.hotbar.step(by);
   }
 
   act(action: Action): void {
@@ -185,19 +134,15 @@ export class Game implements Handlers {
       case "pick": {
         const { target } = this.hands;
         const key = target && this.client.world.block(target.cell, target.grid);
-        return key && this.kit.builds ? this.hotbar.take(key) : undefined;
+        return key && this.kit.builds ? this.overlay.hotbar.take(key) : undefined;
       }
       case "blocks":
-        if (!this.kit.builds) return;
-        this.picker.open(this.hud.isTouch);
-        return this.lendMouse(this.picker.element);
+        return this.kit.builds ? this.overlay.openPicker() : undefined;
       case "menu":
-        this.menu.open();
-        return this.lendMouse(this.menu.element);
+        return this.overlay.openMenu();
       case "chat":
       case "command":
-        this.chat.open(action === "command" ? "/" : undefined);
-        return this.lendMouse(this.chat.dialog);
+        return this.overlay.openChat(action === "command" ? "/" : undefined);
       case "editor":
         if (this.mayEdit) void this.loadEditor().then(() => this.editor?.toggle());
         else
@@ -236,7 +181,7 @@ export class Game implements Handlers {
 
   private advance(nowMillis: number): void {
     const began = performance.now();
-    const { client, stage, controls, hands, editor, kit, viewpoint } = this;
+    const { client, stage, controls, hands, editor, kit, overlay, viewpoint } = this;
     const { settings } = this.parts;
     const seconds = (nowMillis - (this.lastMillis ?? nowMillis)) / 1000;
     this.lastMillis = nowMillis;
@@ -258,45 +203,18 @@ export class Game implements Handlers {
     if (!isEditing) stage.outline(settings.hud && kit.builds ? hands.target : undefined);
     kit.update(seconds);
     editor?.update(seconds);
-    this.module.update(seconds);
+    overlay.module.update(seconds);
     try {
       stage.draw(seconds);
     } catch (error) {
       // If the fault is the viewer's own after all, the next frame meets it again.
-      if (!this.module.blame(error)) throw error;
+      if (!overlay.module.blame(error)) throw error;
     }
     controls.endFrame(seconds);
-    this.showOverlay(isCovered, isEditing);
-    this.debug.count(seconds, performance.now() - began, hands.target);
+    overlay.show({ isCovered, isEditing, mayEdit: this.mayEdit, hasWalked: this.hasWalked });
+    overlay.debug.count(seconds, performance.now() - began, hands.target);
     // Dropped files and the keys for undoing work while it is shut, so it can't wait to be opened.
     if (this.mayEdit && !this.editorLoad) void this.loadEditor();
-  }
-
-  private showOverlay(isCovered: boolean, isEditing: boolean): void {
-    const { client, controls, kit } = this;
-    const { settings, canvas } = this.parts;
-    const hasHotbar = (this.module.showsHotbar && kit.builds) || isEditing;
-    this.pad.update();
-    this.hotbar.show(hasHotbar);
-    this.hud.show({
-      isShown: settings.hud,
-      hasHotbar,
-      room: client.room,
-      isCovered: isCovered || kit.needsCursor,
-      isCursorFree: this.isCursorFree(),
-      isCaptured: document.pointerLockElement === canvas,
-      choosesCamera: !kit.setsCamera,
-      gameKeys: kit.keyLines,
-      mayFly: client.body.mayFly,
-      isFlying: controls.isFlying,
-      mayEdit: this.mayEdit,
-      isEditing,
-      hasWalked: this.hasWalked,
-    });
-    this.chat.show(settings.hud, this.hud.isTouch, isEditing);
-    this.module.element.hidden = !settings.hud;
-    this.debug.element.hidden = !settings.debug;
-    this.debug.element.classList.toggle("aside", isEditing);
   }
 
   private aim(): Aim {
@@ -309,17 +227,6 @@ export class Game implements Handlers {
       (error: unknown) =>
         void this.parts.notices.pin(`The editor did not load, so reload the page. ${causeOf(error)}`),
     ));
-  }
-
-  /** Takes the mouse back once a dialog closes, if the game had it. */
-  private lendMouse(dialog: HTMLDialogElement): void {
-    const { canvas } = this.parts;
-    const hadMouse = document.pointerLockElement === canvas;
-    dialog.onclose = () => {
-      if (this.isCovered()) return;
-      canvas.focus();
-      if (hadMouse && !this.isCursorFree()) captureMouse(canvas);
-    };
   }
 }
 

@@ -90,22 +90,25 @@ interface Gesture {
 
 /** Follows one finger at a time from an element, wherever it goes. */
 export function follow(element: HTMLElement, begin: (event: PointerEvent) => Gesture): void {
-  let finger: { id: number; gesture: Gesture } | undefined;
-  element.addEventListener("pointerdown", (event) => {
-    if (event.pointerType === "mouse") return;
+  let isFollowing = false;
+  element.addEventListener("pointerdown", (start) => {
+    if (start.pointerType === "mouse") return;
     // Otherwise the browser adds mouse events.
-    event.preventDefault();
-    finger ??= { id: event.pointerId, gesture: begin(event) };
+    start.preventDefault();
+    if (isFollowing) return;
+    isFollowing = true;
+    const [gesture, following] = [begin(start), new AbortController()];
+    const listen = (event: PointerEvent) => {
+      if (event.pointerId !== start.pointerId) return;
+      if (event.type === "pointermove") return gesture.move?.(event);
+      following.abort();
+      isFollowing = false;
+      gesture.end(event);
+    };
+    // On the window, since a game may take a button away from under the finger.
+    for (const type of ["pointermove", "pointerup", "pointercancel"] as const) {
+      addEventListener(type, listen, { signal: following.signal });
+    }
   });
-  element.addEventListener("pointermove", (event) => {
-    if (event.pointerId === finger?.id) finger.gesture.move?.(event);
-  });
-  for (const type of ["pointerup", "pointercancel"] as const) {
-    element.addEventListener(type, (event) => {
-      if (event.pointerId !== finger?.id) return;
-      finger.gesture.end(event);
-      finger = undefined;
-    });
-  }
   element.addEventListener("contextmenu", (event) => event.preventDefault());
 }
