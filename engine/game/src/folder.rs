@@ -182,7 +182,7 @@ impl Folder {
         }
     }
 
-    fn read_up_to(&self, inside: &str, most: u64) -> Result<Bytes, String> {
+    pub fn read_up_to(&self, inside: &str, most: u64) -> Result<Bytes, String> {
         if let Some(bytes) = self.read.borrow().get(inside) {
             return Ok(bytes.clone());
         }

@@ -5,6 +5,7 @@ mod block_file;
 mod document;
 mod folder;
 mod image;
+mod kit;
 mod manifest;
 mod pack;
 mod places;
@@ -23,6 +24,7 @@ use worldd_voxel::Volume;
 
 pub use self::document::decode_text;
 pub use self::image::tile_png;
+pub use self::kit::MAX_DATA_BYTES;
 pub use self::manifest::Manifest;
 pub use self::pack::MAX_GAME_BYTES;
 pub use self::places::{Place, Terrain};
@@ -77,6 +79,13 @@ pub fn test_files(dir: &Path) -> Result<BTreeMap<String, Bytes>, GameError> {
     let folder = Folder::open(dir)?;
     folder.read_tree("tests", &["luau"]).map_err(|cause| folder.error(cause))?;
     Ok(folder.take_files())
+}
+
+/// One level or table of a game's folder, as it is now.
+pub fn data_file(dir: &Path, path: &str) -> Result<Bytes, GameError> {
+    let folder = Folder::open(dir)?;
+    let read = folder.find(path).and_then(|path| folder.read_up_to(&path, MAX_DATA_BYTES as u64));
+    read.map_err(|cause| folder.error(cause))
 }
 
 impl Game {

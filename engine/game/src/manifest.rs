@@ -7,7 +7,7 @@ use worldd_schema::CommandSchema;
 use crate::document::{Document, Node, Table};
 use crate::folder::{Folder, has_extension};
 use crate::places::{self, Place};
-use crate::{Declared, DeclaredTrait, GameError, schemas};
+use crate::{Declared, DeclaredTrait, GameError, kit, schemas};
 
 type Result<T> = std::result::Result<T, GameError>;
 
@@ -18,7 +18,7 @@ const MAX_BLOCK_FILES: usize = 256;
 
 pub(crate) const SCENE_EXTENSIONS: [&str; 3] = ["scene", "schem", "vox"];
 
-const KEYS: [&str; 15] = [
+const KEYS: [&str; 16] = [
     "format",
     "name",
     "description",
@@ -26,6 +26,7 @@ const KEYS: [&str; 15] = [
     "view_radius",
     "players_per_room",
     "start",
+    "kit",
     "blocks",
     "assets",
     "viewer",
@@ -68,6 +69,10 @@ pub struct Manifest {
     pub scripts: BTreeSet<String>,
     /// Its scene files.
     pub scenes: BTreeSet<String>,
+    /// Whether it uses the kit, whose traits and commands are then among its own.
+    pub has_kit: bool,
+    /// Its levels and tables.
+    pub data: BTreeSet<String>,
     /// What clients may fetch.
     pub assets: BTreeSet<String>,
     /// The asset that is a module for the viewer.
@@ -113,6 +118,11 @@ impl Manifest {
             scenes: tree("scenes", &SCENE_EXTENSIONS)?.into_iter().collect(),
             ..Self::default()
         };
+        if let Some(key) = table.get("kit")
+            && key.flag()?
+        {
+            kit::add(&mut manifest, key, folder)?;
+        }
         places::read(&mut manifest, &table, folder)?;
         manifest.read_web(&table, folder)?;
         let documents = manifest.read_block_files(&table, folder)?;

@@ -154,7 +154,8 @@ impl Scene {
     }
 
     /// Fails if [`Scene::write_fields`] would.
-    pub(crate) fn try_fields(&self, index: TraitIndex, fields: &Fields) -> Result<(), SceneError> {
+    #[doc(hidden)]
+    pub fn try_fields(&self, index: TraitIndex, fields: &Fields) -> Result<(), SceneError> {
         let mut trial = self.registry.new_column(index);
         let (row, schema) = (trial.row_or_default(Slot(0)), self.registry.schema(index));
         fields.iter().try_for_each(|(field, value)| write_field(&mut trial, row, schema, *field, value))

@@ -18,6 +18,9 @@ function blocks.id(block: string): number
 	return id
 end
 
+--- A block's key with all of its properties. It fails if the game has no such block, and needs no room.
+blocks.check = native.check_block :: (block: string) -> string
+
 --- The block that a number stands for.
 function blocks.key(id: number): string
 	local key = block_keys[id]

@@ -3,6 +3,8 @@
 local game, hooks = {}, {}
 G.game = game
 
+--- Follows the top level when a game is checked or loaded, and has no room. An error in it refuses the game.
+hooks.check = {} :: { () -> () }
 --- Once in a world's life, before its first `start`, and in each throw-away room. Make persistent nodes here.
 hooks.create = {} :: { () -> () }
 --- The room has opened. None of its chunks or persistent nodes have loaded yet.
@@ -264,6 +266,11 @@ function entry.load(carried_states: any): any
 		end
 	end
 	return if ok then heard else nil
+end
+
+function entry.check()
+	may_wait = false
+	each(hooks.check)
 end
 
 function entry.states(): any

@@ -153,6 +153,9 @@ function Node.set(self: Node, trait: string, name: (string | { [string]: any })?
 	end
 end
 
+--- Writes fields of several nodes in one step: all of them or none, even if the tick's budget runs out.
+nodes.set_all = native.set_all :: (writes: { { node: Node, trait: string, fields: { [string]: any } } }) -> ()
+
 --- Takes a trait off.
 function Node.remove(self: Node, trait: string)
 	has_removed = true

@@ -238,6 +238,19 @@ end
 
 table.freeze(Storage)
 
+--# Files
+
+--- A row of a CSV file that is not empty, with no spaces around its cells.
+type CsvRow = { line: number, cells: { string } }
+
+local files = {}
+G.files = files
+
+--- The paths of the game's levels, tables and assets below a folder, sorted. This and `read` need no room.
+files.list = native.list_files :: (folder: string) -> { string }
+--- What a JSON file of the folders `levels` or `data` holds, or the rows of a CSV file. A game has them with `kit = true`.
+files.read = native.read_file :: (path: string) -> any
+
 --# Analytics
 
 --- Up to three things that reports can be broken down by.

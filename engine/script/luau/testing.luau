@@ -65,6 +65,18 @@ function bots.restart()
 	ask({ op = "restart" })
 end
 
+--- Takes a snapshot of the room, and restores that as a new room of this name.
+function bots.snapshot(name: string)
+	expect(name, "string", "a room's name")
+	ask({ op = "snapshot", name = name })
+end
+
+--- Turns the rest of the API to a room, until a bot is next used.
+function bots.look(room: string)
+	expect(room, "string", "a room's name")
+	ask({ op = "look", room = room })
+end
+
 --- The name of its room.
 function Bot.room(self: Bot): string
 	return ask({ op = "room", bot = self.name })
@@ -139,6 +151,11 @@ end
 --- Holds a walking command for some seconds.
 function Bot.walk(self: Bot, command: WalkCommand, seconds: number)
 	ask({ op = "walk", bot = self.name, command = native.pack_walk(command), seconds = seconds })
+end
+
+--- Holds a walking command until it is given another, or with none lets go. It waits only a tick.
+function Bot.hold(self: Bot, command: WalkCommand?)
+	ask({ op = "hold", bot = self.name, command = command and native.pack_walk(command) })
 end
 
 --- Walks and jumps to a goal, with a player's own body. Returns whether it got there.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use bytes::Bytes;
 use mlua::chunk::Compiler;
@@ -15,7 +15,7 @@ use worldd_voxel::BlockTable;
 use crate::prelude::Purpose;
 use crate::sandbox::{message, place};
 use crate::vm::Vm;
-use crate::{ScriptGenerator, ScriptLimits, Setting, metered};
+use crate::{KIT_FILES, ScriptGenerator, ScriptLimits, Setting, kit, metered};
 
 /// Luau runs its own function for a call of a global by one of these names, and no option keeps it from that. This
 /// goes in front of each script's first line, so that the prelude's are called.
@@ -32,9 +32,15 @@ pub struct Package {
     pub(crate) modules: Arc<Modules>,
 }
 
-/// Bytecode, by the path of its script.
+/// What a sandbox can load, by its path.
 #[derive(Clone, Default)]
-pub(crate) struct Modules(BTreeMap<String, Bytes>);
+pub(crate) struct Modules {
+    bytecode: BTreeMap<String, Bytes>,
+    /// Levels and tables.
+    pub data: BTreeMap<String, Bytes>,
+    pub assets: Vec<String>,
+    has_kit: bool,
+}
 
 impl Package {
     /// Declares a game's traits and commands, compiles its scripts, and tries the top level of each that a room
@@ -59,7 +65,12 @@ impl Package {
             })
             .map_err(|(line, cause)| game.error(&manifest.path, Some(line), cause))?;
         let scripts = manifest.scripts.iter().map(|path| (path, &game.files[path]));
-        let modules = Arc::new(Modules::default().with(scripts).map_err(|fault| error(&game, fault))?);
+        let modules = Modules {
+            data: manifest.data.iter().map(|path| (path.clone(), game.files[path].clone())).collect(),
+            assets: manifest.assets.iter().cloned().collect(),
+            ..if manifest.has_kit { Modules::kit() } else { Modules::default() }
+        };
+        let modules = Arc::new(modules.with(scripts).map_err(|fault| error(&game, fault))?);
 
         let package = Arc::new(Self { game, blocks: Arc::new(blocks), traits: Arc::new(traits), modules });
         let manifest = &package.game.manifest;
@@ -123,7 +134,8 @@ impl Package {
         let name = kind.map_or("main".into(), |kind| format!("{kind}-1"));
         let setting =
             Setting { name, kind: kind.cloned(), options: Default::default(), tick_rate: 60, limits };
-        Vm::load(Purpose::Room, self, self.modules.clone(), script, &setting, Default::default()).map(drop)
+        let vm = Vm::load(Purpose::Room, self, self.modules.clone(), script, &setting, Default::default())?;
+        vm.check(script, limits)
     }
 }
 
@@ -134,6 +146,16 @@ impl fmt::Debug for Package {
 }
 
 impl Modules {
+    fn kit() -> Self {
+        static KIT: LazyLock<Modules> = LazyLock::new(|| {
+            let scripts = KIT_FILES.iter().filter(|(name, _)| name.ends_with(".luau"));
+            let scripts = scripts.map(|(name, text)| (format!("{}{name}", kit::FOLDER), Bytes::from(*text)));
+            let empty = Modules { has_kit: true, ..Modules::default() };
+            empty.with(BTreeMap::from_iter(scripts).iter()).expect("the kit is valid Luau")
+        });
+        KIT.clone()
+    }
+
     /// These and some more.
     pub fn with<'a>(
         mut self,
@@ -151,22 +173,23 @@ impl Modules {
                 let (_, line, cause) = place(&text).unwrap_or(("", 0, &text[1..]));
                 ScriptFault::new(path, line, cause)
             })?;
-            self.0.insert(path.clone(), bytecode.into());
+            self.bytecode.insert(path.clone(), bytecode.into());
         }
         Ok(self)
     }
 
     pub fn has(&self, path: &str) -> bool {
-        self.0.contains_key(path)
+        self.bytecode.contains_key(path) || self.data.contains_key(path)
     }
 
     pub fn bytecode(&self, path: &str) -> Option<Bytes> {
-        self.0.get(path).cloned()
+        self.bytecode.get(path).cloned()
     }
 
     /// The module that a script means by a path, which counts from that script's folder.
     pub fn resolve(&self, from: &str, path: &str) -> Result<String, String> {
-        let mut steps: Vec<_> = from.split('/').collect();
+        let names_kit = path.trim().to_ascii_lowercase().starts_with(kit::FOLDER);
+        let mut steps: Vec<_> = if names_kit && self.has_kit { "" } else { from }.split('/').collect();
         steps.pop();
         for step in path.trim().split(['/', '\\']) {
             match step {
@@ -185,13 +208,16 @@ impl Modules {
             ["", ".luau", "/init.luau"].into_iter().find_map(|ending| self.find(&format!("{stem}{ending}")));
         let wanted = format!("{stem:.200}.luau");
         found.ok_or_else(|| {
-            format!("there is no script {wanted:?}{}", suggest(&wanted, self.0.keys().map(String::as_str)))
+            if names_kit && !self.has_kit {
+                return "a game that uses the kit needs kit = true in its game.toml".into();
+            }
+            format!("there is no script {wanted:?}{}", suggest(&wanted, self.bytecode.keys().map(String::as_str)))
         })
     }
 
     fn find(&self, path: &str) -> Option<String> {
-        let exact = self.0.get_key_value(path).map(|(path, _)| path);
-        exact.or_else(|| self.0.keys().find(|known| known.eq_ignore_ascii_case(path))).cloned()
+        let exact = self.bytecode.get_key_value(path).map(|(path, _)| path);
+        exact.or_else(|| self.bytecode.keys().find(|known| known.eq_ignore_ascii_case(path))).cloned()
     }
 }
 

@@ -11,7 +11,7 @@ use worldd_scene::{NamedFilter, Random};
 use crate::natives::{self, Noises};
 use crate::package::Modules;
 use crate::prelude::Purpose;
-use crate::{ChatCommand, Plain, budget, metered};
+use crate::{ChatCommand, Plain, budget, kit, metered};
 
 /// The name of the prelude's chunk, as stacks show it.
 pub const PRELUDE: &str = "[worldd]";
@@ -143,16 +143,25 @@ pub fn message(error: &Error) -> String {
 /// `stack` has the script's own calls, and `called` is the function of the API that the innermost has called.
 pub fn fault(lua: &Lua, text: &str, stack: &str, called: Option<&str>) -> ScriptFault {
     let text = text.split("\nstack traceback").next().unwrap_or(text);
-    let own = place(text).filter(|(file, ..)| *file == PRELUDE || kept(lua).modules.has(file));
+    // A fault in a level has a JSON path, and no line.
+    let in_data = text.split_once(": ").filter(|(file, _)| kept(lua).modules.data.contains_key(*file));
+    let own = in_data
+        .map(|(file, rest)| (file, 0, rest))
+        .or(place(text).filter(|(file, ..)| *file == PRELUDE || kept(lua).modules.has(file)));
+    // The game's own line says more than one of the kit's.
+    let is_games = |(file, ..): &(&str, u32, &str)| *file != PRELUDE && !file.starts_with(kit::FOLDER);
     let (file, line) = own
-        .filter(|(file, ..)| *file != PRELUDE)
+        .filter(is_games)
+        .or(stack.lines().filter_map(place).find(is_games))
         .or(place(stack))
         .map_or(("", 0), |(file, line, _)| (file, line));
     let mut message = own.map_or(text, |(.., rest)| rest).replace(|letter: char| letter.is_control(), " ");
     if message.starts_with(OUT_OF_MEMORY) {
         let limit = (kept(lua).memory_bytes - PRELUDE_BYTES) / 1_000_000;
         message = format!("{OUT_OF_MEMORY}: a room's scripts may take {limit} MB, garbage included");
-    } else if let Some(name) = called.filter(|name| !name.starts_with("__") && !budget::is_spent()) {
+    } else if let Some(name) = called.filter(|name| !name.starts_with("__") && !budget::is_spent())
+        && !kept(lua).modules.data.contains_key(file)
+    {
         message = format!("{name}: {message}");
     }
     let mut fault = ScriptFault::new(

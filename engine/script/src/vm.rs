@@ -9,10 +9,13 @@ use worldd_protocol::ScriptFault;
 use crate::package::Modules;
 use crate::prelude::Purpose;
 use crate::sandbox::{Sandbox, message};
-use crate::{Package, Plain, Setting, budget};
+use crate::{Package, Plain, ScriptLimits, Setting, budget};
 
 /// A script's declared tables, by their names.
 pub type States = BTreeMap<String, Plain>;
+
+/// `check` may read all of a game's levels, so it gets this many times the steps of a top level.
+const CHECKING_SHARE: i64 = 10;
 
 pub struct Vm {
     /// The prelude's one way in, for every hook.
@@ -42,16 +45,22 @@ impl Vm {
         let heard = budget::metered(&mut setting.limits.steps_to_start(), || {
             sandbox.entry.get::<Function>("load")?.call::<Option<BTreeMap<String, bool>>>(states?)
         });
-        if let Some(mut fault) = sandbox.take_faults().into_iter().next() {
-            fault.file = if fault.file.is_empty() { script.into() } else { fault.file };
-            return Err(fault);
-        }
+        first_fault(&sandbox, script)?;
         let heard = heard
             .map_err(failed)?
             .into_iter()
             .flatten()
             .filter_map(|(hook, is_heard)| is_heard.then_some(hook));
         Ok(Self { call: sandbox.entry.get("call").map_err(failed)?, heard: heard.collect(), sandbox })
+    }
+
+    /// Runs the hook `check`.
+    pub fn check(&self, script: &str, limits: ScriptLimits) -> Result<(), ScriptFault> {
+        let ran = budget::metered(&mut (CHECKING_SHARE * limits.steps_to_start()), || {
+            self.sandbox.entry.get::<Function>("check")?.call::<()>(())
+        });
+        first_fault(&self.sandbox, script)?;
+        ran.map_err(|error| ScriptFault::new(script, 0, message(&error)))
     }
 
     /// Copies the declared tables, and says what could not be copied.
@@ -96,6 +105,13 @@ impl Vm {
             budget::watched(budget::Watchdog::Off, || budget::metered(&mut { i64::MAX / 2 }, ask));
         self.sandbox.lua.set_memory_limit(limit).and(answer)
     }
+}
+
+fn first_fault(sandbox: &Sandbox, script: &str) -> Result<(), ScriptFault> {
+    sandbox.take_faults().into_iter().next().map_or(Ok(()), |mut fault| {
+        fault.file = if fault.file.is_empty() { script.into() } else { fault.file };
+        Err(fault)
+    })
 }
 
 fn setup(package: &Package, script: &str, setting: &Setting) -> Plain {

@@ -75,6 +75,7 @@ pub fn run(cli: &Cli, command: &GameCommand) -> Result<Report, Error> {
     match command {
         GameCommand::New { dir, template } => {
             let files = templates::write(dir, template)?;
+            templates::refresh_kit(dir, &load(dir)?.game.manifest);
             let shown = dir.display().to_string();
             let shown = if shown.contains(char::is_whitespace) { format!("{shown:?}") } else { shown };
             let text = format!("made {shown} from the template {template}\nplay it with: worldd dev {shown}");
@@ -92,6 +93,7 @@ pub fn run(cli: &Cli, command: &GameCommand) -> Result<Report, Error> {
             let package = load(dir)?;
             let tests = testing::list(&package, dir)?.len();
             templates::refresh_definitions(dir);
+            templates::refresh_kit(dir, &package.game.manifest);
             let (manifest, mut json) = (&package.game.manifest, describe(&package));
             json["tests"] = tests.into();
             let counts = [

@@ -9,10 +9,13 @@ const FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/games.rs"));
 
 const DEFINITIONS: &str = "worldd.d.luau";
 
+/// Where a game that uses the kit has a copy of it, for editors. The daemon runs its own.
+const KIT_FOLDER: &str = ".kit";
+
 /// What every new game gets.
 const EXTRAS: [(&str, &str); 3] = [
-    (".gitignore", "/worldd-data\n/*.worldd\n"),
-    (".luaurc", "{ \"languageMode\": \"nonstrict\" }\n"),
+    (".gitignore", "/worldd-data\n/*.worldd\n/.kit\n"),
+    (".luaurc", "{ \"languageMode\": \"nonstrict\", \"aliases\": { \"kit\": \"./.kit\" } }\n"),
     (
         ".vscode/settings.json",
         "{\n  \"luau-lsp.platform.type\": \"standard\",\n  \"luau-lsp.types.definitionFiles\": { \"@worldd\": \"worldd.d.luau\" }\n}\n",
@@ -55,6 +58,20 @@ pub fn refresh_definitions(dir: &Path) {
     let (file, definitions) = (dir.join(DEFINITIONS), worldd_script::definitions());
     if !file.is_symlink() && std::fs::read_to_string(&file).is_ok_and(|old| old != definitions) {
         _ = std::fs::write(file, definitions);
+    }
+}
+
+/// Gives a game that has definitions and uses the kit its copy of that, likewise.
+pub fn refresh_kit(dir: &Path, manifest: &worldd_game::Manifest) {
+    if !manifest.has_kit || !dir.join(DEFINITIONS).is_file() {
+        return;
+    }
+    for (name, text) in worldd_script::KIT_FILES {
+        let file = dir.join(KIT_FOLDER).join(name);
+        let is_linked = file.ancestors().take_while(|path| *path != dir).any(Path::is_symlink);
+        if !is_linked && !std::fs::read_to_string(&file).is_ok_and(|old| old == *text) {
+            _ = std::fs::create_dir_all(file.parent().unwrap_or(dir)).and_then(|()| std::fs::write(&file, text));
+        }
     }
 }
 

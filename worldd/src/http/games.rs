@@ -1,4 +1,4 @@
-//! The routes for the game: its versions, and its assets.
+//! The routes for the game: its versions, its levels and its assets.
 
 use std::sync::Arc;
 
@@ -10,9 +10,9 @@ use axum::{Extension, Json};
 use bytes::Bytes;
 use serde_json::Value;
 
-use super::parts::{Parameters, aside, whole_body};
+use super::parts::{JsonBody, Parameters, aside, small_body, whole_body};
 use super::routes::{Answer, Host};
-use crate::games::{self, Games};
+use crate::games::{self, Games, LevelText};
 use crate::{Error, ErrorKind};
 
 type Shared = Extension<Arc<Games>>;
@@ -39,6 +39,21 @@ pub async fn try_out(
 
 pub async fn roll_back(State(handle): Host, Extension(games): Shared) -> Answer {
     slowly(move || games.roll_back(&handle)).await
+}
+
+pub async fn levels(Extension(games): Shared) -> Answer {
+    slowly(move || games.levels()).await
+}
+
+pub async fn level(Extension(games): Shared, Path(name): Path<String>) -> Answer {
+    slowly(move || games.level(&name)).await
+}
+
+pub async fn write_level(Extension(games): Shared, Path(name): Path<String>, body: Body) -> Answer {
+    // JSON spells a quote or a line's end in two bytes.
+    let body = small_body(body, 2 * worldd_game::MAX_DATA_BYTES + 1024).await?;
+    let JsonBody::<LevelText>(new) = JsonBody::parse(body).await?;
+    slowly(move || games.write_level(&name, new)).await
 }
 
 pub async fn content(Extension(games): Shared, Path(hash): Path<String>) -> Answer {

@@ -77,6 +77,8 @@ pub fn routes(handle: Handle, keyring: Arc<Keyring>, games: Arc<Games>, backups:
         .route("/v1/game", get(games::describe).put(games::deploy))
         .route("/v1/game/try", post(games::try_out))
         .route("/v1/game/rollback", post(games::roll_back))
+        .route("/v1/game/levels", get(games::levels))
+        .route("/v1/game/levels/{*name}", get(games::level).put(games::write_level))
         .route("/content/{hash}", get(games::content))
         .route("/content/{hash}/{*path}", get(games::asset))
         .merge(access::routes())

@@ -27,6 +27,12 @@ const MAX_HEARD: usize = 10_000;
 pub enum Request {
     Pass,
     Restart,
+    Snapshot {
+        name: String,
+    },
+    Look {
+        room: String,
+    },
     Join {
         bot: String,
         world: Option<String>,
@@ -52,6 +58,7 @@ pub enum Deed {
     UseBlock { at: BlockPos },
     UseNode { node: u64 },
     Walk { command: f64, seconds: f64 },
+    Hold { command: Option<f64> },
     Leave,
 }
 
@@ -94,6 +101,15 @@ impl Bots {
                     self.all.get_mut(&name).ok_or_else(|| refused(format!("{name} must join again")))?;
                 let wait = bot.act(deed, rig).map_err(|cause| refused(format!("{name}: {cause}")))?;
                 (name, wait)
+            }
+            Request::Snapshot { name } => {
+                rig.copy_room(errand, name);
+                return Ok(());
+            }
+            Request::Look { room } => {
+                rig.host.stage(&room).ok_or_else(|| refused(format!("no room named {room:?} is open")))?;
+                rig.focus = room;
+                (String::new(), Wait::Nothing(Value::Null))
             }
             Request::Restart | Request::Pass => {
                 self.all.clear();
@@ -233,6 +249,12 @@ impl Bot {
                     rig.now(),
                 );
                 return Ok(Wait::Walk);
+            }
+            Deed::Hold { command } => {
+                let due = if self.walking.1 > 0 { self.walking.2 } else { rig.now() };
+                let steps = if command.is_some() { u64::MAX } else { 0 };
+                self.walking = (WalkCommand::unpack(command.unwrap_or_default() as u64), steps, due);
+                Value::Null
             }
             Deed::Leave => {
                 rig.inputs.push(Input::Disconnected(self.connection));

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use worldd_chunk_store::MemoryDatabase;
 use worldd_host::{
-    AdminRequest, CallId, Change, Depot, GameSettings, Generators, Host, HostRequest, HostSettings, Input,
+    AdminReply, AdminRequest, CallId, Change, Depot, GameSettings, Generators, Host, HostRequest, HostSettings, Input,
     NewWorld, Output, Policy, Report,
 };
 use worldd_script::{Errand, Package, Reply};
@@ -31,6 +31,8 @@ pub struct Rig {
     pub ticks: u32,
     pub settings: HostSettings,
     replies: BTreeMap<CallId, Result<serde_json::Value, Error>>,
+    /// The calls for snapshots, each with the name to restore it under.
+    copies: BTreeMap<CallId, String>,
     database: Arc<MemoryDatabase>,
     depot: Depot,
 }
@@ -49,7 +51,7 @@ impl Rig {
         };
         let database = Arc::new(MemoryDatabase::default());
         let (host, depot, inputs) = boot(&database, &settings)?;
-        let (reports, replies) = Default::default();
+        let (reports, replies, copies) = Default::default();
         let mut rig = Self {
             host,
             inputs,
@@ -58,6 +60,7 @@ impl Rig {
             ticks: 0,
             settings,
             replies,
+            copies,
             database,
             depot,
         };
@@ -96,9 +99,22 @@ impl Rig {
             self.host.tick(self.now(), [clock].into_iter().chain(std::mem::take(&mut self.inputs)));
         self.inputs.extend(output.work.drain(..).map(|work| self.depot.run(work)));
         self.inputs.extend(output.commits.drain(..).map(|(world, commit)| self.depot.commit(world, &commit)));
-        self.replies.extend(output.replies.drain(..).map(|(call, reply)| (call, reply.map(to_json))));
+        for (call, reply) in output.replies.drain(..) {
+            match (self.copies.remove(&call), reply) {
+                (Some(name), Ok(AdminReply::Bytes(file))) => {
+                    self.inputs.push(Input::Request(call, HostRequest::Restore(name, file.into())))
+                }
+                (_, reply) => _ = self.replies.insert(call, reply.map(to_json)),
+            }
+        }
         self.reports.append(&mut output.reports);
         output
+    }
+
+    /// The errand is answered once a snapshot of the room runs under this name.
+    pub fn copy_room(&mut self, errand: u64, name: String) {
+        self.copies.insert(CallId(errand), name);
+        self.inputs.push(Input::Admin(CallId(errand), self.focus.clone(), AdminRequest::Snapshot));
     }
 
     pub fn restart(&mut self) -> Result<(), Error> {

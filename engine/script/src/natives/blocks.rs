@@ -1,15 +1,16 @@
 //! The world's blocks, in the three tiers, and bulk edits.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::HashSet;
 use mlua::{Buffer, Result};
+use worldd_blocks::Catalog;
 use worldd_edit::Op;
 use worldd_game::suggest;
-use worldd_voxel::{BlockBox, BlockPos, Chunk, LocalPos, StateId};
+use worldd_voxel::{BlockBox, BlockPos, BlockTable, Chunk, LocalPos, StateId};
 
 use super::Natives;
-use crate::budget::charge;
+use crate::budget::{charge, refund};
 use crate::context::Context;
 use crate::plain::{Node, Options, Outcome, Point};
 use crate::{Errand, Package, Plain};
@@ -34,6 +35,14 @@ const MAX_KEYS: usize = 1 << 16;
 
 pub fn add(natives: &Natives<'_>, package: &Arc<Package>) -> Result<()> {
     natives.add("block_id", |cx, block: Plain| Ok(cx.state_of(block.text()?)?.0))?;
+    let (registry, catalog) = (package.blocks.clone(), OnceLock::new());
+    natives.add_pure("check_block", move |_, block: Plain| {
+        let catalog = catalog.get_or_init(|| Catalog::new(registry.clone(), BlockTable::default()));
+        charge(SUGGESTION_STEPS)?;
+        let key = catalog.as_ref().map_err(ToString::to_string)?.resolve(block.text()?)?;
+        refund(SUGGESTION_STEPS);
+        Ok(Plain::from(&key))
+    })?;
     natives.add("block_key", |cx, id: Plain| Ok(Plain::from(cx.stage.key(cx.state(id.whole()?)?))))?;
     natives.add_hot("get_block", |cx, (x, y, z)| {
         Ok(Plain::from(cx.stage.state(cell([x, y, z])?).ok().map(|state| f64::from(state.0))))

@@ -56,6 +56,18 @@ pub fn add(natives: &Natives<'_>, package: &Arc<Package>) -> Result<()> {
         let (node, fields) = (cx.node(node)?, cx.read_fields(index, &given)?);
         Ok(cx.stage.put_fields(node, index, &fields)?)
     })?;
+    natives.add("set_all", |cx, given: Plain| {
+        let read = |write: &Plain| {
+            let write = Options::new(write, ["node", "trait", "fields"])?;
+            let node = cx.node(Node(write.need("node", Plain::node)?))?;
+            let index = cx.trait_named(write.need("trait", Plain::text)?)?;
+            let fields = cx.read_fields(index, write.need("fields", Ok)?)?;
+            cx.stage.try_fields(index, &fields)?;
+            Ok((node, index, fields))
+        };
+        let writes: Vec<_> = given.items()?.iter().map(read).collect::<Outcome<_>>()?;
+        Ok(writes.iter().try_for_each(|(node, index, fields)| cx.stage.put_fields(*node, *index, fields))?)
+    })?;
     natives.add("remove", |cx, (node, index)| {
         let (node, _) = (cx.node(node)?, cx.writable(index)?);
         Ok(_ = cx.stage.remove_trait(node, index))

@@ -1,5 +1,7 @@
 //! Loading a game, and the versions of it that a daemon has been given.
 
+mod levels;
+
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 
@@ -13,6 +15,7 @@ use worldd_host::{AdminReply, HostRequest};
 use worldd_scene::Registry as Traits;
 use worldd_script::{Package, ScriptLimits};
 
+pub use self::levels::LevelText;
 use crate::data_dir::{DataDir, write_private};
 use crate::runtime::{Handle, block_on};
 use crate::{Config, Error, ErrorKind};
@@ -136,7 +139,7 @@ impl Games {
     }
 
     pub fn describe(&self) -> Result<Value, Error> {
-        let live = self.live().ok_or_else(|| Error::new(ErrorKind::NotFound, "this daemon runs no game"))?;
+        let live = self.need_live()?;
         let mut previous = self.shelf.as_ref().map(Shelf::deployed).transpose()?.unwrap_or_default();
         previous.pop();
         previous.reverse();
@@ -185,6 +188,10 @@ impl Games {
         described.as_object().into_iter().flatten().for_each(|(key, value)| answer[key] = value.clone());
         answer["needs_restart"] = needs_restart.into();
         Ok(answer)
+    }
+
+    fn need_live(&self) -> Result<Arc<Package>, Error> {
+        self.live().ok_or_else(|| Error::new(ErrorKind::NotFound, "this daemon runs no game"))
     }
 
     fn remember(&self, package: &Arc<Package>) {

@@ -1,0 +1,112 @@
+-- The usual HUD of a match: the clock, the teams' points, health, the last kills, and a scoreboard on Tab.
+
+local health = require("./health")
+local hud = require("./hud")
+local match = require("./match")
+local show = require("./show")
+
+local FEED_LINES, FEED_SECONDS, MAX_ROWS = 4, 6, 64
+
+local function status_of(state: any): string
+	local rules = match.settings()
+	if state.state == "waiting" then
+		return if state.ends > 0 then "Starting in {seconds}" else `Waiting for players: {#room.players()} of {rules.min_players}`
+	elseif state.reason ~= "" then
+		return if state.ends == 0 then "The match is over" elseif state.state == "ended" then "Next match in {seconds}" else "Next round in {seconds}"
+	end
+	local parts = { if rules.rounds > 1 then `Round {state.round}` else nil }
+	if state.is_sudden_death or state.phase ~= "" then
+		table.insert(parts, if state.is_sudden_death then "Sudden death" else string.gsub(string.gsub(state.phase, "_", " "), "^%l", string.upper) :: string)
+	end
+	if state.ends > 0 then
+		table.insert(parts, "{time}")
+	end
+	return table.concat(parts, " · ")
+end
+
+local function rows_of(state: any): { any }
+	local entries = {}
+	for place, node in match.contestants() do
+		entries[place] = node:get("kit:score")
+		entries[place].name, entries[place].place = node:name(), place
+	end
+	table.sort(entries, function(a, b)
+		for _, key in { "team", "score", "kills" } do
+			if a[key] ~= b[key] then
+				return (a[key] < b[key]) == (key == "team")
+			end
+		end
+		return a.place < b.place
+	end)
+	local rows = { { cells = { "Name", "Score", "Kills", "Deaths" }, color = "#b8c0cc" } }
+	for place = 1, math.min(#entries, MAX_ROWS) do
+		local entry = entries[place]
+		local color = if entry.is_out then "#888888" elseif state.teams[entry.team] then state.teams[entry.team].color else ""
+		table.insert(rows, { cells = { entry.name, tostring(entry.score), tostring(entry.kills), tostring(entry.deaths) }, color = color })
+	end
+	return rows
+end
+
+game.timer("kit:match_hud", function()
+	local state = match.state()
+	local status = status_of(state)
+	hud.show("all", "kit:status", { kind = "text", anchor = "top", order = 0, panel = true, text = status, ends = state.ends, hidden = status == "" })
+	for team, held in if #state.teams > 1 then state.teams else {} do
+		local fields = { kind = "text", anchor = "top", order = 1, panel = true, scale = 1.25, color = held.color, text = `{held.name} {held.points}` }
+		hud.show("all", string.format("kit:team:%02d", team), fields)
+	end
+	hud.show("all", "kit:scoreboard", { kind = "list", anchor = "center", panel = true, key = "Tab", label = "Scores", rows = rows_of(state) })
+end)
+
+match.on("changed", function()
+	if not timers.left("kit:match_hud") then
+		timers.after(0, "kit:match_hud")
+	end
+end)
+
+match.on("round_end", function()
+	local state = match.state()
+	local team, what = state.teams[state.winning_team], if state.state == "ended" then "match" else "round"
+	local nobody = if #state.teams == 1 then "Defeat" else "A draw"
+	local somebody = if #state.teams == 1 then "Victory" else `{state.winner} wins the {what}`
+	hud.announce("all", if state.winner == "" then nobody else somebody, team and team.color, 6)
+end)
+
+match.on("kill", function(node: Node, hit: health.Hit)
+	local feed = hud.find("all", "kit:feed")
+	local rows, killer = if feed then feed:get("kit:widget", "rows") else {}, hit.instigator
+	local team = killer and match.state().teams[killer:team() or 0]
+	local is_named = killer and killer ~= node and killer:name() ~= nil and killer:name() ~= ""
+	table.insert(rows, { cells = { if is_named then `{killer:name()} ▸ {node:name()}` else `{node:name()} is down` }, color = if team then team.color else "" })
+	if #rows > FEED_LINES then
+		table.remove(rows, 1)
+	end
+	timers.after(FEED_SECONDS, "kit:fade", hud.show("all", "kit:feed", { kind = "list", anchor = "top_right", scale = 0.9, rows = rows }))
+	if node:player_id() and match.settings().respawns then
+		local ends = room.time() + match.settings().respawn_delay
+		hud.show(node, "kit:down", { kind = "text", anchor = "center", order = -1, offset = { 0, -60 }, panel = true, scale = 1.4, text = "Back in {seconds}", ends = ends })
+	end
+end)
+
+match.on("spawn", function(node: Node)
+	hud.hide(node, "kit:down")
+end)
+
+health.on("changed", function(node: Node)
+	if node:player_id() then
+		local held = node:get("kit:health")
+		local color = if held.points > held.max * 0.3 then "#58c46a" else "#e5484d"
+		local fields = { kind = "bar", anchor = "bottom", order = 10, size = { 220, 20 }, color = color, value = held.points, max = held.max }
+		fields.text = tostring(math.ceil(held.points))
+		hud.show(node, "kit:health", fields)
+	end
+end)
+
+health.on("damaged", function(node: Node)
+	show.flash(node, "#ff5040")
+	if node:player_id() then
+		show.flash_screen(node, "#ff2010", 0.35)
+	end
+end)
+
+return {}
