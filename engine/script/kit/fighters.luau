@@ -122,7 +122,9 @@ actors.class("fighter", {
 			end
 		end,
 		died = function(node: Node)
-			node:set("kit:avatar", "pose", "down")
+			if node:has("kit:avatar") then
+				node:set("kit:avatar", "pose", "down")
+			end
 			if not contestants.has(node) then
 				node:set("kit:style", { opacity = 0, fade = 1.5 })
 				timers.after(1.5, "kit:decay", node)

@@ -61,6 +61,10 @@ function stages.clearing(node: Node): boolean
 	while #stale > 0 and steps < STEPS_PER_TICK do
 		local actor = table.remove(stale) :: Node
 		if actor:exists() then
+			-- Its blocks are about to be built again, and nobody is to fall through the floor meanwhile.
+			if reason == "reset" and node:get("kit:level", "is_fresh") then
+				actor:remove("kit:built")
+			end
 			steps += ACTOR_STEPS / 2 + prefabs.cost(actor)
 			actors.destroy(actor, reason)
 		end

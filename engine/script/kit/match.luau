@@ -272,10 +272,14 @@ local function judge(is_time_up: boolean)
 end
 
 local function died(node: Node, hit: health.Hit)
+	local killer = if contestants.has(hit.instigator) then hit.instigator else nil
 	if not contestants.has(node) then
+		if killer and match.is_live() and node:has("walker") and teams.are_enemies(killer, node) then
+			add(killer, "kills", 1)
+			match.score(killer, rules.mob_score)
+		end
 		return
 	end
-	local killer = if contestants.has(hit.instigator) then hit.instigator else nil
 	if node:has("kit:avatar") then
 		node:set("kit:avatar", "pose", "down")
 	end

@@ -1,9 +1,14 @@
 -- The usual HUD of a match: the clock, the teams' points, health, the last kills, and a scoreboard on Tab.
 
+local abilities = require("./abilities")
+local arguments = require("./arguments")
 local health = require("./health")
 local hud = require("./hud")
 local match = require("./match")
 local show = require("./show")
+local stats = require("./stats")
+
+local match_hud = {}
 
 local FEED_LINES, FEED_SECONDS, MAX_ROWS = 4, 6, 64
 
@@ -109,4 +114,36 @@ health.on("damaged", function(node: Node)
 	end
 end)
 
-return {}
+--- At the top level: shows players a bar of an attribute, beside their health.
+function match_hud.attribute(given: string, max: number, color: string?)
+	local name = arguments.check("attribute", given, "")
+	local function draw(node: Node, changed: string?)
+		if node:player_id() and (changed or name) == name then
+			local fields = { kind = "bar", anchor = "bottom", order = 10, size = { 150, 20 }, color = color, value = stats.get(node, name), max = max }
+			fields.text = tostring(math.floor(fields.value))
+			hud.show(node, `kit:stat:{name}`, fields)
+		end
+	end
+	match.on("spawn", draw)
+	stats.on("changed", draw)
+end
+
+local ability_count = 0
+
+--- At the top level: shows them a bar that fills as an ability cools down.
+function match_hud.ability(given: string, text: string, icon: string?)
+	ability_count += 1
+	local name, id = arguments.check("ability", given, ""), string.format("kit:ability:%02d", ability_count)
+	local asset = arguments.check("asset?", icon, `{name}'s icon`)
+	local function draw(node: Node, used: string?, cooldown: number?)
+		if node:player_id() and (used or name) == name then
+			local fields = { kind = "bar", anchor = "bottom", order = 9, size = { 56, 18 }, color = "#d9a441", text = text, asset = asset }
+			fields.ends, fields.max = room.time() + (cooldown or 0), math.max(cooldown or 0, 0.01)
+			hud.show(node, id, fields)
+		end
+	end
+	match.on("spawn", draw)
+	abilities.on("used", draw)
+end
+
+return match_hud

@@ -7,6 +7,10 @@ local function amount(default: number, min: number?, max: number?): any
 	return { type = "number", default = default, min = min, max = max }
 end
 
+local function count(max: number): any
+	return { type = "int", default = 1, min = 1, max = max }
+end
+
 local function flag(default: boolean): any
 	return { type = "bool", default = default }
 end
@@ -60,6 +64,20 @@ actors.class("emitter", {
 		return { traits = { ["kit:emitter"] = { rate = args.rate, is_on = args.is_on, particles = particles } } }
 	end,
 	messages = switches("kit:emitter"),
+})
+
+actors.class("sprite", {
+	help = "A picture, or a flip-book of them.",
+	args = {
+		asset = "asset", mode = { type = "enum", choices = { "facing", "upright", "flat", "extruded" }, default = "facing" },
+		width = amount(1, 0.01, 1024), height = amount(1, 0.01, 1024), rate = amount(10, 0, 240), glow = amount(0, 0, 1),
+		columns = count(255), rows = count(255), frames = count(65025),
+	},
+	tree = function(args: any): any
+		local sprite = table.clone(args)
+		sprite.size, sprite.width, sprite.height, sprite.glow = { args.width, args.height }, nil, nil, nil
+		return { traits = { ["kit:sprite"] = sprite, ["kit:style"] = { glow = args.glow } } }
+	end,
 })
 
 actors.class("prop", {

@@ -21,7 +21,7 @@ fn bots_play_every_template_and_each_has_under_200_lines() {
         assert!(tested["passed"].as_u64() > Some(0) && tested["failed"] == 0, "{name}: {tested}");
 
         let is_game =
-            |path: &&str| *path == "game.toml" || path.starts_with("scripts/") || path.starts_with("assets/");
+            |path: &&str| *path == "game.toml" || path.starts_with("scripts/") || path.ends_with(".js");
         let lines = |path| std::fs::read_to_string(game.join(path)).unwrap().lines().count();
         let lines: usize = files
             .as_array()
