@@ -109,7 +109,7 @@ local function make(tree: any, placement: any, level: string?): Node
 	return node
 end
 
---- As `spawn`. For `levels`: an actor of a level does not begin until it is released.
+--- For the kit: as `spawn`, but an actor of a level does not begin until it is released.
 function actors.place(class_name: string, given: Placement?, level: string?): Node
 	local class, placement = arguments.known(registry.classes, class_name, "class"), arguments.read(PLACEMENT, given, class_name)
 	local args, own = registry.read(class, placement.args, `{class.name}.args`)
@@ -130,7 +130,7 @@ function actors.place(class_name: string, given: Placement?, level: string?): No
 	return node
 end
 
---- For `levels`: has an actor that is held begin on the next tick.
+--- For the kit: has an actor that is held begin on the next tick.
 function actors.release(node: Node)
 	if node:get("kit:life", "stage") == "held" then
 		node:set("kit:life", "stage", "waiting")

@@ -245,7 +245,7 @@ function stats.has_tag(node: Node, tag: string): boolean
 	return covers(node:get("kit:stats", "tags") or {}, string.lower(tag))
 end
 
---- The first of `requires` that it lacks, or else the first of `blocked_by` that it has.
+--- For the kit: the first of `requires` that it lacks, or else the first of `blocked_by` that it has.
 function stats.objection(node: Node, requires: { string }, blocked_by: { string }): string?
 	local tags = node:get("kit:stats", "tags") or {}
 	for _, tag in requires do

@@ -69,6 +69,8 @@ local function top(path: string): any
 	local level = arguments.read(LEVEL, content, `{path}: $`)
 	if level.format ~= FORMAT then
 		arguments.fail(`{path}: $.format`, `expected {FORMAT}, not {level.format}`)
+	elseif level.room and not table.find(rooms.kinds, level.room) then
+		arguments.fail(`{path}: $.room`, arguments.unknown("kind of room", level.room, rooms.kinds))
 	elseif #level.actors > MAX_ACTORS then
 		arguments.fail(`{path}: $.actors`, `a level may have {MAX_ACTORS} actors, and this has {#level.actors}`)
 	end

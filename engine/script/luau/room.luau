@@ -86,7 +86,10 @@ type RoomInfo = {
 local rooms = {}
 G.rooms = rooms
 
---- Every world and room. This and all in this section wait.
+--- The game's kinds of room, sorted.
+rooms.kinds = table.freeze(setup.kinds) :: { string }
+
+--- Every world and room. This and all the calls in this section wait.
 function rooms.list(): { RoomInfo }
 	return await(native.rooms, { op = "list" }).rooms
 end

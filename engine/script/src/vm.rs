@@ -125,6 +125,7 @@ fn setup(package: &Package, script: &str, setting: &Setting) -> Plain {
     Plain::record([
         ("script", script.into()),
         ("name", setting.name.as_str().into()),
+        ("kinds", Plain::list(package.game.manifest.rooms.keys().map(String::as_str))),
         ("kind", setting.kind.as_deref().into()),
         ("options", serde_json::Value::Object(setting.options.clone()).into()),
         ("tick_rate", f64::from(setting.tick_rate).into()),

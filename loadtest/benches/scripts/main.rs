@@ -2,6 +2,7 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod kit;
 mod rooms;
 mod ticks;
 
@@ -17,6 +18,8 @@ fn main() -> Result<()> {
         ("forks", rooms::forks),
         ("runaways", rooms::runaways),
         ("rooms", rooms::many),
+        ("match", kit::match_of_many),
+        ("waiting", kit::idle_rooms),
     ];
     parts
         .into_iter()

@@ -47,12 +47,7 @@ end)
 "#;
 
 fn post(daemon: &Daemon, route: &str, body: &Value) -> Result<Value> {
-    let (endpoint, agent) =
-        (daemon.endpoint(), ureq::Agent::from(ureq::Agent::config_builder().proxy(None).build()));
-    let request = agent
-        .post(format!("{}/v1/{route}", endpoint.http))
-        .header("Authorization", format!("Bearer {}", endpoint.admin_token));
-    Ok(request.send_json(body)?.body_mut().read_json()?)
+    daemon.api().call("POST", route, &body.to_string())
 }
 
 fn start(view_radius: u8, manifest: &str) -> Result<Daemon> {
@@ -61,7 +56,7 @@ fn start(view_radius: u8, manifest: &str) -> Result<Daemon> {
     Daemon::start_with(view_radius, &["--game", folder.path().to_str().context("a path")?])
 }
 
-fn block_on<T>(run: impl Future<Output = Result<T>>) -> Result<T> {
+pub fn block_on<T>(run: impl Future<Output = Result<T>>) -> Result<T> {
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(run)
 }
 

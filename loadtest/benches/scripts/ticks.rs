@@ -49,9 +49,14 @@ game.trait("bob", {
 const BOB: &str = "[traits.bob]\nfields.phase = { type = 'number', audience = 'server' }";
 
 fn host(manifest: &str, script: &str, generator: &str) -> Result<LocalHost> {
-    let (folder, mut blocks) = (tempfile::tempdir()?, Registry::builtin());
+    let folder = tempfile::tempdir()?;
     write_game(folder.path(), manifest, script)?;
-    let game = worldd_game::load(folder.path(), &mut blocks)?;
+    host_of(folder.path(), generator)
+}
+
+pub fn host_of(game: &std::path::Path, generator: &str) -> Result<LocalHost> {
+    let mut blocks = Registry::builtin();
+    let game = worldd_game::load(game, &mut blocks)?;
     let package = Package::new(game, blocks, worldd_sim::builtin_traits(), ScriptLimits::default())?;
     let games = GameSettings { package: Some(package), ..GameSettings::default() };
     LocalHost::with_games(RoomSettings::default(), generator, None, games)

@@ -13,12 +13,12 @@ local triggers = {}
 local on, emit = signals.new({ "enter", "exit", "checkpoint" })
 triggers.on = on
 
---- The traits of a sensor.
+--- For the kit: the traits of a sensor.
 function triggers.sensor(shape: Shape): { [string]: any }
 	return { body = { kind = "kinematic", sensor = true, shape = shape } }
 end
 
---- Whether a node is here, and is neither dead nor a spectator.
+--- For the kit: whether a node is here, and is neither dead nor a spectator.
 function triggers.is_present(node: Node): boolean
 	return node:exists() and node:get("kit:health", "points") ~= 0 and not node:get("kit:away", "is_spectator")
 end

@@ -4,5 +4,6 @@ mod budget;
 mod documents;
 mod failures;
 mod harness;
+mod kit;
 mod reach;
 mod reloading;

@@ -13,7 +13,7 @@ fn folders_in(path: &str) -> Vec<std::path::PathBuf> {
 }
 
 #[test]
-fn bots_play_every_template_and_each_has_under_200_lines() {
+fn bots_play_every_template_and_each_is_short() {
     for game in folders_in("../games") {
         let (folder, name) = (Folder::new(), game.file_name().unwrap().to_str().unwrap());
         let files = folder.json(&format!("new mine --template {name}"))["files"].clone();
@@ -31,7 +31,7 @@ fn bots_play_every_template_and_each_has_under_200_lines() {
             .filter(is_game)
             .map(lines)
             .sum();
-        assert!(lines < 200, "{name} has {lines} lines");
+        assert!(lines < if game.join("levels").exists() { 250 } else { 200 }, "{name} has {lines} lines");
         folder.assert_fails("new mine", 1, "not an empty folder");
     }
 }

@@ -3,6 +3,7 @@
 mod chat;
 mod folders;
 mod forks;
+mod kit;
 mod reloading;
 mod rooms;
 mod snapshots;

@@ -14,6 +14,7 @@ const PLAYERS_VALUES: &str = "/v1/storage/players/0123456789abcdef0123456789abcd
 const MANIFEST: &str = r#"
 format = 1
 name = "Sample"
+kit = true
 world.generator = "flat"
 rooms.arena = { generator = "flat", players = 1 }
 "#;
@@ -38,6 +39,15 @@ fn every_operation_succeeds_as_the_file_says() {
     read_analytics(&mut api);
     fetch_assets(&mut api);
     change_versions(&folder, &mut api);
+    let level = api.ok("GET /v1/game/levels/one", "").json().to_string();
+    assert_eq!(api.ok("GET /v1/game/levels", "").json()["writable"], false);
+    assert_eq!(api.call("PUT /v1/game/levels/one", &level).status, 409);
+    drop(daemon);
+    let daemon = folder.start("dev game --listen 127.0.0.1:0 --http 127.0.0.1:0");
+    let met = api.met;
+    let mut api = Contract::new(&daemon);
+    api.met = met;
+    api.ok("PUT /v1/game/levels/one", &level);
     api.assert_all_met(|tag| TAGS.contains(&tag));
 }
 
@@ -107,6 +117,7 @@ fn serve(folder: &Folder) -> Daemon {
         ("game/game.toml", MANIFEST),
         ("game/scripts/main.luau", SCRIPT),
         ("game/assets/note.txt", "one"),
+        ("game/levels/one.json", r#"{"format": 1}"#),
         ("limits.toml", "storage.game_keys = 2"),
     ] {
         write(folder, path, text);
