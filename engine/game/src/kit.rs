@@ -22,7 +22,8 @@ pub(crate) fn add(manifest: &mut Manifest, key: Node<'_>, folder: &Folder) -> Re
     let traits = manifest.traits.iter().map(|it| (&it.what.schema.name, it.line));
     let mut names = traits.chain(manifest.commands.iter().map(|it| (&it.what.name, it.line)));
     if let Some((name, line)) = names.find(|(name, _)| name.starts_with(PREFIX)) {
-        let message = format!("{name} needs another name, since those that start with {PREFIX} are the kit's");
+        let message =
+            format!("{name} needs another name, since those that start with {PREFIX} are the kit's");
         return Err(GameError { line: Some(line), ..key.error(message) });
     }
     for text in DECLARATIONS {

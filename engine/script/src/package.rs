@@ -211,7 +211,10 @@ impl Modules {
             if names_kit && !self.has_kit {
                 return "a game that uses the kit needs kit = true in its game.toml".into();
             }
-            format!("there is no script {wanted:?}{}", suggest(&wanted, self.bytecode.keys().map(String::as_str)))
+            format!(
+                "there is no script {wanted:?}{}",
+                suggest(&wanted, self.bytecode.keys().map(String::as_str))
+            )
         })
     }
 

@@ -34,8 +34,15 @@ fn field() -> Value {
     let mut actors = vec![blocks("floor".into(), [-48, 63, -48], [96, 1, 96], "grass")];
     for index in 0..64 {
         let (x, z) = (index % 8 * 11 - 41, index / 8 * 10 - 37);
-        actors.push(blocks(format!("cover{index}"), [x, 64, z], [4, 2, 1], ["stone", "oak_planks"][index as usize / 3 % 2]));
-        actors.push(json!({"name": format!("point{index}"), "class": "target_point", "at": [x + 6, 64, z + 4]}));
+        actors.push(blocks(
+            format!("cover{index}"),
+            [x, 64, z],
+            [4, 2, 1],
+            ["stone", "oak_planks"][index as usize / 3 % 2],
+        ));
+        actors.push(
+            json!({"name": format!("point{index}"), "class": "target_point", "at": [x + 6, 64, z + 4]}),
+        );
     }
     for index in 0..32 {
         let (at, team) = ([index / 2 * 5 - 40, 64, 88 * (index % 2) - 44], index % 2 + 1);
@@ -98,10 +105,12 @@ fn waiting(game: &str, has_players: bool) -> Result<f64> {
     block_on(async {
         let mut clients = tokio::task::JoinSet::new();
         for _ in 0..ROOMS {
-            let room = daemon.api().call("POST", "rooms", r#"{"kind": "match", "options": {"min_players": 2}}"#)?;
+            let room =
+                daemon.api().call("POST", "rooms", r#"{"kind": "match", "options": {"min_players": 2}}"#)?;
             if has_players {
                 let options = daemon.options()?.identity(Identity::generate());
-                let mut client = Client::connect(options.world(room["name"].as_str().context("a name")?)).await?;
+                let mut client =
+                    Client::connect(options.world(room["name"].as_str().context("a name")?)).await?;
                 clients.spawn(async move { client.run_for(Duration::from_secs(120)).await });
             }
         }
@@ -116,11 +125,18 @@ fn waiting(game: &str, has_players: bool) -> Result<f64> {
 }
 
 pub fn idle_rooms() -> Result<()> {
-    let (bare, game) = (tempfile::tempdir()?, concat!(env!("CARGO_MANIFEST_DIR"), "/../games/capture-the-flag"));
+    let (bare, game) =
+        (tempfile::tempdir()?, concat!(env!("CARGO_MANIFEST_DIR"), "/../games/capture-the-flag"));
     write_game(bare.path(), "[rooms.match]\ngenerator = 'flat'\nempty_seconds = 300", "")?;
     for (has_players, who) in [(false, "empty"), (true, "with one player each")] {
-        let (share, floor) = (waiting(game, has_players)?, waiting(bare.path().to_str().context("a path")?, has_players)?);
-        report(&format!("50 rooms of capture the flag wait, {who}"), format!("{share:.1}%"), "under 5% of a core", share < 5.0);
+        let (share, floor) =
+            (waiting(game, has_players)?, waiting(bare.path().to_str().context("a path")?, has_players)?);
+        report(
+            &format!("50 rooms of capture the flag wait, {who}"),
+            format!("{share:.1}%"),
+            "under 5% of a core",
+            share < 5.0,
+        );
         note("  with an empty script, and the multiple", format!("{floor:.1}%, {:.2}×", share / floor));
     }
     Ok(())

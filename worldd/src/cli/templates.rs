@@ -70,7 +70,8 @@ pub fn refresh_kit(dir: &Path, manifest: &worldd_game::Manifest) {
         let file = dir.join(KIT_FOLDER).join(name);
         let is_linked = file.ancestors().take_while(|path| *path != dir).any(Path::is_symlink);
         if !is_linked && !std::fs::read_to_string(&file).is_ok_and(|old| old == *text) {
-            _ = std::fs::create_dir_all(file.parent().unwrap_or(dir)).and_then(|()| std::fs::write(&file, text));
+            _ = std::fs::create_dir_all(file.parent().unwrap_or(dir))
+                .and_then(|()| std::fs::write(&file, text));
         }
     }
 }

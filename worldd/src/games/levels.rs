@@ -32,7 +32,8 @@ impl Games {
         let bytes = self.current(&live.game, path_of(&live.game, name)?)?;
         // Its line ends and its byte order mark stay, so that an edit changes no other line.
         let text = std::str::from_utf8(&bytes).map(String::from).or_else(|_| decode_text(&bytes));
-        let text = text.map_err(|line| Error::new(ErrorKind::Conflict, format!("line {line} is not UTF-8")))?;
+        let text =
+            text.map_err(|line| Error::new(ErrorKind::Conflict, format!("line {line} is not UTF-8")))?;
         Ok(json!(LevelText { text, version: version(&bytes) }))
     }
 
@@ -53,7 +54,10 @@ impl Games {
             .map_err(invalid)?;
         save(&on_disk(&live.game, path)?, || {
             if version(&self.current(&live.game, path)?) != new.version {
-                return Err(Error::new(ErrorKind::VersionConflict, format!("{path} has changed since it was read")));
+                return Err(Error::new(
+                    ErrorKind::VersionConflict,
+                    format!("{path} has changed since it was read"),
+                ));
             }
             Ok((new.text.clone().into(), json!({"version": version(new.text.as_bytes())})))
         })

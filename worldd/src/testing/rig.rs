@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use worldd_chunk_store::MemoryDatabase;
 use worldd_host::{
-    AdminReply, AdminRequest, CallId, Change, Depot, GameSettings, Generators, Host, HostRequest, HostSettings, Input,
-    NewWorld, Output, Policy, Report,
+    AdminReply, AdminRequest, CallId, Change, Depot, GameSettings, Generators, Host, HostRequest,
+    HostSettings, Input, NewWorld, Output, Policy, Report,
 };
 use worldd_script::{Errand, Package, Reply};
 

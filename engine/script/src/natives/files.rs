@@ -14,7 +14,8 @@ pub fn add(natives: &Natives<'_>) -> Result<()> {
         let (modules, folder) = (kept(lua).modules.clone(), spelt(folder.text()?));
         let prefix = if folder.is_empty() { folder } else { folder + "/" };
         charge(4 * (modules.data.len() + modules.assets.len()) as u64)?;
-        let paths = modules.data.keys().chain(&modules.assets).filter(|path| spelt(path).starts_with(&prefix));
+        let paths =
+            modules.data.keys().chain(&modules.assets).filter(|path| spelt(path).starts_with(&prefix));
         Ok(Plain::list(paths.map(String::as_str).collect::<std::collections::BTreeSet<_>>()))
     })?;
     natives.add_pure("read_file", |lua, path: Plain| {

@@ -55,7 +55,9 @@ impl<'a> Natives<'a> {
 
     pub fn add_room(&self, package: &Arc<Package>, purpose: Purpose) -> Result<()> {
         blocks::add(self, package)?;
-        [files::add, nodes::add, physics::add, walking::add, storage::add].into_iter().try_for_each(|add| add(self))?;
+        [files::add, nodes::add, physics::add, walking::add, storage::add]
+            .into_iter()
+            .try_for_each(|add| add(self))?;
         traits::add(self, package)?;
         room::add(self)?;
         self.table.raw_set("mark", crate::timing::marker(self.lua)?)?;

@@ -28,7 +28,8 @@ fn members(definitions: &str, head: &str) -> BTreeSet<String> {
 #[test]
 fn the_definitions_have_all_that_a_sandbox_has() {
     let definitions = worldd_script::definitions();
-    let libraries = "analytics blocks chat files game json nodes paths physics room rooms storage task timers";
+    let libraries =
+        "analytics blocks chat files game json nodes paths physics room rooms storage task timers";
     let libraries = libraries.split(' ').map(|name| (format!("declare {name}: {{"), name.to_owned()));
     let values = [
         ("Vec3", "vec3(0, 0, 0)"),

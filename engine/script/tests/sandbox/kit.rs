@@ -12,7 +12,8 @@ fn read(path: &str) -> String {
 #[test]
 fn every_file_of_the_kit_is_built_in() {
     let names = |folder: &'static str| {
-        let entries = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("kit").join(folder)).unwrap();
+        let entries =
+            std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("kit").join(folder)).unwrap();
         let files = entries.map(Result::unwrap).filter(|entry| entry.path().is_file());
         files.map(move |entry| format!("{folder}{}", entry.file_name().display()))
     };
@@ -22,7 +23,8 @@ fn every_file_of_the_kit_is_built_in() {
 
 #[test]
 fn the_pages_name_every_function_and_class_that_games_may_use() {
-    let pages = ["kit", "levels", "matches", "combat", "items", "ai"].map(|page| read(&format!("../../docs/{page}.md")));
+    let pages = ["kit", "levels", "matches", "combat", "items", "ai"]
+        .map(|page| read(&format!("../../docs/{page}.md")));
     let (listed, text, mut count) = (pages[0].clone(), pages.concat(), 0);
     for (file, source) in KIT_FILES {
         let module = file.trim_end_matches(".luau").replace("effects", "stats");
@@ -51,7 +53,8 @@ fn the_specification_has_each_trait_and_command_with_its_fields() {
     for line in declared.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
         if line.starts_with('[') {
             let name = line.split('"').nth(1).unwrap();
-            let start = page.find(&format!("### `{name}`")).or(page.find(&format!("\n| `{name}` |"))).expect(name);
+            let start =
+                page.find(&format!("### `{name}`")).or(page.find(&format!("\n| `{name}` |"))).expect(name);
             let start = if line.ends_with("particles]") { page.find("## Particles").unwrap() } else { start };
             part = page[start + 1..].split("\n#").next().unwrap().into();
             continue;

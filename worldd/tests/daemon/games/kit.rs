@@ -45,16 +45,35 @@ fn a_fault_in_any_level_is_named_with_its_json_path() {
     let point = |name: &str, more: &str| format!("{{'name': '{name}', 'class': 'target_point'{more}}}");
     let door = |properties: &str| format!("{{'name': 'a', 'class': 'door', 'properties': {{{properties}}}}}");
     for (text, said) in [
-        (level("{'name': 'a', 'class': 'dor'}"), r#": $.actors[0].class: there is no class "dor"; did you mean "door"?"#),
-        (level(&door("'secnds': 1")), r#": $.actors[0].properties.secnds: there is no property "secnds"; did you mean "seconds"?"#),
+        (
+            level("{'name': 'a', 'class': 'dor'}"),
+            r#": $.actors[0].class: there is no class "dor"; did you mean "door"?"#,
+        ),
+        (
+            level(&door("'secnds': 1")),
+            r#": $.actors[0].properties.secnds: there is no property "secnds"; did you mean "seconds"?"#,
+        ),
         (level(&door("'size': [1, 2]")), ": $.actors[0].properties.size: expected three numbers"),
         (level(&door("'model': 'assets/door.glb'")), ": $.actors[0].properties.model: there is no asset"),
-        (level("{'name': 'a', 'class': 'blocks', 'properties': {'block': 'stne'}}"), ": $.actors[0].properties.block: "),
-        (level(&[point("a", ""), point("A", "")].join(",")), r#": $.actors[1].name: "a" is also the name of $.actors[0]"#),
+        (
+            level("{'name': 'a', 'class': 'blocks', 'properties': {'block': 'stne'}}"),
+            ": $.actors[0].properties.block: ",
+        ),
+        (
+            level(&[point("a", ""), point("A", "")].join(",")),
+            r#": $.actors[1].name: "a" is also the name of $.actors[0]"#,
+        ),
         (level(&point("a", ", 'parent': 'b'")), r#": $.actors[0].parent: there is no actor "b""#),
         (level(&point("a", ", 'parent': 'a'")), ": $.actors[0].parent: the attachments form a cycle: a > a"),
         (
-            level(&[point("x", ", 'parent': 'a'"), point("a", ", 'parent': 'b'"), point("b", ", 'parent': 'a'")].join(",")),
+            level(
+                &[
+                    point("x", ", 'parent': 'a'"),
+                    point("a", ", 'parent': 'b'"),
+                    point("b", ", 'parent': 'a'"),
+                ]
+                .join(","),
+            ),
             ": $.actors[1].parent: the attachments form a cycle: a > b > a",
         ),
         (
@@ -72,10 +91,16 @@ fn a_fault_in_any_level_is_named_with_its_json_path() {
         folder.put("levels/other.json", &text);
         folder.assert_fails("check game", 1, &format!("levels/other.json{said}"));
     }
-    folder.put("levels/other.json", "\u{feff}{\r\n \"Format\": 1, \"ACTORS\": [{\"Name\": \" Gate \", \"Class\": \"Door\"}]\r\n}");
+    folder.put(
+        "levels/other.json",
+        "\u{feff}{\r\n \"Format\": 1, \"ACTORS\": [{\"Name\": \" Gate \", \"Class\": \"Door\"}]\r\n}",
+    );
     folder.json("check game");
 
-    folder.put("scripts/main.luau", "local tables = require('@kit/tables')\ntables.read('data/a.csv', { name = 'text' })");
+    folder.put(
+        "scripts/main.luau",
+        "local tables = require('@kit/tables')\ntables.read('data/a.csv', { name = 'text' })",
+    );
     folder.put("data/a.csv", "name\n\n\"open\nnext\n");
     folder.assert_fails("check game", 1, "data/a.csv:3: the quote that opens on this line is never closed");
     folder.put("scripts/main.luau", "\nrequire('@kit/match').rules({ scor_to_win = 1 })");
@@ -89,7 +114,8 @@ fn a_fault_in_any_level_is_named_with_its_json_path() {
 #[test]
 fn the_schema_takes_our_levels_and_refuses_a_wrong_one() {
     let (mut schemas, mut compiler) = (boon::Schemas::new(), boon::Compiler::new());
-    let read = |path: &str| serde_json::from_slice::<Value>(&std::fs::read(root().join(path)).unwrap()).unwrap();
+    let read =
+        |path: &str| serde_json::from_slice::<Value>(&std::fs::read(root().join(path)).unwrap()).unwrap();
     compiler.add_resource("urn:level", read("engine/script/kit/level.schema.json")).unwrap();
     let schema = compiler.compile("urn:level", &mut schemas).unwrap();
     for path in [
@@ -107,10 +133,15 @@ fn the_schema_takes_our_levels_and_refuses_a_wrong_one() {
 #[test]
 fn an_edit_is_checked_and_written_and_only_its_actors_are_made_anew() {
     let points = |b: u32, last: &str| {
-        level(&format!("\r\n{{'name': 'a', 'class': 'door'}}, {{'name': 'b', 'class': 'door', 'at': [{b}, 0, 0]}}{last}"))
+        level(&format!(
+            "\r\n{{'name': 'a', 'class': 'door'}}, {{'name': 'b', 'class': 'door', 'at': [{b}, 0, 0]}}{last}"
+        ))
     };
     let folder = with_level(SCRIPT, &points(1, ", {'name': 'c', 'class': 'door'}"));
-    let (daemon, file) = (folder.start("dev game --listen 127.0.0.1:0 --http 127.0.0.1:0"), folder.0.path().join("game/levels/one.json"));
+    let (daemon, file) = (
+        folder.start("dev game --listen 127.0.0.1:0 --http 127.0.0.1:0"),
+        folder.0.path().join("game/levels/one.json"),
+    );
     let before = wait_for(|| daemon.api.stored("actors"));
     assert_eq!(daemon.api.ok("GET", "game/levels", ""), json!({"levels": ["one"], "writable": true}));
     let read = daemon.api.ok("GET", "game/levels/one", "");
@@ -142,7 +173,10 @@ fn the_largest_level_loads_in_play_within_the_budget() {
         }
     };
     let folder = with_level(&format!("{SCRIPT}levels.read('two')"), &level(""));
-    folder.put("levels/two.json", &json!({"format": 1, "actors": Vec::from_iter((0..2000).map(actor))}).to_string());
+    folder.put(
+        "levels/two.json",
+        &json!({"format": 1, "actors": Vec::from_iter((0..2000).map(actor))}).to_string(),
+    );
     let test = r#"test("it loads", function()
         bots.join("ann"):say("/two")
         assert(task.wait_for(function() return (storage.game:get("actors") or {}).count == 2000 end, 10))
