@@ -6,15 +6,16 @@ use serde_json::json;
 use worldd_protocol::CloseCode;
 use worldd_voxel::PlayerId;
 
-use super::{Journey, Mission, NO_LEASE, Waiter};
+use super::{Journey, Mission, NO_LEASE};
 use crate::host::{Caller, Host, Slot, State};
 use crate::inbox::Word;
 use crate::{AdminError, ErrorKind};
 
-/// A world's players wait for as long as it is under way, so few are at once. That doubles again and again, or a host
-/// with thousands of worlds and a distant bucket would not be done in time.
-const FIRST_WINDOW: usize = 12;
-const WINDOW_DOUBLES_IN: Duration = Duration::from_secs(4);
+/// Worlds that move together hold each other up, in the bucket and at the next host's logins, while their players
+/// wait. So they go at an even pace, which is as slow as the 20 s that a stop is given allows.
+const WORLDS_AT_FIRST: f64 = 4.0;
+const LEAST_WORLDS_PER_SECOND: f64 = 12.0;
+const LONGEST_DRAIN: Duration = Duration::from_secs(12);
 
 #[derive(Default)]
 pub struct Drain {
@@ -22,6 +23,8 @@ pub struct Drain {
     /// Whether throw-away rooms end too.
     is_final: bool,
     callers: Vec<Caller>,
+    /// The rooms that have begun to stop, and the worlds among those.
+    stopped: usize,
     moved: u64,
 }
 
@@ -69,16 +72,14 @@ impl Host {
                 self.out.missions.push(Mission::Vacated);
             }
         }
-        let Some(&Drain { is_final, began, .. }) = self.cluster().drain.as_ref() else { return };
+        let Some(&Drain { is_final, began, stopped, .. }) = self.cluster().drain.as_ref() else { return };
         let is_to_go = |slot: &Slot| slot.is_persistent || is_final;
         let is_ready = |slot: &Slot| matches!(slot.state, State::Running | State::Broken(_));
         let going: Vec<_> =
             self.slots.iter().filter(|(_, it)| is_to_go(it) && is_ready(it)).map(|(id, _)| *id).collect();
-        let window = FIRST_WINDOW << (self.now - began).div_duration_f32(WINDOW_DOUBLES_IN).min(16.0) as u32;
-        let closing =
-            self.slots.values().filter(|it| matches!(it.state, State::Emptying | State::Stopping)).count();
-        let seating = self.cluster().waiters.values().filter(|it| matches!(it, Waiter::Guests(_))).count();
-        for id in going.into_iter().take(window.saturating_sub(closing + seating)) {
+        let rate = LEAST_WORLDS_PER_SECOND.max((stopped + going.len()) as f64 / LONGEST_DRAIN.as_secs_f64());
+        let due = (WORLDS_AT_FIRST + rate * (self.now - began).as_secs_f64()) as usize;
+        for id in going.into_iter().take(due.saturating_sub(stopped)) {
             let slot = &self.slots[&id];
             let (next, is_persistent) =
                 (if slot.is_persistent { slot.name.clone() } else { String::new() }, slot.is_persistent);
@@ -89,7 +90,10 @@ impl Host {
                 .into_iter()
                 .for_each(|player| self.uproot(player, &next));
             self.begin_to_stop(id);
-            self.cluster().drain.iter_mut().for_each(|drain| drain.moved += u64::from(is_persistent));
+            if let Some(drain) = &mut self.cluster().drain {
+                drain.stopped += 1;
+                drain.moved += u64::from(is_persistent);
+            }
         }
         if !self.slots.values().any(is_to_go) && self.cluster().abroad.is_empty() {
             let drain = self.cluster().drain.get_or_insert_default();
