@@ -195,6 +195,11 @@ local function close(node: Node, change: any)
 			end
 		end
 	end
+	-- A timer is due on a tick, and the time that it counts must be the time that passes.
+	local tick_seconds = room.time() / room.tick()
+	if span < math.huge and tick_seconds > 0 then
+		span = math.max(1, math.ceil(span / tick_seconds - DUE)) * tick_seconds
+	end
 	node:set("kit:stats", { values = listed, base = bases, tags = tags, effects = change.effects, span = if span < math.huge then span else 0 })
 	if span < math.huge then
 		timers.after(span, TIMER, node)

@@ -17,6 +17,8 @@ local fighters = {}
 
 type Memory = trees.Memory
 
+local SHOOTING_REACH = 5
+
 local NAMES = { "Ash", "Bolt", "Cinder", "Dash", "Echo", "Flint", "Gale", "Haze", "Iris", "Jet", "Kite", "Lark", "Moss", "Nova", "Onyx", "Pike" }
 
 --- Keeps the enemy that it sees in `memory.enemy`, and where it last saw or heard one in `memory.lead`. It always succeeds.
@@ -42,9 +44,18 @@ function fighters.attack(node: Node, memory: Memory)
 	end
 end
 
---- Closes in on that enemy. It fails if there is none.
+--- Closes in on that enemy, and once it is near enough to shoot, steps from side to side. It fails if there is none.
 function fighters.chase(node: Node, memory: Memory): trees.Status
-	return memory.enemy ~= nil and memory.enemy:exists() and ai.move_to(node, memory.enemy, { within = actors.args(node).reach * 0.6 }) ~= false and "running"
+	local enemy, reach = memory.enemy, actors.args(node).reach
+	local apart = enemy and enemy:exists() and enemy:position() - node:position()
+	if not apart or reach < SHOOTING_REACH or apart:length() > reach * 0.7 then
+		memory.footing = nil
+		return apart and ai.move_to(node, enemy, { within = reach * 0.6 }) ~= false and "running" or false
+	end
+	if not memory.footing or ai.move_to(node, memory.footing, { within = 1 }) ~= "running" then
+		memory.footing = node:position() + vec3(apart.z, 0, -apart.x):unit() * (math.random() * 8 - 4)
+	end
+	return "running"
 end
 
 --- Goes to its lead. It fails if there is none.

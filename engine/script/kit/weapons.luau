@@ -9,6 +9,7 @@ local senses = require("./senses")
 local show = require("./show")
 local signals = require("./signals")
 local stats = require("./stats")
+local teams = require("./teams")
 
 local weapons = {}
 
@@ -71,12 +72,20 @@ function weapons.chip(cell: Vec3, damage: number, instigator: Node?): boolean
 	return taken >= strength
 end
 
---- The first thing along a line that is not `from`, what that rides, or somebody dead. With `is_seen`, as that player saw things.
+-- Walkers can stand in each other, and one in a huddle would hit nothing but their friends.
+local function is_passed(hit: any, from: Node?): boolean
+	if not hit.node:exists() or hit.node:get("kit:health", "points") == 0 then
+		return true
+	end
+	return from ~= nil and hit.node:has("walker") and not teams.are_enemies(from, hit.node) and hit.node:position():distance(from:position()) < 1.5
+end
+
+--- The first thing along a line that is not `from`, what that rides, a friend beside them, or somebody dead. With `is_seen`, as that player saw things.
 function weapons.trace(origin: Vec3, way: Vec3, reach: number, from: Node?, is_seen: boolean?): Hit?
 	local options = { except = { from, from and from:parent() }, seen_by = if is_seen and from and from:player_id() then from else nil }
 	for _ = 1, MAX_GHOSTS do
 		local ok, hit = pcall(physics.ray, origin, way, reach, options)
-		if not ok or not hit or not hit.node or hit.node:exists() and hit.node:get("kit:health", "points") ~= 0 then
+		if not ok or not hit or not hit.node or not is_passed(hit, from) then
 			return if ok then hit else nil
 		end
 		table.insert(options.except, hit.node)

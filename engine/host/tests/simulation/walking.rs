@@ -269,3 +269,19 @@ fn in_a_large_room_players_step_once_a_send_and_go_just_as_far() {
     sim.edit(0, &[(worldd_voxel::BlockPos::containing(2.0 * way).offset(2, 1, 0), "stone")]).unwrap();
     sim.assert_converged();
 }
+
+#[test]
+fn a_player_who_walks_is_told_the_yaw_of_a_teleport() {
+    let mut sim = Sim::with_walker(simulated());
+    let (node, command) = (sim.node_of(0), WalkCommand::idle(0.0, 0.0).moving(0.0, 1.0));
+    let to = Transform::at(sim.position(0) + DVec3::X * 5.0).looking(2.0, 0.0);
+    sim.walk(command, 30);
+    (0..12).for_each(|_| _ = sim.players[0].session.walk(command));
+    sim.on_stage(move |stage| stage.teleport(node, to).unwrap());
+    sim.walk(command, 20);
+    let told = sim.players[0].events.iter().rev().find_map(|event| match event {
+        Event::Teleported(to) => Some(to.yaw()),
+        _ => None,
+    });
+    assert!((told.unwrap() - 2.0).abs() < 0.01, "{told:?}");
+}

@@ -78,9 +78,11 @@ impl Room {
     /// Tells the clients of players who have been put somewhere. One of them may have asked for it.
     pub(super) fn tell_placed(&mut self, asker: Option<NodeId>) {
         self.stage.walkers.sync(&mut self.stage.scene);
-        while let Some(node) = self.stage.walkers.placed.pop() {
+        while let Some((node, mut transform)) = self.stage.walkers.placed.pop() {
             let Some(&id) = self.by_node.get(&node) else { continue };
-            let (transform, requested) = (self.transform(id), asker == Some(node));
+            // Commands from before it may have turned them back since.
+            transform.position = self.transform(id).position;
+            let requested = asker == Some(node);
             let teleports = self.stage.walker(node).and_then(Walker::pilot).expect(PINNED).teleports;
             viewer(&mut self.viewers, id).footprints.clear();
             self.tell(id, &ServerMessage::Teleport { id: teleports, requested, transform });

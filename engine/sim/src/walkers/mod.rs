@@ -44,8 +44,8 @@ pub struct Walkers {
     /// The tick at which [`Characters`] shows them, if not the present one.
     pub rewound: Option<f64>,
     pub news: Vec<(NodeId, News)>,
-    /// The players who have been put somewhere, and whose clients have yet to be told.
-    pub placed: Vec<NodeId>,
+    /// The players who have been put somewhere, and whose clients have yet to be told, each as they were put.
+    pub placed: Vec<(NodeId, Transform)>,
 }
 
 #[derive(Debug)]
@@ -58,6 +58,8 @@ pub struct Walker {
     settings: Arc<WalkSettings>,
     /// Whether it goes where its node is put, instead of walking: it has a parent, or it has lost its trait.
     is_seated: bool,
+    /// The root of its tree, if it has a parent. That is not to collide with it.
+    seat: Option<NodeId>,
     /// The node's, as last seen. Any other is the game's doing.
     transform: Transform,
     trail: Trail,
@@ -188,7 +190,8 @@ impl Walkers {
                 }
                 walker.settings = self.last_settings.clone();
             }
-            walker.is_seated = settings.is_none() || scene.parent_at(slot).is_some();
+            walker.seat = scene.parent_at(slot).and_then(|_| scene.root(id));
+            walker.is_seated = settings.is_none() || walker.seat.is_some();
             self.widest = self.widest.max(walker.settings.width);
         } else if transform == walker.transform && !what.contains(Changed::TELEPORTED) {
             return;
@@ -198,7 +201,9 @@ impl Walkers {
             walker.put(transform, is_teleport, scene.tick(), &mut self.placed);
             scene.set_riding(slot, None);
         }
-        if transform != walker.transform || is_teleport {
+        // A seated player's command says where they look, whichever way their seat turns.
+        let is_steering = walker.seat.is_some() && walker.pilot().is_some();
+        if transform != walker.transform && !is_steering || is_teleport {
             walker.face(transform);
         }
         walker.transform = transform;
@@ -232,7 +237,7 @@ impl Characters for Walkers {
                 self.rewound.map_or(walker.position(), |tick| walker.trail.at(tick, walker.position()));
             if walker.meets(feet, min, max) {
                 let (width, height) = (walker.settings.width, walker.height());
-                let (velocity, carrier) = (walker.state.velocity(), walker.state.carrier());
+                let (velocity, carrier) = (walker.state.velocity(), walker.state.carrier().or(walker.seat));
                 visit(Character { id: walker.id, feet, width, height, velocity, carrier });
             }
         });
@@ -248,6 +253,7 @@ impl Walker {
             command: WalkCommand::idle(transform.yaw(), transform.pitch),
             settings,
             is_seated: false,
+            seat: None,
             transform,
             trail: Trail::new(),
         }
@@ -275,7 +281,7 @@ impl Walker {
     }
 
     /// The game has moved its node.
-    fn put(&mut self, to: Transform, is_teleport: bool, tick: u64, placed: &mut Vec<NodeId>) {
+    fn put(&mut self, to: Transform, is_teleport: bool, tick: u64, placed: &mut Vec<(NodeId, Transform)>) {
         self.state = WalkState::new(to);
         match is_teleport {
             true => self.trail.clear(),
@@ -287,7 +293,8 @@ impl Walker {
             self.pilot_mut().filter(|pilot| is_teleport || pilot.pacer.is_none() && !is_seated)
         {
             pilot.teleports = pilot.teleports.wrapping_add(1);
-            placed.push(id);
+            placed.retain(|(other, _)| *other != id);
+            placed.push((id, to));
         }
     }
 

@@ -147,6 +147,10 @@ impl Walkers {
                 Driver::Player(Pilot { pacer: Some(pacer), .. }) => {
                     match pacer.next(is_due, walker.is_seated || walker.state.is_at_rest(), now) {
                         Next::Run(command) => command,
+                        // Only their commands know where a seated player looks.
+                        Next::Idle if walker.seat.is_some() => {
+                            WalkCommand::idle(walker.command.yaw, walker.command.pitch)
+                        }
                         // One who flies stays in the air, and one who crouches stays on their ladder.
                         Next::Idle => {
                             let WalkCommand { fly, crouch, .. } = walker.command;

@@ -74,6 +74,11 @@ for _, kind in { "wheels", "fly", "walk", "crate" } do
 		assert(player:position().z < -3 and (car:position().y > 66) == (kind == "fly"), tostring(car:position()))
 		ann:walk({ forward = 1, right = 1 }, 0.6)
 		assert(car:position().x > 3.2, tostring(car:position()))
+		if kind == "walk" then
+			ann:walk({ yaw = 1 }, 0.2)
+			task.wait(1.5)
+			assert(math.abs(car:facing() - 1) < 0.01, "it has turned back")
+		end
 		ann:walk({ crouch = true }, 3)
 		assert(player:parent() == nil and player:get("kit:camera", "rig") == (if kind == "crate" then nil else "top"))
 	end)
