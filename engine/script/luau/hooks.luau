@@ -254,6 +254,15 @@ local function each_node(name: string, seconds: number)
 	end
 end
 
+local function has_work(name: string): boolean
+	for _, hook in attached[name] do
+		if #members(hook.query) > 0 then
+			return true
+		end
+	end
+	return #hooks[name] > 0
+end
+
 function entry.load(carried_states: any): any
 	setup.states = carried_states
 	may_wait = false
@@ -366,5 +375,5 @@ function entry.call(name: string, a: any, b: any, c: any, is_new_tick: boolean):
 	end
 	may_wait = true
 	run_ready()
-	return result
+	return if name == "tick" then halted or next(sleepers) ~= nil or has_work("tick") or has_work("before_physics") else result
 end

@@ -153,7 +153,10 @@ impl Game for Scripts {
 
     fn tick(&mut self, stage: &mut Stage) -> HookResult {
         self.migrate(stage);
-        self.call(stage, ("tick", padded([stage.tick_seconds().into()])));
+        if !self.is_dozing {
+            self.is_dozing =
+                self.call(stage, ("tick", padded([stage.tick_seconds().into()]))) == Plain::Bool(false);
+        }
         Ok(())
     }
 

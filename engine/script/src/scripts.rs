@@ -93,6 +93,8 @@ pub struct Scripts {
     pub(crate) steps: i64,
     /// Whether the sandbox has yet to hear that this tick has begun.
     is_new_tick: bool,
+    /// Whether the last call was a tick that left nothing for the next. Until another call, no tick has anything to run.
+    pub(crate) is_dozing: bool,
     has_failed: bool,
     failing_ticks: u32,
     /// While there is no sandbox, the time at which there is to be one again.
@@ -136,6 +138,7 @@ impl Scripts {
             tick: None,
             steps: 0,
             is_new_tick: false,
+            is_dozing: false,
             has_failed: false,
             failing_ticks: 0,
             rebuild_at: None,
@@ -339,6 +342,7 @@ impl Scripts {
     /// Calls one now if the script can run, and gives its result, or `nil`.
     pub(crate) fn call(&mut self, stage: &mut Stage, (hook, [a, b, c]): Call) -> Plain {
         self.keep_time(stage);
+        self.is_dozing = false;
         let Some(vm) = self.vm.as_ref().filter(|_| self.steps >= 0) else { return Plain::Nil };
         self.desk.sees_the_leaving = hook == "exited";
         let lent = Context { stage, desk: &mut self.desk };

@@ -42,6 +42,9 @@ end
 
 local function watch(flag: Node, args: any)
 	local carrier, own = flag:get("flag", "carrier"), flags.of(3 - args.team)
+	if not flags.is_home(flag) or #actors.inside(flag) > 0 then
+		timers.after(0.1, "watch", flag)
+	end
 	if carrier and not health.is_alive(carrier) then
 		move(flag, nil, flag:position(), "The %s flag is down", "returned")
 		timers.after(if flag:position().y < flag:get("flag", "home").y - 3 then 0 else RETURN_SECONDS, "return", flag)
@@ -72,9 +75,6 @@ actors.class("flag", {
 	construct = function(flag: Node)
 		flag:set("flag", "home", flag:position())
 		move(flag, nil, flag:position())
-	end,
-	begin = function(flag: Node)
-		timers.every(0.1, "watch", flag)
 	end,
 	enter = watch,
 	ended = function(flag: Node)
