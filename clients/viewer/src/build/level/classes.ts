@@ -1,7 +1,9 @@
 /** The classes that the game's script offers, and what their arguments make of an actor's properties. */
 
+import type { Cell } from "../box";
 import { type Json, isList, isSame } from "./json";
 import type { Actor } from "./level";
+import { tripleOf, usual } from "./spelling";
 
 export interface Arg {
   readonly name: string;
@@ -49,16 +51,22 @@ export function isRequired(arg: Arg): boolean {
 
 /** What the actor gets: the file's value, or else the default. */
 export function propertyOf(actor: Pick<Actor, "properties">, arg: Arg): Json | undefined {
-  return actor.properties.get(arg.name.toLowerCase()) ?? arg.default;
+  const value = actor.properties.get(arg.name.toLowerCase()) ?? arg.default;
+  return value === undefined ? undefined : usual(arg.type, value, arg.of);
+}
+
+/** Its property `size`, if that is a vector. */
+export function sizeIn(classes: Classes, actor: Actor): Cell | undefined {
+  const arg = argsOf(classes, actor).find(({ name, type }) => name === "size" && type === "vec3");
+  const size = arg && propertyOf(actor, arg);
+  return size ? tripleOf(size) : undefined;
 }
 
 /** What the file should have for a value, which is nothing for the default. */
 export function stored(arg: Arg, value: Json | undefined): Json | undefined {
-  const plain = (each: Json | undefined) => {
-    if (arg.type === "color" && typeof each === "string") return each.toLowerCase();
-    return isSame(each, {}) ? [] : each;
-  };
-  return value === null || isSame(plain(value), plain(arg.default)) ? undefined : value;
+  if (value === undefined || value === null) return undefined;
+  const plain = (each: Json) => (isSame(each, {}) ? [] : usual(arg.type, each, arg.of));
+  return arg.default !== undefined && isSame(plain(value), plain(arg.default)) ? undefined : value;
 }
 
 /** The arguments whose values are names of actors, or lists of them. */

@@ -21,7 +21,11 @@ export class Desk {
   private name?: string;
   private seen = NO_ACTORS;
 
-  constructor(readonly draft: Draft) {}
+  /** `others` are the levels that are loaded beside this one, with which it may share no name. */
+  constructor(
+    readonly draft: Draft,
+    private readonly others: () => readonly Draft[] = () => [],
+  ) {}
 
   get level(): Level {
     const level = this.draft.level ?? NO_ACTORS;
@@ -70,7 +74,7 @@ export class Desk {
     const { template, missing } = this;
     if (!template) throw new Error("Choose a class first.");
     if (missing.length) throw new Error(`Give its ${missing.map((arg) => arg.name).join(" and ")} first.`);
-    const name = freeName(this.level, template.name);
+    const name = freeName(this.takenNames, template.name);
     const values = argsOf(this.classes, template).map((arg) => [
       arg.name,
       template.properties.get(arg.name.toLowerCase()),
@@ -108,6 +112,8 @@ export class Desk {
 
   rename(next: string): void {
     const { name } = this.actor;
+    const owner = this.others().find(({ level }) => level?.has(next.toLowerCase()));
+    if (owner) throw new Error(`The level ${owner.name} is loaded too, and has an actor of that name.`);
     this.draft.edit(`Rename ${name}`, (text) => renameActor(text, this.classes, name, next));
   }
 
@@ -135,7 +141,7 @@ export class Desk {
   duplicate(): void {
     const { actor, level, classes } = this;
     const width = fillsCells(actor) ? sizeOf(cellsOf(classes, actor, poseOf(level, actor)))[0] : 1;
-    const copy = { name: freeName(level, actor.name), at: movedBy(level, actor, [width, 0, 0]) };
+    const copy = { name: freeName(this.takenNames, actor.name), at: movedBy(level, actor, [width, 0, 0]) };
     this.draft.edit(`Duplicate ${actor.name}`, (text) => copyActor(text, actor.name, copy));
     this.select(copy.name);
   }
@@ -149,6 +155,10 @@ export class Desk {
     const { selected } = this;
     if (!selected) throw new Error("Select an actor first.");
     return selected;
+  }
+
+  private get takenNames(): Set<string> {
+    return new Set([this.draft, ...this.others()].flatMap(({ level }) => [...(level?.keys() ?? [])]));
   }
 
   private change(verb: string, change: Change, continues = false): void {

@@ -6,6 +6,7 @@ import { type Classes, isRequired, linksOf, namesIn, propertyOf, stored } from "
 import * as json from "./json";
 import type { Json, Spacing } from "./json";
 import { type Actor, MAX_NAME_LENGTH, actorNodes, readLevel } from "./level";
+import { wordOf } from "./spelling";
 
 /** An actor's keys, in the order in which new ones are written. */
 const KEYS = ["name", "class", "at", "turn", "parent", "tags", "properties"] as const;
@@ -56,11 +57,11 @@ export function copyActor(text: string, name: string, change: Change & { name: s
 
 /** The actors that name it follow. */
 export function renameActor(text: string, classes: Classes, name: string, next: string): string {
-  if (!/^[\w.-]+$/.test(next) || next.length > MAX_NAME_LENGTH)
+  if (!/^[\w.:-]+$/.test(next) || next.length > MAX_NAME_LENGTH)
     throw new Error(`A name is 1 to ${MAX_NAME_LENGTH} of letters, digits, "_", "-" and ".".`);
   const level = readLevel(text);
-  const other = [...level.keys()].find((each) => each !== name && each.toLowerCase() === next.toLowerCase());
-  if (other) throw new Error(`Another actor is named ${other}.`);
+  if (wordOf(next) !== name && level.has(wordOf(next)))
+    throw new Error(`Another actor is named ${wordOf(next)}.`);
   const changes = new Map<string, Change>();
   for (const actor of level.values()) {
     const change = {
@@ -165,7 +166,7 @@ function styleOf(text: string, examples: readonly Node[]): Style {
 }
 
 function nodeOf(root: Node, name: string): Node {
-  const node = actorNodes(root).find((each) => json.memberOf(each, "name")?.value === name);
+  const node = actorNodes(root).find((each) => wordOf(json.memberOf(each, "name")?.value) === name);
   if (!node) throw new Error(`The level no longer has ${name}.`);
   return node;
 }

@@ -67,7 +67,7 @@ export interface Blame {
 
 /** Nothing for a message that is about another file, or about no one field. */
 export function readBlame(level: string, message: string): Blame | undefined {
-  const pattern = /^levels\/(.+?)\.json: \$\.actors\[(\d+)\]\.(properties\.[^.[:]+|\w+)[^:]*: (.*)$/is;
+  const pattern = /(?:^|\/)levels\/(.+?)\.json: \$\.actors\[(\d+)\]\.(properties\.[^.[:]+|\w+)[^:]*: (.*)$/is;
   const [, file, index, field, cause] = pattern.exec(message) ?? [];
   if (file?.toLowerCase() !== level.toLowerCase()) return undefined;
   return { index: Number(index), field: field!.toLowerCase(), cause: cause! };

@@ -5,7 +5,7 @@ import type { Aim } from "../../play/editing";
 import { REACH, crossing, targetOf } from "../aiming";
 import { type Cell, distance, perAxis, plus } from "../box";
 import type { Bench } from "../tool";
-import { linksOf, namesIn } from "./classes";
+import { type Classes, linksOf, namesIn, sizeIn } from "./classes";
 import type { Desk } from "./desk";
 import { Highlight } from "./highlight";
 import type { Actor, Level } from "./level";
@@ -17,6 +17,7 @@ import { type Volume, distanceTo, sensorsOf, volumesOf } from "./volumes";
 const AIR_BLOCKS = 8;
 /** A cursor that has moved by less, in radians, has clicked. */
 const CLICK_ANGLE = 0.012;
+const TOP_FACE = 3;
 
 interface Drag {
   readonly name: string;
@@ -42,16 +43,18 @@ export class Hand {
   }
 
   /** Where the cursor would put an actor: on half blocks along the face that it points at, or in the cell before it. */
-  spotFor(actor: Actor): Cell {
+  spotFor(actor: Actor, classes: Classes): Cell {
     const { client } = this.bench.context;
     const aim = this.bench.context.aim();
     const hit = client.world.castRay(aim.origin, aim.direction, REACH);
     const point = hit?.point ?? plus(aim.origin, aim.direction, AIR_BLOCKS);
     if (fillsCells(actor)) return hit ? targetOf(hit, aim).front : cellOf(point);
-    const isOnFace = (axis: number) => hit && !hit.grid && axis === hit.face >> 1;
-    return perAxis((axis) =>
-      isOnFace(axis) ? tidy(point[axis]) : snapped(point[axis], stepsOf(actor).move),
-    );
+    // A box is around its actor, and would be half in the floor.
+    const lift = hit?.face === TOP_FACE ? (sizeIn(classes, actor)?.[1] ?? 0) / 2 : 0;
+    return perAxis((axis) => {
+      const isOnFace = hit && !hit.grid && axis === hit.face >> 1;
+      return tidy((isOnFace ? point[axis] : snapped(point[axis], stepsOf(actor).move)) + (axis === 1 ? lift : 0));
+    });
   }
 
   /** Selects what the cursor points at, and takes hold of it. */
@@ -90,7 +93,7 @@ export class Hand {
     const dragged = step && selected && { ...selected, at: movedBy(level, selected, step) };
     const marks = dragged ? marksOf(new Map(level).set(dragged.name, dragged)) : this.marksIn(level);
     const ghost =
-      template && !isOverPanel ? markOf(level, { ...template, at: this.spotFor(template) }) : undefined;
+      template && !isOverPanel ? markOf(level, { ...template, at: this.spotFor(template, desk.classes) }) : undefined;
     const chosen = ghost ?? (selected && marks.get(selected.name));
     const hovered = isOverPanel || template || dragged ? undefined : markAt(marks.values(), aim);
     this.markers.show([...marks.values(), ...(ghost ? [ghost] : [])], aim.origin, [

@@ -8,8 +8,8 @@ import { type Control, type Slot, checkControl, textControl } from "../nodes/lea
 import { type Notation, notationOf } from "../nodes/values";
 import { row } from "../widgets";
 import type { Arg } from "./classes";
-import { type Json, isList, isSame } from "./json";
-import { tripleOf } from "./level";
+import { type Json, isSame } from "./json";
+import { itemsOf, tripleOf } from "./spelling";
 
 /** What there is to choose from, as of now. */
 export type Choices = Record<"actor" | "class" | "asset" | "block", () => readonly string[]>;
@@ -19,8 +19,6 @@ export const WORDS: Notation = {
   parse: (text) => text.trim() || null,
   help: "",
 };
-
-const TEXT: Notation = { ...WORDS, parse: (text) => text, help: "Text. Shift+Enter breaks a line." };
 
 const COLOR: Notation = {
   ...WORDS,
@@ -54,9 +52,9 @@ export function inputOf(arg: Arg, slot: Slot, choices: Choices): Control {
     case "bool":
       return checkInput(slot);
     case "text":
-      return textControl(TEXT, slot, { hasLines: true });
+      return textControl(textNotation(arg), slot, { hasLines: true });
     case "vec3":
-      return tripleInput(["x", "y", "z"], slot);
+      return tripleInput(["x", "y", "z"], slot, Math.min(Math.max(0, arg.min ?? 0), arg.max ?? Infinity));
     case "color":
       return colorInput(slot);
     case "enum":
@@ -67,18 +65,23 @@ export function inputOf(arg: Arg, slot: Slot, choices: Choices): Control {
     case "block":
       return suggestingInput(choices[arg.type], slot);
     case "list":
-      return listInput({ ...arg, type: arg.of ?? "table", optional: false }, slot, choices);
+      return listInput(
+        { ...arg, type: arg.of ?? "table", optional: false, default: undefined },
+        slot,
+        choices,
+      );
     default:
       return textControl(TABLE, slot, { hasLines: true });
   }
 }
 
-export function tripleInput(names: readonly string[], slot: Slot): Control {
+/** When one part of a value that is not given is typed, the others become `blank`. */
+export function tripleInput(names: readonly string[], slot: Slot, blank = 0): Control {
   const notation = { ...notationOf({ type: "f64" }), format: WORDS.format };
   const parts = names.map((name, index) => {
     const change: Slot["change"] = (edit) =>
       slot.change((whole) => {
-        const old = tripleOf(whole as Json);
+        const old = tripleOf((whole as Json) ?? [blank, blank, blank]);
         return perAxis((axis) => (axis === index ? (edit(old[axis]) as number) : old[axis]));
       });
     const part = { path: `${slot.path}.${name}`, change, remark: (text?: string) => slot.remark(text) };
@@ -119,6 +122,12 @@ export function menuInput(
       if (menu.value !== (match ?? given)) menu.value = match ?? given;
     },
   };
+}
+
+function textNotation(arg: Arg): Notation {
+  // Only where there is a default does empty text differ from none.
+  const parse = (text: string) => (text || arg.default !== undefined ? text : null);
+  return { format: WORDS.format, parse, help: "Text. Shift+Enter breaks a line." };
 }
 
 function numberNotation({ type, min = -Infinity, max = Infinity }: Arg): Notation {
@@ -175,35 +184,22 @@ function suggestingInput(names: () => readonly string[], slot: Slot): Control {
   return { element: el("div", { className: "ed-item" }, element, list), show };
 }
 
+/** A new item is an empty row until it has a value, since the game might refuse any that was made up for it. */
 function listInput(item: Arg, slot: Slot, choices: Choices): Control {
-  const asList = (value: Value) => (isList(value as Json) ? value : []);
+  let emptyRows = 0;
+  const rowsOf = (value: Value) => [...itemsOf(value as Json), ...Array<null>(emptyRows).fill(null)];
   const whole: Slot = {
     path: slot.path,
     change: (edit) =>
       slot.change((old) => {
-        const list = edit(asList(old)) as Value[];
-        if (list.includes(null)) throw new Error("An item needs a value. The button beside it removes it.");
-        return list;
+        const rows = edit(rowsOf(old)) as Json[];
+        const given = rows.filter((each) => each !== null);
+        emptyRows = rows.length - given.length;
+        return isSame(given, itemsOf(old as Json)) ? old : given;
       }),
     remark: (text) => slot.remark(text),
   };
-  const items = {
-    control: (part: Slot) => inputOf(item, part, choices),
-    blank: () => blankOf(item, choices),
-  };
+  const items = { control: (part: Slot) => inputOf(item, part, choices), blank: () => null };
   const { element, show } = itemsControl(items, Infinity, whole);
-  return { element, isTall: true, show: (value) => show(asList(value)) };
-}
-
-/** A new item is written at once, so it has to be valid. */
-function blankOf(arg: Arg, choices: Choices): Value {
-  const { type, min = -Infinity, max = Infinity } = arg;
-  if (type === "number" || type === "int") return Math.min(Math.max(0, min), max);
-  if (type === "enum" || Object.hasOwn(choices, type)) {
-    const [first] = type === "enum" ? (arg.choices ?? []) : choices[type as keyof Choices]();
-    if (first === undefined) throw new Error(`There is no ${type === "enum" ? "choice" : type} to add.`);
-    return first;
-  }
-  const blanks: Record<string, Value> = { bool: false, text: "", vec3: [0, 0, 0], color: "#ffffff" };
-  return blanks[type] ?? {};
+  return { element, isTall: true, show: (value) => show(rowsOf(value)) };
 }

@@ -39,10 +39,15 @@ export function keyOf(member: Node): string {
   return member.children![0]!.value as string;
 }
 
-/** The value of an object's member, whose key may be in any letter case. */
+/** The value of an object's member, whose key may be in any letter case, and have spaces or dashes for `_`. */
 export function memberOf(object: Node | undefined, key: string): Node | undefined {
   if (object?.type !== "object") return undefined;
-  return object.children!.find((member) => keyOf(member).toLowerCase() === key.toLowerCase())?.children![1];
+  const wanted = plainKey(key);
+  return object.children!.find((member) => plainKey(keyOf(member)) === wanted)?.children![1];
+}
+
+export function plainKey(key: string): string {
+  return key.trim().toLowerCase().replace(/[ -]/g, "_");
 }
 
 export function isList(value: Json | undefined): value is readonly Json[] {

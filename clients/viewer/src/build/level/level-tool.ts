@@ -27,6 +27,7 @@ export class LevelTool implements Tool {
   /** They are kept, so that undo outlasts a test and a visit to another tool. */
   private readonly desks = new Map<string, Desk>();
   private chosen?: string;
+  private loaded: readonly Desk[] = [];
   private current?: Desk;
   /** Whether a new actor is being saved. A double click would place two. */
   private isPlacing = false;
@@ -64,7 +65,8 @@ export class LevelTool implements Tool {
       visit: () => this.visit(),
     });
     // The file may have been saved in a text editor. If that broke the game, a fault comes in place of a new game.
-    for (const event of ["game", "fault"] as const) client.on(event, () => this.current?.draft.refresh());
+    for (const event of ["game", "fault"] as const)
+      client.on(event, () => this.loaded.forEach(({ draft }) => draft.refresh()));
     // The daemon may have been started again in another way.
     client.on("status", ({ state }) => state === "connected" && this.access && this.checkAccess());
   }
@@ -82,6 +84,7 @@ export class LevelTool implements Tool {
   putAway(): void {
     this.current?.select(this.current.selected?.name);
     this.access = this.current = undefined;
+    this.loaded = [];
     this.hold.want(false);
     this.hand.hide();
     this.form.show(undefined);
@@ -92,7 +95,7 @@ export class LevelTool implements Tool {
       if (!desk.template) return this.hand.grip(desk);
       if (this.isPlacing) return;
       this.form.ask(desk.missing);
-      const name = desk.place(this.hand.spotFor(desk.template));
+      const name = desk.place(this.hand.spotFor(desk.template, desk.classes));
       if (!this.panel.keepsPlacing) void this.selectOnceSaved(desk, name);
     });
   }
@@ -138,7 +141,9 @@ export class LevelTool implements Tool {
     const { offer, isTesting, isTravelling } = this.hold;
     const levels = offer?.levels ?? [];
     const level = levels.find((name) => name === this.chosen) ?? levels[0];
-    if (level !== this.current?.draft.name) this.open(level);
+    const loaded = levels.map((name) => this.deskOf(name));
+    for (const desk of loaded) if (!this.loaded.includes(desk)) desk.draft.refresh();
+    [this.loaded, this.current] = [loaded, loaded.find(({ draft }) => draft.name === level)];
     if (this.current && offer) this.current.classes = offer.classes;
     const { desk } = this;
     this.panel.show({ notice: desk ? "" : this.notice, levels, level, desk, isTesting, isTravelling });
@@ -171,11 +176,12 @@ export class LevelTool implements Tool {
       .then(() => access === this.access && this.hold.want(access.isWritable === true));
   }
 
-  private open(name: string | undefined): void {
-    if (name !== undefined && !this.desks.has(name))
-      this.desks.set(name, new Desk(new Draft(name, this.files, (outcome) => this.tell(outcome))));
-    this.current = name === undefined ? undefined : this.desks.get(name);
-    this.current?.draft.refresh();
+  private deskOf(name: string): Desk {
+    if (!this.desks.has(name)) {
+      const others = () => this.loaded.map(({ draft }) => draft).filter((draft) => draft.name !== name);
+      this.desks.set(name, new Desk(new Draft(name, this.files, (outcome) => this.tell(outcome)), others));
+    }
+    return this.desks.get(name)!;
   }
 
   private tell({ text, isError, blame }: Outcome): void {

@@ -1,12 +1,13 @@
 /** Reads a level's file. The daemon judges whether it is valid, so this takes what it can. */
 
 import type { Node } from "jsonc-parser";
-import { type Cell, perAxis } from "../box";
-import { type Json, isList, keyOf, memberOf, treeOf, valueOf } from "./json";
+import type { Cell } from "../box";
+import { type Json, keyOf, memberOf, plainKey, treeOf, valueOf } from "./json";
+import { itemsOf, tripleOf, wordOf } from "./spelling";
 
+/** Its names and keys are in lower case, as the game has them. */
 export interface Actor {
   readonly name: string;
-  /** In lower case. */
   readonly class: string;
   /** In the parent's frame. */
   readonly at: Cell;
@@ -14,7 +15,7 @@ export interface Actor {
   readonly turn: Cell;
   readonly parent?: string;
   readonly tags: readonly string[];
-  /** Those that the file gives, by their names in lower case. */
+  /** Those that the file gives. */
   readonly properties: ReadonlyMap<string, Json>;
 }
 
@@ -47,31 +48,26 @@ function actorOf(node: Node): Actor {
     const member = memberOf(node, key);
     return member && valueOf(member);
   };
-  const word = (key: string) => [read(key)].find((value) => typeof value === "string");
   const [turn, tags, properties] = [read("turn"), read("tags"), memberOf(node, "properties")];
   const members = properties?.type === "object" ? properties.children! : [];
   return {
-    name: word("name") ?? "",
-    class: word("class")?.toLowerCase() ?? "",
+    name: wordOf(read("name")),
+    class: wordOf(read("class")),
     at: tripleOf(read("at")),
-    turn: tripleOf(typeof turn === "number" ? [turn] : turn),
-    parent: word("parent"),
-    tags: isList(tags) ? tags.map(String) : [],
-    properties: new Map(members.map((each) => [keyOf(each).toLowerCase(), valueOf(each.children![1]!)])),
+    turn: tripleOf(typeof turn === "object" ? turn : [turn ?? 0]),
+    parent: wordOf(read("parent")) || undefined,
+    tags: itemsOf(tags).map(String),
+    properties: new Map(members.map((each) => [plainKey(keyOf(each)), valueOf(each.children![1]!)])),
   };
 }
 
-/** Zeros stand in for what is missing. */
-export function tripleOf(value: Json | undefined): Cell {
-  return perAxis((axis) => (isList(value) && typeof value[axis] === "number" ? value[axis] : 0));
-}
-
-/** A name like `wanted` that no actor has: `coin`, then `coin_2`, and after `coin_7` comes `coin_8`. */
-export function freeName(level: Level, wanted: string): string {
-  const taken = new Set([...level.keys()].map((name) => name.toLowerCase()));
-  let name = wanted.replace(/[^\w.-]/g, "_").slice(0, MAX_NAME_LENGTH);
+/** A name like `wanted` that is not taken: `coin`, then `coin_2`, and after `coin_7` comes `coin_8`. */
+export function freeName(taken: ReadonlySet<string>, wanted: string): string {
+  let name = wordOf(wanted)
+    .replace(/[^\w.-]/g, "_")
+    .slice(0, MAX_NAME_LENGTH);
   const [, stem = `${name}_`, digits = "1"] = /^(.*?)(\d{1,9})$/.exec(name) ?? [];
-  for (let count = Number(digits) + 1; taken.has(name.toLowerCase()); count++) {
+  for (let count = Number(digits) + 1; taken.has(name); count++) {
     const number = String(count).padStart(digits.length, "0");
     name = stem.slice(0, MAX_NAME_LENGTH - number.length) + number;
   }

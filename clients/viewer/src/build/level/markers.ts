@@ -56,7 +56,7 @@ export class Markers {
       vertexColors: true,
       fog: false,
       transparent: true,
-      opacity: 0.4,
+      opacity: 0.55,
       depthTest: false,
     }),
     new THREE.MeshBasicMaterial({ vertexColors: true, fog: false, transparent: true }),

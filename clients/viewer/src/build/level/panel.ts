@@ -70,7 +70,7 @@ export class LevelPanel {
       false,
       (name) => actions.chooseLevel(name!),
     );
-    this.classes = menu("Place", classes, true, actions.chooseClass);
+    this.classes = menu("Class to place", classes, true, actions.chooseClass);
     this.roster = new Roster(actions.chooseActor);
     this.play = button("Play", actions.play, "Test the level in a throw-away fork of this room");
     this.back = button("Back to editing", actions.back);

@@ -3,10 +3,10 @@
 import { Euler, MathUtils, Quaternion, Vector3 } from "three";
 import { type Box, type Cell, between, perAxis, plus } from "../box";
 import { rotationOf } from "../nodes/values";
-import { type Classes, argsOf, propertyOf } from "./classes";
+import { type Classes, sizeIn } from "./classes";
 import type { Change } from "./edits";
 import type { Json } from "./json";
-import { type Actor, type Level, lineageOf, tripleOf } from "./level";
+import { type Actor, type Level, lineageOf } from "./level";
 
 export interface Pose {
   readonly position: Cell;
@@ -82,8 +82,7 @@ export function cellOf(position: Cell): Cell {
 
 /** The cells that an actor of the class `blocks` fills. */
 export function cellsOf(classes: Classes, actor: Actor, pose: Pose): Box {
-  const arg = argsOf(classes, actor).find(({ name }) => name === "size");
-  const size = tripleOf(arg && propertyOf(actor, arg));
+  const size = sizeIn(classes, actor) ?? [1, 1, 1];
   const yaw = snapped(new Euler().setFromQuaternion(pose.rotation, "YXZ").y, Math.PI / 2);
   const reach = turned(
     perAxis((axis) => Math.max(Math.floor(size[axis]), 1) - 1),

@@ -6,9 +6,8 @@ import type { Aim } from "../../play/editing";
 import type { Shape } from "../../render/nodes/shapes";
 import { type Cell, perAxis, plus, sizeOf } from "../box";
 import type { Form } from "../outline";
-import { type Classes, argsOf, propertyOf } from "./classes";
-import { isList } from "./json";
-import { type Actor, tripleOf } from "./level";
+import { type Classes, argsOf, propertyOf, sizeIn } from "./classes";
+import type { Actor } from "./level";
 import { type Pose, cellsOf, fillsCells, turned, within } from "./poses";
 
 /** Its position is its middle. */
@@ -26,12 +25,11 @@ export function volumesOf(classes: Classes, actor: Actor, pose: Pose, node: Worl
   }
   const sensors = node ? sensorsOf(node, pose) : [];
   if (sensors.length) return sensors;
-  return argsOf(classes, actor).flatMap((arg): Volume[] => {
-    const value = propertyOf(actor, arg);
-    if (arg.name === "size" && isList(value)) return [{ ...pose, form: "box", size: tripleOf(value) }];
-    if (arg.name !== "radius" || typeof value !== "number") return [];
-    return [{ ...pose, form: "ball", size: perAxis(() => 2 * value) }];
-  });
+  const size = sizeIn(classes, actor);
+  if (size) return [{ ...pose, form: "box", size }];
+  const arg = argsOf(classes, actor).find(({ name }) => name === "radius");
+  const radius = arg && propertyOf(actor, arg);
+  return typeof radius === "number" && radius > 0 ? [{ ...pose, form: "ball", size: perAxis(() => 2 * radius) }] : [];
 }
 
 /** Those of a node and of its parts, if the node were at `pose`. It trails the file by a reload. */

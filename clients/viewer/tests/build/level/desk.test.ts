@@ -144,9 +144,18 @@ test("a class is placed only with its required values, and defaults stay out of 
   desk.select(desk.place([1, 2, 3]));
   await draft.settled();
   expect(disk.text).toBe(
-    fileOf(A, '{"name": "Door", "class": "Door", "at": [1, 2, 3], "properties": {"key": "a"}}'),
+    fileOf(A, '{"name": "door", "class": "Door", "at": [1, 2, 3], "properties": {"key": "a"}}'),
   );
   expect(() => desk.setProperty(arg("key"), null)).toThrow("It needs a value.");
+});
+
+test("no name is given that another loaded level has", async () => {
+  const [own, other] = [await open("a", A), await open(undefined, A.replace('"a"', '"a_2"'))];
+  const desk = new Desk(own.draft, () => [other.draft]);
+  desk.select("a");
+  desk.duplicate();
+  expect(desk.selected?.name).toBe("a_3");
+  expect(() => desk.rename("A_2")).toThrow("is loaded too");
 });
 
 test("the selection follows a renaming and its undo, and comes back with a deleted actor", async () => {

@@ -77,6 +77,24 @@ test("a deletion cleans up the properties that can do without, and is refused by
   expect(() => remove("k", key, child, door(""))).toThrow("k is the parent of c, the key of d.");
 });
 
+test("the other spellings that the kit takes are read, and a name is the same in any letter case", () => {
+  const key = '{"name": "Key", "class": "point", "at": "1 2.5, 3", "turn": "90", "tags": "a|b"}';
+  const door = (name: string, route: string) =>
+    `{"name": "d", "class": "door", "at": {"x": 1, "y": "0,5", "z": 3}, "parent": "${name}", "properties": {"route": ${route}}}`;
+  const text = fileOf(key, door("KEY", '"kEy|d"'));
+  expect([...readLevel(text).values()]).toMatchObject([
+    { name: "key", at: [1, 2.5, 3], turn: [90, 0, 0], tags: ["a", "b"] },
+    { at: [1, 0.5, 3], parent: "key" },
+  ]);
+  expect(renameActor(text, CLASSES, "key", "k")).toBe(
+    fileOf(key.replace("Key", "k"), door("k", '["k", "d"]')),
+  );
+  const spaced = '{"name": "t", "properties": {"Exit Message": "a"}}';
+  expect(changeActor(fileOf(spaced), "t", { properties: { exit_message: "b" } })).toBe(
+    fileOf(spaced.replace('"a"', '"b"')),
+  );
+});
+
 test("what is no level says why", () => {
   expect(() => readLevel('{\n"actors": [\n{"name": "a"},\n]}')).toThrow("line 4 is not valid JSON");
   expect(() => readLevel("[]")).toThrow("not a JSON object");
@@ -87,8 +105,7 @@ test("what is no level says why", () => {
 
 test("a free name counts on from the one that is taken", () => {
   const long = "x".repeat(64);
-  const names = ["Coin", "coin_2", "step09", long];
-  const level = readLevel(fileOf(...names.map((name) => JSON.stringify({ name }))));
-  const free = ["flag", "coin", "coin_2", "step09", "my:class", long].map((name) => freeName(level, name));
+  const taken = new Set(["coin", "coin_2", "step09", long]);
+  const free = ["Flag", "coin", "coin_2", "step09", "my:class", long].map((name) => freeName(taken, name));
   expect(free).toEqual(["flag", "coin_3", "coin_3", "step10", "my_class", `${"x".repeat(63)}2`]);
 });
