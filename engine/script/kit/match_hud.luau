@@ -89,7 +89,7 @@ match.on("kill", function(node: Node, hit: health.Hit)
 	timers.after(FEED_SECONDS, "kit:fade", hud.show("all", "kit:feed", { kind = "list", anchor = "top_right", scale = 0.9, rows = rows }))
 	if node:player_id() and match.settings().respawns then
 		local ends = room.time() + match.settings().respawn_delay
-		hud.show(node, "kit:down", { kind = "text", anchor = "center", order = -1, offset = { 0, -60 }, panel = true, scale = 1.4, text = "Back in {seconds}", ends = ends })
+		hud.show(node, "kit:down", { kind = "text", anchor = "bottom", order = 0, panel = true, scale = 1.4, text = "Back in {seconds}", ends = ends })
 	end
 end)
 

@@ -86,4 +86,8 @@ actors.class("flag", {
 	timers = { watch = watch, ["return"] = send_home },
 })
 
+match.on("round", function()
+	hud.announce("all", "Bring their flag to yours!", nil, 4)
+end)
+
 return flags

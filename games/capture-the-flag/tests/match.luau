@@ -66,7 +66,6 @@ test("bots play a match to its end, and a snapshot from its middle ends the same
 	for _, score in endings.copy.scores do
 		kills += score.kills
 	end
-	print(outcome.winner, outcome.reason, outcome.ends, kills)
 	assert(outcome.winner ~= "" and outcome.teams[outcome.winning_team].points > outcome.teams[3 - outcome.winning_team].points)
 	assert(kills >= 5, `only {kills} kills`)
 	assert(json.encode(endings[first]) == json.encode(endings.copy), json.encode(endings))

@@ -1,5 +1,5 @@
 local abilities, actors, avatars = require("@kit/abilities"), require("@kit/actors"), require("@kit/avatars")
-local bags, controls = require("@kit/bags"), require("@kit/controls")
+local bags, controls, hud = require("@kit/bags"), require("@kit/controls"), require("@kit/hud")
 local inventory, match, match_hud = require("@kit/inventory"), require("@kit/match"), require("@kit/match_hud")
 local show, stats, tables, weapons = require("@kit/show"), require("@kit/stats"), require("@kit/tables"), require("@kit/weapons")
 
@@ -34,9 +34,21 @@ controls.action("attack", { key = "Mouse0", label = "Attack", icon = "assets/ico
 end)
 for _, ability in { { "dash", "Q" }, { "nova", "E" }, { "mend", "R" } } do
 	local name, key = ability[1], ability[2]
-	controls.action(name, { key = `Key{key}`, label = name, icon = `assets/icons/{name}.png`, ability = name })
+	controls.action(name, { key = `Key{key}`, label = string.gsub(name, "^%l", string.upper), icon = `assets/icons/{name}.png`, ability = name })
 	match_hud.ability(name, key, `assets/icons/{name}.png`)
 end
+controls.action("drink", { key = "KeyF", label = "Drink", icon = "assets/icons/potion.png" }, function(player: Node, _: Vec3, phase: string)
+	for place, slot in inventory.slots(player) do
+		if phase == "down" and slot.item == "potion" and inventory.use(player, place) then
+			return
+		end
+	end
+end)
+hud.on_press("shop", function(player: Node)
+	if not inventory.trade(player, { coin = 6 }, { potion = 1 }) then
+		hud.announce(player, "That takes 6 coins, and space")
+	end
+end)
 match_hud.attribute("mana", 100, "#5b8cff")
 
 local offered = {}
@@ -65,6 +77,7 @@ match.on("spawn", function(node: Node)
 		inventory.trade(node, {}, { sword = 1, potion = 1 })
 		stats.set(node, "mana", 100)
 		bags.show(node)
+		hud.show(node, "shop", { kind = "button", anchor = "center", order = 3, key = "KeyI", text = "Buy a potion for 6 coins", asset = "assets/icons/coin.png" })
 	end
 end)
 

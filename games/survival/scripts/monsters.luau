@@ -34,6 +34,22 @@ local function drop(at: Vec3, item: string?, count: number?)
 	end
 end
 
+actors.class("chest", {
+	help = "Spills its items when it is first used.",
+	extends = "prop",
+	args = { items = { type = "list", of = "item", default = {} } },
+	defaults = { model = "assets/models/chest.glb", clip = "closed", size = vec3(1, 0.8, 0.7) },
+	use = function(chest: Node, args: any)
+		if chest:get("kit:model", "clip") == "closed" then
+			show.animate(chest, "open", { loops = false })
+			show.sound("assets/sounds/chest.wav", chest)
+			for place, item in args.items do
+				drop(chest:position() + chest:rotation() * vec3((place - (#args.items + 1) / 2) * 1.5, -0.4, -1.5), item)
+			end
+		end
+	end,
+})
+
 for _, row in monsters.rows do
 	actors.class(row.name, {
 		extends = "fighter",

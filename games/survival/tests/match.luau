@@ -38,7 +38,8 @@ test("loot is picked up, worn and drunk, and the key opens the crypt", function(
 	player:set("kit:inventory", "slots", slots)
 	assert(ann:use(nodes.find("crypt_gate")) and not slot_of("key"))
 	task.wait(2)
-	assert(autopilot.run(ann, { "crypt_mail" }) and slot_of("mail") == 2)
+	assert(autopilot.run(ann, { vec3(15, 64, -16.5) }) and ann:use(nodes.find("crypt_chest")))
+	assert(autopilot.run(ann, { vec3(15, 64, -18.5) }) and slot_of("mail") == 2)
 end)
 
 test("bots play a match to its end, and a snapshot from its middle ends the same", function()
@@ -66,7 +67,6 @@ test("bots play a match to its end, and a snapshot from its middle ends the same
 	for _, score in endings.copy.scores do
 		kills += score.kills
 	end
-	print(outcome.winner, outcome.reason, outcome.ends, kills)
 	assert(outcome.reason == "dawn" or outcome.reason == "the crystal broke" or outcome.reason == "last_standing")
 	assert(kills >= 5, `only {kills} kills`)
 	assert(json.encode(endings[first]) == json.encode(endings.copy), json.encode(endings))

@@ -218,7 +218,7 @@ actors.class("vehicle", {
 		turn = { type = "number", default = 140, min = 0, help = "Degrees a second." },
 		width = { type = "number", default = 1.4, min = 0.1, max = 8 },
 		height = { type = "number", default = 0.8, min = 0.1, max = 16 },
-		seat = { type = "vec3", default = { 0, 0.1, 0 } },
+		seat = { type = "vec3", default = { 0, 0.8, 0 } },
 	}, "#d9663b"),
 	tree = function(args: any): any
 		local walker = { width = args.width, height = args.height, eye_height = args.height + 0.8, step_height = 1.05, ground_drag = 3 }

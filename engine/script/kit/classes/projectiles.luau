@@ -14,7 +14,7 @@ local function burst(node: Node, args: any, at: Vec3)
 	show.sound(args.sound, at, { range = 48 })
 	if args.radius > 0 then
 		show.burst(at, 70, { color = args.color, end_color = "#ff401000", scatter = args.radius * 2.5, seconds = 0.5, size = 0.3, glows = true })
-		show.burst(at, 20, { color = "#555555cc", scatter = 1.5, velocity = vec3(0, 1.5, 0), seconds = 1.4, size = 0.5, growth = 0.8 })
+		show.burst(at, 20, { color = "#555555cc", scatter = 1.5, velocity = vec3(0, 1.5, 0), seconds = 1.4, size = 0.2, growth = 0.25 })
 		show.shake(at, 0.6)
 		senses.noise(at, 30, actors.maker(node))
 		weapons.blast(at, args.radius, args, actors.maker(node), node)

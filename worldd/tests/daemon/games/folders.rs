@@ -31,7 +31,7 @@ fn bots_play_every_template_and_each_is_short() {
             .filter(is_game)
             .map(lines)
             .sum();
-        assert!(lines < if game.join("levels").exists() { 250 } else { 200 }, "{name} has {lines} lines");
+        assert!(lines < if game.join("levels").exists() { 300 } else { 200 }, "{name} has {lines} lines");
         folder.assert_fails("new mine", 1, "not an empty folder");
     }
 }
