@@ -169,13 +169,19 @@ local function finish_tree(node: Node, reason: string)
 	known[node] = nil
 end
 
+local function remove(node: Node, reason: string?)
+	-- If a hook fails, the node still goes, a tick later.
+	timers.after(0, "kit:remove", node)
+	finish_tree(node, reason or "destroyed")
+	if node:exists() then
+		node:destroy()
+	end
+end
+
 --- Ends an actor and those below it, takes away what they have built, and destroys the node. One that is gone is passed over.
 function actors.destroy(node: Node, reason: string?)
 	if node:exists() and node:get("kit:life", "stage") ~= "ended" then
-		finish_tree(node, reason or "destroyed")
-		if node:exists() then
-			node:destroy()
-		end
+		remove(node, reason)
 	end
 end
 
@@ -234,6 +240,11 @@ function actors.inside(node: Node): { Node }
 	return found
 end
 
+--- Whether a node is here, and is neither dead nor a spectator.
+function actors.is_present(node: Node): boolean
+	return node:exists() and node:get("kit:health", "points") ~= 0 and not node:get("kit:away", "is_spectator")
+end
+
 --- Calls one of an actor's `messages`, and says whether it has begun and has that.
 function actors.send(node: Node?, message: string, sender: Node?): boolean
 	return node ~= nil and has_begun(node) and call(node, `messages {message}`, sender)
@@ -270,6 +281,34 @@ game.timer("kit:begin", function(node: Node)
 	end
 end)
 
+game.timer("kit:remove", function(node: Node)
+	if node:exists() then
+		remove(node)
+	end
+end)
+
+-- The classes that had `tick` under the code that ran before.
+local ticking = game.state("kit:ticking", {} :: { [string]: boolean })
+
+local function follow_classes()
+	for _, name in arguments.sorted_keys(registry.classes) do
+		local hooks = registry.classes[name].hooks
+		local has_changed = (hooks.tick ~= nil) ~= (ticking[name] == true)
+		ticking[name] = hooks.tick and true
+		for _, node in if has_changed or hooks.enter or hooks.exit then nodes.tagged(`class:{name}`) else NONE do
+			if has_changed and has_begun(node) and node:get("kit:actor", "class") == name then
+				actors.set_ticking(node, hooks.tick ~= nil)
+			end
+			if (hooks.enter or hooks.exit) and not node:has("kit:sensing") then
+				node:set("kit:sensing")
+			end
+		end
+	end
+end
+
+game.on("start", follow_classes)
+game.on("reload", follow_classes)
+
 game.timer("kit:life_span", function(node: Node)
 	actors.destroy(node, "life_span")
 end)
@@ -291,7 +330,7 @@ game.trait("kit:actor", {
 		known[node] = nil
 	end,
 	use = function(node: Node, player: Node)
-		if has_begun(node) then
+		if has_begun(node) and actors.is_present(player) then
 			call(node, "use", player)
 		end
 	end,

@@ -1,5 +1,6 @@
 -- Inventories on the HUD. A click uses an item or sends it across, and a drag moves it.
 
+local actors = require("./actors")
 local hud = require("./hud")
 local inventory = require("./inventory")
 
@@ -74,7 +75,7 @@ end)
 
 local function pressed(player: Node, press: hud.Press)
 	local from, to = press.widget:get("kit:bag"), press.onto and press.onto:get("kit:bag")
-	if not from or not is_in_reach(from) or press.onto and not (to and is_in_reach(to)) then
+	if not from or not actors.is_present(player) or not is_in_reach(from) or press.onto and not (to and is_in_reach(to)) then
 		return
 	end
 	local place, chest = places_of(from)[press.slot], hud.find(player, OTHER)

@@ -9,14 +9,22 @@ local teams = require("./teams")
 local contestants = {}
 
 local TAG = "kit:contestant"
+contestants.TAG = TAG
 
 --- Players and mobs, oldest first.
 function contestants.all(): { Node }
-	return nodes.tagged(TAG)
+	local all = nodes.tagged(TAG)
+	-- One that has just loaded has its tag, but no score until it is entered again.
+	for place = #all, 1, -1 do
+		if not all[place]:has("kit:score") then
+			table.remove(all, place)
+		end
+	end
+	return all
 end
 
 function contestants.has(node: Node?): boolean
-	return node ~= nil and node:exists() and node:has_tag(TAG)
+	return node ~= nil and node:exists() and node:has_tag(TAG) and node:has("kit:score")
 end
 
 --- The players, and the mobs.
@@ -36,8 +44,8 @@ end
 
 --- Players are spread evenly by themselves, and mobs make up the numbers.
 function contestants.add(node: Node, team: number?, rules: any)
-	local rivals = if node:player_id() then contestants.split() else contestants.all()
 	node:remove("kit:score")
+	local rivals = if node:player_id() then contestants.split() else contestants.all()
 	node:set("kit:score")
 	if #rules.teams > 0 then
 		contestants.set_team(node, team or teams.smallest(rivals, #rules.teams), rules)
@@ -53,12 +61,17 @@ function contestants.balance(rules: any)
 	if #rules.teams > 0 then
 		local players, mobs = contestants.split()
 		teams.balance(players, #rules.teams)
-		for _, mob in mobs do
-			mob:set_team(teams.smallest(players, #rules.teams))
-			table.insert(players, mob)
+		local sizes = table.create(#rules.teams, 0)
+		local function place(node: Node, wanted: number?)
+			local team = if wanted and sizes[wanted] then wanted else table.find(sizes, math.min(table.unpack(sizes))) :: number
+			sizes[team] += 1
+			contestants.set_team(node, team, rules)
 		end
-		for _, node in players do
-			contestants.set_team(node, node:team() :: number, rules)
+		for _, player in players do
+			place(player, player:team())
+		end
+		for _, mob in mobs do
+			place(mob, nil)
 		end
 	end
 end
@@ -88,6 +101,8 @@ function contestants.bench(node: Node)
 		stats.remove(node, "kit:dead")
 		node:set("kit:health", "points", 0)
 		possession.spectate(node)
+	else
+		health.kill(node, { type = "benched" })
 	end
 end
 

@@ -1,15 +1,18 @@
 -- The game's own keys and touch buttons.
 
 local abilities = require("./abilities")
+local actors = require("./actors")
 local arguments = require("./arguments")
 local signals = require("./signals")
 
 local controls = {}
 
 --- `key` is as in docs/presentation.md. With `ability`, pressing it uses that; with `repeats`, so does holding it.
-export type Action = { key: string?, label: string?, icon: string?, repeats: boolean?, ability: string? }
+--- Only with `while_out` is it heard from the dead and from spectators.
+export type Action = { key: string?, label: string?, icon: string?, repeats: boolean?, ability: string?, while_out: boolean? }
 
-local ACTION = { key = "text?", label = "text?", icon = "asset?", repeats = "bool?", ability = "ability?" }
+local ACTION = { key = "text?", label = "text?", icon = "asset?", repeats = "bool?", ability = "ability?", while_out = "bool?" }
+local MAX_ACTIONS = 64
 
 local listed, declared, builds = {}, {}, true
 
@@ -19,9 +22,11 @@ function controls.action(name: string, given: Action, handler: ((player: Node, a
 	local action = arguments.read(ACTION, given, arguments.check("name", name, "an action's name"))
 	if declared[name] then
 		arguments.fail(name, "this action is declared twice")
+	elseif #listed == MAX_ACTIONS then
+		arguments.fail(name, `a game may have {MAX_ACTIONS} actions`)
 	end
-	declared[name] = { ability = action.ability, handler = arguments.check("function?", handler, "the handler") }
-	action.name, action.ability = name, nil
+	declared[name] = { ability = action.ability, while_out = action.while_out, handler = arguments.check("function?", handler, "the handler") }
+	action.name, action.ability, action.while_out = name, nil, nil
 	table.insert(listed, action)
 end
 
@@ -46,14 +51,15 @@ end)
 
 game.command("kit:action", function(player: Node, command: any)
 	local action = declared[command.name]
-	if not action or not player:exists() then
+	-- What they held as they died must still be let go.
+	if not action or not player:exists() or not (action.while_out or command.phase == "up" or actors.is_present(player)) then
 		return
 	end
 	local aim = if command.aim:length() > 1e-6 then command.aim:unit() else player:look()
 	if action.ability and command.phase ~= "up" then
 		abilities.use(player, action.ability, aim)
 	end
-	if action.handler then
+	if action.handler and player:exists() then
 		action.handler(player, aim, command.phase)
 	end
 end)

@@ -266,6 +266,12 @@ function stats.objection(node: Node, requires: { string }, blocked_by: { string 
 	return nil
 end
 
+--- For the kit: whether its tags let an effect be applied.
+function stats.allows(node: Node, name: string): boolean
+	local effect = arguments.known(effects, name, "effect")
+	return not stats.objection(node, effect.requires, effect.blocked_by)
+end
+
 local function enter(change: any, name: string, seconds: number?, period: number?): any
 	local entry = entry_of(change.effects, name)
 	if not entry then

@@ -149,6 +149,10 @@ function fighters.fill(count: number, class: string?, args: { [string]: any }?)
 	local wanted = arguments.check({ type = "int", min = 0, max = 256 }, count, "the contestants")
 	local name = arguments.check("class", class or "fighter", "")
 	game.timer("kit:fill", function()
+		-- Where latecomers watch, a bot keeps its place until the round is over.
+		if match.is_live() and (match.settings().late_join ~= "play" or not match.settings().respawns) then
+			return
+		end
 		local players, mobs = contestants.split()
 		local seats = if match.state().state == "waiting" then 0 else math.max(0, wanted - #players)
 		if #mobs > seats then
@@ -186,6 +190,8 @@ function fighters.fill(count: number, class: string?, args: { [string]: any }?)
 	game.on("leave", soon)
 	match.on("waiting", soon)
 	match.on("start", soon)
+	match.on("round_end", soon)
+	game.on("reload", soon)
 end
 
 match.on("spawn", function(node: Node)

@@ -95,12 +95,15 @@ end
 function health.damage(node: Node, amount: number, blow: Blow?): number
 	local hit = arguments.read(BLOW, blow, "a blow")
 	hit.amount, hit.instigator = arguments.check(AMOUNT, amount, "the damage"), present(hit.instigator)
-	if not health.is_alive(node) or is_immune(node, hit.type) then
+	if not health.is_alive(node) or is_immune(node, hit.type) or node:get("kit:away", "is_spectator") then
 		return 0
 	end
 	hit.amount *= stats.get(node, "damage_taken") * (if hit.instigator then stats.get(hit.instigator, "damage") else 1)
 	for _, filter in filters do
-		hit.amount = arguments.check("number", filter(node, hit) or hit.amount, "a filter's amount")
+		if node:exists() then
+			hit.amount = arguments.check("number", filter(node, hit) or hit.amount, "a filter's amount")
+			hit.instigator = present(hit.instigator)
+		end
 	end
 	if hit.amount <= 0 or not health.is_alive(node) then
 		return 0
@@ -156,7 +159,9 @@ end)
 
 game.trait("kit:health", {
 	fell_out = function(node: Node)
-		health.kill(node, { type = "fall" })
+		if actors.is_present(node) then
+			health.kill(node, { type = "fall" })
+		end
 	end,
 })
 

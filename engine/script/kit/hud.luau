@@ -122,7 +122,9 @@ end
 game.command("kit:press", function(player: Node, press: Press)
 	if may_press(player, press.widget, press.slot) and (not press.onto or may_press(player, press.onto, press.onto_slot)) then
 		for _, handler in handlers[press.widget:get("kit:widget", "id")] or {} do
-			handler(player, press)
+			if press.widget:exists() then
+				handler(player, press)
+			end
 		end
 	end
 end)

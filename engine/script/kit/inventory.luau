@@ -135,6 +135,9 @@ end
 --- Gives a node its equipment slots, and then `size` plain ones. What it has keeps its place, in extra slots if need be.
 function inventory.give(node: Node, shape: { size: number?, equipment: { string }? })
 	local wanted, slots, loose = arguments.read(SHAPE, shape, "an inventory"), {}, {}
+	if #wanted.equipment + wanted.size > MAX_SLOTS then
+		arguments.fail("an inventory", `it may have {MAX_SLOTS} slots, with those for equipment`)
+	end
 	for place, name in wanted.equipment do
 		slots[place] = { name = name, item = "", count = 0 }
 	end
@@ -282,19 +285,28 @@ function inventory.use(node: Node, place: number): boolean
 	end
 	local item = inventory.item(slot.item)
 	if item.effect then
+		if not stats.allows(node, item.effect) then
+			return false
+		end
 		adjust(slot, item.name, -1)
 		store(node, slots)
-		stats.apply(node, item.effect, node)
-		emit("used", node, item.name)
+		if node:exists() then
+			stats.apply(node, item.effect, node)
+		end
+		if node:exists() then
+			emit("used", node, item.name)
+		end
 		return true
 	end
+	-- A free slot comes before one whose item would be taken off.
+	local best = nil
 	for onto, other in slots do
 		local is_fit = if slot.name == "" then other.name == item.slot else other.name == "" and other.item == ""
-		if is_fit then
-			return inventory.move(node, place, node, onto) > 0
+		if is_fit and (not best or other.item == "" and slots[best].item ~= "") then
+			best = onto
 		end
 	end
-	return false
+	return best ~= nil and inventory.move(node, place, node, best) > 0
 end
 
 return inventory

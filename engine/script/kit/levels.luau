@@ -17,6 +17,9 @@ levels.is_editing = editing.is_open
 -- The steps that a level takes of one tick, and about what one actor takes of those.
 local STEPS_PER_TICK, ACTOR_STEPS = 250_000, 2500
 
+-- A stage that has failed, by an error in a class or a spent budget, is tried again after this.
+local RETRY_SECONDS = 2
+
 local paths = level_file.paths()
 local read: { [string]: level_file.Level } = {}
 
@@ -92,9 +95,8 @@ function stages.placing(node: Node, name: string): boolean
 	if #levels.list() < #nodes.tagged("kit:level") then
 		return false
 	end
-	local listed, steps = levels.read(name).actors, 0
-	while node:get("kit:level", "next") <= #listed and steps < STEPS_PER_TICK do
-		local place = node:get("kit:level", "next")
+	local listed, steps, place = levels.read(name).actors, 0, node:get("kit:level", "next")
+	while place <= #listed and steps < STEPS_PER_TICK do
 		local given = listed[place]
 		local actor, parent = placed(given.name, name), given.parent and placed(given.parent, name)
 		if actor then
@@ -107,9 +109,11 @@ function stages.placing(node: Node, name: string): boolean
 			actor = actors.place(given.class, own, name)
 		end
 		steps += ACTOR_STEPS + (if actor and actor:exists() then prefabs.cost(actor) else 0)
-		node:set("kit:level", "next", place + 1)
+		place += 1
 	end
-	return node:get("kit:level", "next") > #listed
+	-- Only now, since an error takes back all that this call has spawned.
+	node:set("kit:level", "next", place)
+	return place > #listed
 end
 
 function stages.waiting(node: Node): boolean
@@ -122,6 +126,7 @@ local NEXT = { clearing = "placing", placing = "waiting", waiting = "loaded" }
 -- One stage a tick.
 game.timer("kit:level", function(node: Node)
 	local name, stage = node:get("kit:level", "name"), node:get("kit:level", "stage")
+	timers.after(RETRY_SECONDS, "kit:level", node)
 	if stage ~= "loaded" and stages[stage](node, name) then
 		stage = NEXT[stage]
 		node:set("kit:level", "stage", stage)
@@ -136,6 +141,7 @@ game.timer("kit:level", function(node: Node)
 		for _, actor in nodes.tagged(`level:{name}`) do
 			actors.release(actor)
 		end
+		timers.cancel("kit:level", node)
 		if node:get("kit:level", "is_fresh") then
 			node:set("kit:level", "is_fresh", false)
 			emit("loaded", name)
@@ -218,15 +224,27 @@ function levels.list(): { string }
 	return names
 end
 
---- At the top level: has a level load as the room starts.
-function levels.start(name: string)
-	arguments.known(paths, name, "level")
+-- The levels that this code starts, and those that any before it has.
+local starting: { [string]: boolean } = {}
+local started = game.state("kit:started", {} :: { [string]: boolean })
+
+--- At the top level: has a level load as the room starts, or at the reload that first says so.
+function levels.start(given: string)
+	arguments.known(paths, given, "level")
+	local name = arguments.word(given)
+	starting[name] = true
 	game.on("check", function()
 		levels.read(name)
 	end)
-	game.on("start", function()
-		levels.load(name)
-	end)
+	local function load()
+		if not started[name] then
+			levels.load(name)
+			started[name] = true
+			editing.describe(levels.list())
+		end
+	end
+	game.on("start", load)
+	game.on("reload", load)
 end
 
 game.on("check", function()
@@ -241,7 +259,7 @@ end)
 game.on("reload", function()
 	for _, name in levels.list() do
 		local node = node_of(name) :: Node
-		if not paths[name] then
+		if not paths[name] or started[name] and not starting[name] then
 			levels.unload(name)
 		elseif not node:get("kit:level", "is_persistent") and source_of(levels.read(name)) ~= node:get("kit:level", "source") then
 			local old, new = json.decode(node:get("kit:level", "source")).actors, json.decode(source_of(levels.read(name))).actors
@@ -253,6 +271,9 @@ game.on("reload", function()
 			end
 			renew(node, stale, false)
 		end
+	end
+	for name in started do
+		started[name] = starting[name]
 	end
 	editing.describe(levels.list())
 end)

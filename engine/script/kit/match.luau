@@ -16,12 +16,18 @@ local on, emit = signals.new({ "waiting", "start", "round", "phase", "round_end"
 match.on = on
 match.contestants = contestants.all
 
-local TRAIT, ROUND_TIMERS = "kit:match", { "kit:start", "kit:time", "kit:phase", "kit:round", "kit:judge", "kit:restart" }
+local TRAIT, ROUND_TIMERS = "kit:match", { "kit:start", "kit:time", "kit:phase", "kit:round", "kit:muster", "kit:judge", "kit:restart" }
+
+-- So many are put at a start in one tick, which keeps a large match within the budget.
+local RESPAWNS_PER_TICK = 8
 
 local rules: any = nil
 
+-- Those who are still to be put at a start, and the rules' level as it was at the last reload.
+local kept = game.state(TRAIT, { due = {} :: { Node }, level = "" })
+
 local function own(): Node
-	return nodes.find(TRAIT) or nodes.spawn({ name = TRAIT, always_relevant = true, traits = { [TRAIT] = { teams = rules.teams } } })
+	return nodes.find(TRAIT) or nodes.spawn({ name = TRAIT, always_relevant = true, traits = { [TRAIT] = { teams = match.settings().teams } } })
 end
 
 --- A copy of the trait kit:match.
@@ -76,18 +82,17 @@ end
 
 --- Brings a contestant back at a start, at once.
 function match.respawn(node: Node)
+	if not contestants.has(node) then
+		arguments.fail("", "only a contestant can respawn; give a mob to match.enter first")
+	end
 	contestants.revive(node, rules)
 	emit("spawn", node)
 	emit("changed")
 end
 
 local function respawn_all()
-	for _, node in contestants.all() do
-		if node:exists() then
-			node:remove("kit:checkpoint")
-			match.respawn(node)
-		end
-	end
+	kept.due = contestants.all()
+	timers.after(0, "kit:muster")
 end
 
 local function sweep()
@@ -124,6 +129,7 @@ end
 
 --- Gives up any match, and waits for the next.
 function match.restart()
+	match.settings()
 	stop_timers()
 	lock(false)
 	sweep()
@@ -133,8 +139,8 @@ function match.restart()
 	if not levels.is_editing() then
 		respawn_all()
 	end
-	emit("waiting")
 	consider_starting()
+	emit("waiting")
 end
 
 --- Goes to one of the rules' phases.
@@ -151,12 +157,35 @@ function match.set_phase(name: string)
 	arguments.fail("", `the rules have no phase "{name}"`)
 end
 
+local function is_round_due(): boolean
+	local state = match.state()
+	return state.state == "in_progress" and state.round > 0 and not state.is_live and state.reason == ""
+end
+
 local function begin_round()
-	respawn_all()
 	write({ is_live = true, ends = count_down(rules.time_limit, "kit:time"), sides = match_rules.count(sides(), "members") })
 	emit("round", match.state().round)
 	if rules.phases[1] and match.is_live() then
 		match.set_phase(rules.phases[1].name)
+	end
+end
+
+-- Its timer is set first, so an error in a handler of `spawn` holds up nobody else.
+local function muster()
+	timers.after(0, "kit:muster")
+	for _ = 1, RESPAWNS_PER_TICK do
+		local node = table.remove(kept.due, 1)
+		if node and contestants.has(node) then
+			node:remove("kit:checkpoint")
+			match.respawn(node)
+		end
+	end
+	-- The bots of `fighters.fill` come one a tick, and are no latecomers.
+	if #kept.due == 0 and not timers.left("kit:fill") then
+		timers.cancel("kit:muster")
+		if is_round_due() then
+			begin_round()
+		end
 	end
 end
 
@@ -168,7 +197,7 @@ local function next_round()
 	if rules.level then
 		levels.reset(rules.level)
 	else
-		begin_round()
+		respawn_all()
 	end
 end
 
@@ -178,9 +207,9 @@ function match.start()
 		stop_timers()
 		lock(true)
 		own():set(TRAIT, "teams", rules.teams)
-		write({ state = "in_progress" })
+		timers.after(0, "kit:round")
+		write({ state = "in_progress", ends = 0 })
 		emit("start")
-		next_round()
 	end
 end
 
@@ -199,6 +228,8 @@ end
 function match.finish(winner: (number | Node)?, reason: string?)
 	if not match.is_live() then
 		return
+	elseif winner and type(winner) ~= "number" and not (type(winner) == "userdata" and contestants.has(winner)) then
+		arguments.fail("", "a winner is a team's number, a contestant, or nil")
 	end
 	local id: any = if type(winner) == "userdata" and #rules.teams > 0 then (winner :: any):team() else winner
 	if id then
@@ -235,7 +266,7 @@ function match.score(to: number | Node, points: number?)
 			add(to, "score", amount)
 			add(to, "points", amount)
 		end
-		if #rules.teams > 0 then
+		if #rules.teams > 0 or type(to) == "number" then
 			add(if type(to) == "number" then to else to:get("kit:score", "team"), "points", amount)
 		end
 		emit("changed")
@@ -250,7 +281,7 @@ function match.enter(node: Node, team: number?)
 	end
 	contestants.add(node, team, match.settings())
 	match.respawn(node)
-	if match.is_live() and (rules.late_join ~= "play" or not rules.respawns) then
+	if match.is_live() and (rules.late_join ~= "play" or not rules.respawns) and node:exists() then
 		contestants.bench(node)
 	elseif match.is_live() then
 		own():set(TRAIT, "sides", math.max(match.state().sides, match_rules.count(sides(), "members")))
@@ -271,7 +302,11 @@ local function judge(is_time_up: boolean)
 	end
 end
 
-local function died(node: Node, hit: health.Hit)
+-- This comes before the game's own handlers, which may destroy the node.
+health.on("died", function(node: Node, hit: health.Hit)
+	if not rules or node:get("kit:score", "is_out") then
+		return
+	end
 	local killer = if contestants.has(hit.instigator) then hit.instigator else nil
 	if not contestants.has(node) then
 		if killer and match.is_live() and node:has("walker") and teams.are_enemies(killer, node) then
@@ -296,7 +331,7 @@ local function died(node: Node, hit: health.Hit)
 	timers.after(rules.respawn_delay, "kit:respawn", node)
 	emit("kill", node, hit)
 	emit("changed")
-end
+end)
 
 local function left(node: Node)
 	if contestants.has(node) then
@@ -310,7 +345,45 @@ local function left(node: Node)
 	end
 end
 
+-- A blow of one who has left, such as their grenade, still has their team.
+local function is_friendly(node: Node, hit: health.Hit): boolean
+	local source = hit.instigator or hit.cause
+	return source ~= nil and source ~= node and source:exists() and not teams.are_enemies(source, node)
+end
+
+local function has_same_teams(): boolean
+	local held = own():get(TRAIT, "teams")
+	for place, team in rules.teams do
+		if not held[place] or held[place].name ~= team.name or held[place].color ~= team.color then
+			return false
+		end
+	end
+	return #held == #rules.teams
+end
+
+-- A match can't go on with other teams or in another level. New code may also be the first to have rules.
+local function follow_rules()
+	local level = rules.level or ""
+	if not has_same_teams() or kept.level ~= level then
+		kept.level = level
+		for _, node in contestants.all() do
+			node:set_team(nil)
+			node:set("kit:score", "team", 0)
+			node:set("kit:style", "tint", "")
+		end
+		contestants.balance(rules)
+		match.restart()
+	end
+	for _, player in room.players() do
+		if not contestants.has(player) then
+			match.enter(player)
+		end
+	end
+	consider_starting()
+end
+
 local function hear_timers()
+	game.timer("kit:muster", muster)
 	game.timer("kit:start", match.start)
 	game.timer("kit:round", next_round)
 	game.timer("kit:restart", match.restart)
@@ -347,27 +420,40 @@ function match.rules(given: match_rules.Rules)
 		levels.start(rules.level)
 	end
 	hear_timers()
-	game.on("start", consider_starting)
+	game.on("start", function()
+		kept.level = rules.level or ""
+		consider_starting()
+	end)
+	game.on("reload", follow_rules)
 	game.on("join", function(player: Node)
 		player:remove("kit:checkpoint")
 		match.enter(player)
 	end)
 	game.on("leave", left)
 	actors.on("ended", left)
-	health.on("died", died)
+	-- These hear of a mob that is destroyed as a plain node or unloads, and of a saved one that loads.
+	game.watch({ tags = { contestants.TAG } }, {
+		exit = function()
+			if nodes.find(TRAIT) then
+				judge_soon()
+				emit("changed")
+			end
+		end,
+	})
+	game.watch({ tags = { contestants.TAG }, without = { "kit:score" } }, {
+		enter = function(node: Node)
+			if node:exists() and not contestants.has(node) then
+				match.enter(node)
+			end
+		end,
+	})
 	health.filter(function(node: Node, hit: health.Hit): number?
-		local is_friendly = hit.instigator and hit.instigator ~= node and not teams.are_enemies(hit.instigator, node)
-		return if is_friendly and not rules.friendly_fire or contestants.has(node) and not match.is_live() then 0 else nil
+		return if not rules.friendly_fire and is_friendly(node, hit) or contestants.has(node) and not match.is_live() then 0 else nil
 	end)
 	levels.on("editing", match.restart)
 	levels.on("loaded", function(name: string)
-		local state = match.state()
-		if name ~= arguments.word(rules.level or "") then
-			return
-		elseif state.state == "in_progress" and not state.is_live and state.reason == "" then
-			begin_round()
-		elseif state.state == "waiting" then
-			-- Those who came before the level had nowhere to start.
+		-- Those who came before the level had nowhere to start. Its actors begin before a round does.
+		if name == arguments.word(rules.level or "") and (is_round_due() or match.state().state == "waiting") then
 			respawn_all()
 		end
 	end)

@@ -29,25 +29,30 @@ local function status_of(state: any): string
 	return table.concat(parts, " · ")
 end
 
+local function is_better(a: any, b: any): boolean
+	return if a.score ~= b.score then a.score > b.score elseif a.kills ~= b.kills then a.kills > b.kills else a.place < b.place
+end
+
 local function rows_of(state: any): { any }
 	local entries = {}
 	for place, node in match.contestants() do
 		entries[place] = node:get("kit:score")
 		entries[place].name, entries[place].place = node:name(), place
 	end
+	table.sort(entries, is_better)
+	-- The best of all teams are shown, each with their team.
+	local total = #entries
+	entries = table.move(entries, 1, math.min(total, MAX_ROWS), 1, {})
 	table.sort(entries, function(a, b)
-		for _, key in { "team", "score", "kills" } do
-			if a[key] ~= b[key] then
-				return (a[key] < b[key]) == (key == "team")
-			end
-		end
-		return a.place < b.place
+		return if a.team ~= b.team then a.team < b.team else is_better(a, b)
 	end)
 	local rows = { { cells = { "Name", "Score", "Kills", "Deaths" }, color = "#b8c0cc" } }
-	for place = 1, math.min(#entries, MAX_ROWS) do
-		local entry = entries[place]
+	for _, entry in entries do
 		local color = if entry.is_out then "#888888" elseif state.teams[entry.team] then state.teams[entry.team].color else ""
 		table.insert(rows, { cells = { entry.name, tostring(entry.score), tostring(entry.kills), tostring(entry.deaths) }, color = color })
+	end
+	if total > MAX_ROWS then
+		table.insert(rows, { cells = { `and {total - MAX_ROWS} more`, "", "", "" }, color = "#b8c0cc" })
 	end
 	return rows
 end
@@ -59,6 +64,12 @@ game.timer("kit:match_hud", function()
 	for team, held in if #state.teams > 1 then state.teams else {} do
 		local fields = { kind = "text", anchor = "top", order = 1, panel = true, scale = 1.25, color = held.color, text = `{held.name} {held.points}` }
 		hud.show("all", string.format("kit:team:%02d", team), fields)
+	end
+	-- A reload may have left fewer teams.
+	local spare = if #state.teams > 1 then #state.teams + 1 else 1
+	while hud.find("all", string.format("kit:team:%02d", spare)) do
+		hud.hide("all", string.format("kit:team:%02d", spare))
+		spare += 1
 	end
 	hud.show("all", "kit:scoreboard", { kind = "list", anchor = "center", panel = true, key = "Tab", label = "Scores", rows = rows_of(state) })
 end)
@@ -79,7 +90,7 @@ end)
 
 match.on("kill", function(node: Node, hit: health.Hit)
 	local feed = hud.find("all", "kit:feed")
-	local rows, killer = if feed then feed:get("kit:widget", "rows") else {}, hit.instigator
+	local rows, killer = if feed then feed:get("kit:widget", "rows") else {}, if hit.instigator and hit.instigator:exists() then hit.instigator else nil
 	local team = killer and match.state().teams[killer:team() or 0]
 	local is_named = killer and killer ~= node and killer:name() ~= nil and killer:name() ~= ""
 	table.insert(rows, { cells = { if is_named then `{killer:name()} ▸ {node:name()}` else `{node:name()} is down` }, color = if team then team.color else "" })

@@ -82,7 +82,7 @@ function senses.nearest_enemy(node: Node, is_wanted: ((other: Node) -> boolean)?
 		end
 		local other = table.remove(near, best) :: Node
 		table.remove(squares, best)
-		if other:exists() and (other:get("kit:health", "points") or 0) > 0 and (not is_wanted or is_wanted(other)) then
+		if other:exists() and (other:get("kit:health", "points") or 0) > 0 and not other:get("kit:away", "is_spectator") and (not is_wanted or is_wanted(other)) then
 			rays += 1
 			if is_in_view(other, eye, way, range, least) then
 				return other

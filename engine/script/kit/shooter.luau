@@ -64,7 +64,7 @@ function shooter.setup(given: Setup)
 	end)
 	health.on("damaged", function(node: Node, hit: health.Hit)
 		show.sound(if health.is_alive(node) then sounds.hurt else sounds.down, node)
-		if hit.instigator and hit.instigator ~= node and hit.instigator:player_id() then
+		if hit.instigator and hit.instigator ~= node and hit.instigator:exists() and hit.instigator:player_id() then
 			show.sound(sounds.hit, nil, { to = hit.instigator })
 		end
 	end)

@@ -11,7 +11,10 @@ function signals.declaring()
 	game.on("check", nothing)
 end
 
---- Gives `on` and `emit` for some names.
+-- These are heard even if their node is gone.
+local ENDINGS = { ended = true, round_end = true, ["end"] = true }
+
+--- Gives `on` and `emit` for some names. Once a handler has destroyed the node that an event is about, the rest are passed over.
 function signals.new(names: { string }): ((name: string, handler: (...any) -> ...any) -> (), (name: string, ...any) -> ())
 	local handlers = {}
 	for _, name in names do
@@ -21,9 +24,12 @@ function signals.new(names: { string }): ((name: string, handler: (...any) -> ..
 		signals.declaring()
 		table.insert(arguments.known(handlers, name, "event"), arguments.check("function", handler, "the handler"))
 	end
-	local function emit(name: string, ...: any)
-		for _, handler in handlers[name] do
-			handler(...)
+	local function emit(name: string, subject: any, ...: any)
+		for place, handler in handlers[name] do
+			if place > 1 and type(subject) == "userdata" and not ENDINGS[name] and not subject:exists() then
+				return
+			end
+			handler(subject, ...)
 		end
 	end
 	return on, emit

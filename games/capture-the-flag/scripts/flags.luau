@@ -86,6 +86,12 @@ actors.class("flag", {
 	timers = { watch = watch, ["return"] = send_home },
 })
 
+match.on("waiting", function()
+	for _, flag in actors.of_class("flag") do
+		move(flag, nil, flag:get("flag", "home"))
+	end
+end)
+
 match.on("round", function()
 	hud.announce("all", "Bring their flag to yours!", nil, 4)
 end)

@@ -6,7 +6,6 @@ local inventory = require("../inventory")
 local looks = require("./looks")
 local possession = require("../possession")
 local show = require("../show")
-local triggers = require("./triggers")
 
 local UP = vec3(0, 1, 0)
 
@@ -90,7 +89,7 @@ actors.class("door", {
 		end
 	end,
 	use = function(node: Node, args: any, player: Node)
-		if not args.usable or not triggers.is_present(player) then
+		if not args.usable then
 			return
 		elseif args.key and node:get("kit:switch", "count") == 0 then
 			if not (if args.takes_key then inventory.remove(player, args.key) else inventory.count(player, args.key) > 0) then
@@ -227,9 +226,7 @@ actors.class("vehicle", {
 		return { traits = looks.traits(traits, args, { size = vec3(args.width, args.height, args.width), offset = UP * args.height / 2 }) }
 	end,
 	use = function(node: Node, _: any, player: Node)
-		if triggers.is_present(player) then
-			possession.take(player, node)
-		end
+		possession.take(player, node)
 	end,
 })
 

@@ -30,6 +30,10 @@ end
 local function give(node: Node, args: any, taker: Node): boolean
 	local is_taken = not (args.item or args.heal or args.effect)
 	is_taken = args.item and inventory.transfer(node, taker) > 0 or is_taken
+	-- The rest comes with the last item, or one with no room for that could have it again and again.
+	if not (node:exists() and taker:exists()) or args.item and inventory.count(node) > 0 then
+		return is_taken
+	end
 	is_taken = args.heal and health.heal(taker, args.heal) > 0 or is_taken
 	return args.effect and stats.apply(taker, args.effect, node) or is_taken
 end
@@ -38,9 +42,9 @@ local function offer(node: Node, args: any)
 	for _, taker in actors.inside(node) do
 		if not node:exists() or not node:get("kit:switch", "is_on") then
 			return
-		elseif (taker:player_id() or taker:has("kit:score")) and triggers.is_present(taker) then
+		elseif (taker:player_id() or taker:has("kit:score")) and actors.is_present(taker) then
 			timers.after(OFFER_SECONDS, "kit:offer", node)
-			if give(node, args, taker) then
+			if give(node, args, taker) and node:exists() then
 				local is_empty = inventory.count(node) == 0
 				node:set("kit:switch", "is_on", not is_empty)
 				node:set("kit:style", "hidden", is_empty)

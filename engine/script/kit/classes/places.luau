@@ -1,7 +1,6 @@
 -- Places to start and to go to, and boxes of blocks.
 
 local actors = require("../actors")
-local teams = require("../teams")
 
 local places = {}
 
@@ -26,16 +25,28 @@ actors.class("blocks", {
 	end,
 })
 
-local function safety(start: Node, node: Node, others: { Node }): number
-	local least = SAFE_DISTANCE
-	for _, other in others do
-		local distance = other:position():distance(start:position())
-		-- A friend only matters if they stand in the way.
-		if other ~= node and other:get("kit:health", "points") ~= 0 and (distance < 1 or teams.are_enemies(node, other)) then
-			least = math.min(least, distance)
+type Other = { at: Vec3, is_enemy: boolean }
+
+local function others_than(node: Node): { Other }
+	local others, team = {}, node:team()
+	for _, other in nodes.tagged("kit:contestant") do
+		if other ~= node and other:get("kit:health", "points") ~= 0 then
+			table.insert(others, { at = other:position(), is_enemy = not team or other:team() ~= team })
 		end
 	end
-	return least + math.random()
+	return others
+end
+
+local function safety(at: Vec3, others: { Other }): number
+	local least = SAFE_DISTANCE ^ 2
+	for _, other in others do
+		local square = (other.at.x - at.x) ^ 2 + (other.at.y - at.y) ^ 2 + (other.at.z - at.z) ^ 2
+		-- A friend only matters if they stand in the way.
+		if square < least and (square < 1 or other.is_enemy) then
+			least = square
+		end
+	end
+	return math.sqrt(least) + math.random()
 end
 
 --- Puts a node at its checkpoint, or else at the start of its team that is furthest from enemies, or else at the room's spawn.
@@ -45,10 +56,10 @@ function places.send_to_start(node: Node)
 		node:teleport(checkpoint.at, checkpoint.yaw)
 		return
 	end
-	local best, safest, others = nil, -1, nodes.tagged("kit:contestant")
+	local best, safest, others = nil, -1, others_than(node)
 	for _, start in actors.of_class("player_start") do
 		local team = actors.args(start).team
-		local own = if not team or team == node:team() then safety(start, node, others) else -1
+		local own = if not team or team == node:team() then safety(start:position(), others) else -1
 		if own > safest then
 			best, safest = start, own
 		end

@@ -18,11 +18,6 @@ function triggers.sensor(shape: Shape): { [string]: any }
 	return { body = { kind = "kinematic", sensor = true, shape = shape } }
 end
 
---- For the kit: whether a node is here, and is neither dead nor a spectator.
-function triggers.is_present(node: Node): boolean
-	return node:exists() and node:get("kit:health", "points") ~= 0 and not node:get("kit:away", "is_spectator")
-end
-
 local function lets_by(args: any, other: Node): boolean
 	local is_of_kind = args.who == "anything" or other:has(if args.who == "players" then "player" else "walker")
 	return is_of_kind and (not args.team or other:team() == args.team) and (not args.tag or other:has_tag(args.tag))
@@ -35,7 +30,7 @@ local function tell(args: any, message: string?, other: Node)
 end
 
 local function fire(node: Node, args: any, other: Node)
-	if triggers.is_present(other) and lets_by(args, other) and not (args.once and node:get("kit:switch", "is_on")) then
+	if actors.is_present(other) and lets_by(args, other) and not (args.once and node:get("kit:switch", "is_on")) then
 		node:set("kit:switch", { is_on = true, count = node:get("kit:switch", "count") + 1 })
 		emit("enter", node, other)
 		tell(args, args.message, other)
@@ -62,7 +57,7 @@ actors.class("trigger", {
 			emit("exit", node, other)
 		end
 		for _, inside in if node:exists() then actors.inside(node) else {} do
-			if triggers.is_present(inside) and lets_by(args, inside) then
+			if actors.is_present(inside) and lets_by(args, inside) then
 				return
 			end
 		end
@@ -111,9 +106,11 @@ actors.class("kill_volume", {
 		return { traits = triggers.sensor({ type = "box", size = args.size }) }
 	end,
 	enter = function(node: Node, args: any, other: Node)
-		if other:has("kit:health") then
+		if not actors.is_present(other) then
+			return
+		elseif other:has("kit:health") then
 			health.kill(other, { type = args.type, cause = node })
-		elseif other:player_id() and triggers.is_present(other) then
+		elseif other:player_id() then
 			places.send_to_start(other)
 		elseif other:has("kit:actor") and (other:has("walker") or other:mass()) then
 			actors.destroy(other, "killed")
@@ -129,7 +126,7 @@ actors.class("checkpoint", {
 	end,
 	enter = function(node: Node, args: any, other: Node)
 		local last = other:get("kit:checkpoint")
-		if other:player_id() and triggers.is_present(other) and not (last and (last.order > args.order or last.at == node:position())) then
+		if other:player_id() and actors.is_present(other) and not (last and (last.order > args.order or last.at == node:position())) then
 			other:set("kit:checkpoint", { at = node:position(), yaw = (node:facing()), order = args.order })
 			show.sound(args.sound, nil, { to = other })
 			emit("checkpoint", node, other)
@@ -146,7 +143,7 @@ actors.class("launch_pad", {
 	end,
 	enter = function(node: Node, args: any, other: Node)
 		local change = node:rotation() * args.velocity - other:velocity()
-		if other:has("walker") and not other:parent() and triggers.is_present(other) then
+		if other:has("walker") and not other:parent() and actors.is_present(other) then
 			other:knock_back(change)
 		elseif other:mass() then
 			other:apply_impulse(change * (other:mass() :: number))

@@ -88,10 +88,6 @@ actors.class("wave_spawner", {
 	messages = { activate = start },
 })
 
-on("spawned", function(spawner: Node, node: Node)
-	node:add_tag(`kit:wave:{spawner:id()}`)
-end)
-
 local function count_out(node: Node, reason: any)
 	local spawner = node:has_tag("kit:wave") and actors.maker(node)
 	if not spawner then

@@ -64,6 +64,32 @@ it("a pick-up gives what fits, waits for a use, and comes back", function(player
 	player:remove("kit:health")
 end)
 
+it("a pick-up with an item does not heal one who has no room for that", function(player)
+	inventory.give(player, { size = 1 })
+	inventory.clear(player)
+	inventory.add(player, "key")
+	health.give(player)
+	health.damage(player, 50)
+	actors.spawn("pickup", { at = SPOT, args = { item = "coin", heal = 10 } })
+	visit(player, SPOT)
+	task.wait(1.2)
+	check.equal(player:get("kit:health", "points"), 50)
+	inventory.clear(player)
+	task.wait(1.2)
+	check.equal(player:get("kit:health", "points"), 60)
+	inventory.clear(player)
+	player:remove("kit:health")
+end)
+
+it("each class can be destroyed as a plain node", function()
+	for _, class in { "door", "moving_platform", "vehicle", "pickup", "box_trigger", "fighter", "projectile" } do
+		local node = actors.spawn(class, { at = SPOT })
+		task.wait(0.05)
+		node:destroy()
+	end
+	task.wait(0.1)
+end)
+
 it("a door slides or swings, shuts by itself, and stands in the way of paths", function()
 	local door = actors.spawn("door", { at = vec3(10, 65.5, 10.5), args = { size = vec3(6, 3, 0.25), seconds = 0.2, closes_after = 0.6 } })
 	local gate = actors.spawn("door", { at = vec3(-10, 65.5, 0), args = { swing = 90, seconds = 0.2 } })

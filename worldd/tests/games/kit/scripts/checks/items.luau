@@ -4,7 +4,9 @@ local it = check.group("items")
 
 stats.effect("armoured", { lasting = true, multiply = { damage_taken = 0.5 } })
 stats.effect("tonic", { heal = 10 })
+stats.effect("antidote", { heal = 1, requires = { "state.poisoned" } })
 inventory.define({
+	{ name = "antidote", effect = "antidote" },
 	{ name = "coin", stack = 10 }, { name = "key" }, { name = "tonic", stack = 3, effect = "tonic" },
 	{ name = "mail", slot = "body", worn = "armoured" }, { name = "robe", slot = "body" },
 })
@@ -46,6 +48,14 @@ it("equipment takes only its kind, and has its effect while it is worn", functio
 	node:set("kit:health", "points", 50)
 	assert(inventory.use(node, 2) and inventory.use(node, 3) and not inventory.use(node, 4))
 	check.equal({ listed(node), stats.get(node, "damage_taken"), node:get("kit:health", "points") }, { "1 robe, 1 mail, -, -", 1, 60 })
+end)
+
+it("an item whose effect is refused is kept, and equipment goes to a free slot first", function()
+	local node = holder(2, { "body", "body" })
+	inventory.trade(node, {}, { antidote = 1, mail = 1, robe = 1 })
+	assert(not inventory.use(node, 3) and inventory.use(node, 2) and inventory.use(node, 4))
+	check.equal(listed(node), "1 mail, 1 robe, 1 antidote, -")
+	check.fails("256 slots", inventory.give, node, { size = 256, equipment = { "body" } })
 end)
 
 it("no run of moves makes or loses an item", function()
