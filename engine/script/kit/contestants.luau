@@ -76,16 +76,20 @@ function contestants.balance(rules: any)
 	end
 end
 
---- Puts one at a start, whole.
-function contestants.revive(node: Node, rules: any)
-	possession.release(node)
+function contestants.stand_up(node: Node)
 	timers.cancel("kit:respawn", node)
-	node:set("kit:score", "is_out", false)
-	stats.clear(node)
-	health.give(node, if node:player_id() then rules.health else nil)
 	if node:get("kit:avatar", "pose") == "down" then
 		node:set("kit:avatar", "pose", "normal")
 	end
+end
+
+--- Puts one at a start, whole.
+function contestants.revive(node: Node, rules: any)
+	possession.release(node)
+	contestants.stand_up(node)
+	node:set("kit:score", "is_out", false)
+	stats.clear(node)
+	health.give(node, if node:player_id() then rules.health else nil)
 	places.send_to_start(node)
 	if rules.shield > 0 then
 		stats.add_tag(node, "immune", rules.shield)

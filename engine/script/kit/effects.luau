@@ -359,6 +359,14 @@ end
 game.timer(TIMER, settle)
 game.on("leave", settle)
 
+-- New code may have other defaults, bounds and effects.
+local holders = game.watch({ with = { "kit:stats" } })
+game.on("reload", function()
+	for _, node in holders:nodes() do
+		settle(node)
+	end
+end)
+
 -- A player's timers are not saved.
 game.on("join", function(player: Node)
 	if player:has("kit:stats") then

@@ -153,8 +153,8 @@ function fighters.fill(count: number, class: string?, args: { [string]: any }?)
 		if match.is_live() and (match.settings().late_join ~= "play" or not match.settings().respawns) then
 			return
 		end
-		local players, mobs = contestants.split()
-		local seats = if match.state().state == "waiting" then 0 else math.max(0, wanted - #players)
+		local mobs = nodes.tagged("kit:bot")
+		local seats = if match.state().state == "waiting" then 0 else math.max(0, wanted - (#contestants.all() - #mobs))
 		if #mobs > seats then
 			local spare, sizes = mobs[#mobs], {}
 			for _, node in contestants.all() do
@@ -172,7 +172,7 @@ function fighters.fill(count: number, class: string?, args: { [string]: any }?)
 			while nodes.find(called()) do
 				number += 1
 			end
-			local bot = actors.spawn(name, { name = called(), args = args, at = room.spawn_point() })
+			local bot = actors.spawn(name, { name = called(), args = args, tags = { "kit:bot" }, at = room.spawn_point() })
 			if not actors.args(bot).model then
 				avatars.wear(bot)
 			end

@@ -333,6 +333,13 @@ health.on("died", function(node: Node, hit: health.Hit)
 	emit("changed")
 end)
 
+-- One who is given health where they lie stays there.
+health.on("changed", function(node: Node)
+	if rules and timers.left("kit:respawn", node) and health.is_alive(node) then
+		contestants.stand_up(node)
+	end
+end)
+
 local function left(node: Node)
 	if contestants.has(node) then
 		contestants.remove(node)

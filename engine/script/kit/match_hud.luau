@@ -104,10 +104,6 @@ match.on("kill", function(node: Node, hit: health.Hit)
 	end
 end)
 
-match.on("spawn", function(node: Node)
-	hud.hide(node, "kit:down")
-end)
-
 health.on("changed", function(node: Node)
 	if node:player_id() then
 		local held = node:get("kit:health")
@@ -115,6 +111,9 @@ health.on("changed", function(node: Node)
 		local fields = { kind = "bar", anchor = "bottom", order = 10, size = { 220, 20 }, color = color, value = held.points, max = held.max }
 		fields.text = tostring(math.ceil(held.points))
 		hud.show(node, "kit:health", fields)
+		if held.points > 0 then
+			hud.hide(node, "kit:down")
+		end
 	end
 end)
 

@@ -48,10 +48,14 @@ match.on("round", function()
 	chat.say("live, and the lever has begun: {}", actors.send(actors.find("lever"), "ping"))
 end)
 
-local deeds = { die = health.kill, spectate = possession.spectate }
+local deeds = { die = health.kill, raise = health.give, spectate = possession.spectate }
 
 function deeds.hunt(player)
 	health.kill(actors.spawn("statue", { tags = { "fleeting" } }), { instigator = player })
+end
+
+function deeds.guest()
+	match.enter(actors.spawn("statue", { name = "guest" }))
 end
 
 function deeds.hurt(player)
