@@ -101,8 +101,14 @@ end
 
 actions["return"] = function(player: Node)
 	local origin = origins[player:player_id() :: string]
-	-- A throw-away room may have stopped meanwhile.
-	if not (origin and pcall(rooms.move, player, origin)) and player:exists() then
+	if origin and pcall(rooms.move, player, origin) or not player:exists() then
+		return
+	end
+	-- A throw-away room may have stopped meanwhile. A new one of its kind has the same levels.
+	local fresh = origin and room.kind and rooms.create(room.kind, room.options)
+	if fresh and player:exists() then
+		rooms.move(player, fresh.name)
+	elseif player:exists() then
 		rooms.leave(player)
 	end
 end
