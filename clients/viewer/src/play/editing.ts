@@ -23,6 +23,8 @@ export interface EditorContext {
   aim(): Aim;
   /** The key of the block in the hotbar's chosen slot. */
   heldBlock(): string;
+  /** Starts flying, if the player may. */
+  fly(): void;
   /** Shows a line of text for a few seconds. */
   notify(text: string, kind?: NoticeKind): void;
 }

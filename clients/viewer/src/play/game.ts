@@ -64,6 +64,7 @@ export class Game implements Handlers {
       token: player.token,
       aim: () => this.aim(),
       heldBlock: () => this.overlay.hotbar.held,
+      fly: () => void (controls.isFlying = client.body.mayFly),
       notify: (text, kind) => notices.show(text, kind),
     };
     this.hands = new Hands(client, viewpoint, controls, this.context);

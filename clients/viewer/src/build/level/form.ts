@@ -56,7 +56,8 @@ export class ActorForm {
       "section",
       { className: "panel ed-panel ed-inspector ed-actor", "aria-label": "Actor", hidden: true },
       el("header", {}, this.title, this.visit, close),
-      el("div", { className: "ed-body ed-stack" }, this.help, this.body, this.buttons),
+      el("div", { className: "ed-body ed-stack" }, this.help, this.body),
+      this.buttons,
     );
   }
 

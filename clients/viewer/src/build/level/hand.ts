@@ -53,7 +53,9 @@ export class Hand {
     const lift = hit?.face === TOP_FACE ? (sizeIn(classes, actor)?.[1] ?? 0) / 2 : 0;
     return perAxis((axis) => {
       const isOnFace = hit && !hit.grid && axis === hit.face >> 1;
-      return tidy((isOnFace ? point[axis] : snapped(point[axis], stepsOf(actor).move)) + (axis === 1 ? lift : 0));
+      return tidy(
+        (isOnFace ? point[axis] : snapped(point[axis], stepsOf(actor).move)) + (axis === 1 ? lift : 0),
+      );
     });
   }
 
@@ -93,9 +95,11 @@ export class Hand {
     const dragged = step && selected && { ...selected, at: movedBy(level, selected, step) };
     const marks = dragged ? marksOf(new Map(level).set(dragged.name, dragged)) : this.marksIn(level);
     const ghost =
-      template && !isOverPanel ? markOf(level, { ...template, at: this.spotFor(template, desk.classes) }) : undefined;
+      template && !isOverPanel
+        ? markOf(level, { ...template, at: this.spotFor(template, desk.classes) })
+        : undefined;
     const chosen = ghost ?? (selected && marks.get(selected.name));
-    const hovered = isOverPanel || template || dragged ? undefined : markAt(marks.values(), aim);
+    const hovered = isOverPanel || template || dragged ? undefined : this.markerAt(marks, aim);
     this.markers.show([...marks.values(), ...(ghost ? [ghost] : [])], aim.origin, [
       hovered,
       ghost ? undefined : chosen,
@@ -114,6 +118,11 @@ export class Hand {
   private marksIn(level: Level): ReadonlyMap<string, Mark> {
     if (this.marked?.level !== level) this.marked = { level, marks: marksOf(level) };
     return this.marked.marks;
+  }
+
+  private markerAt(marks: ReadonlyMap<string, Mark>, aim: Aim): Mark | undefined {
+    const block = this.bench.context.client.world.castRay(aim.origin, aim.direction, REACH);
+    return markAt(marks.values(), aim, block?.distance ?? Infinity);
   }
 
   private slide(desk: Desk): void {
@@ -138,7 +147,7 @@ export class Hand {
   private pick(desk: Desk, aim: Aim): { mark: Mark; depth: number; isBackdrop?: boolean } | undefined {
     const { client, stage } = this.bench.context;
     const marks = this.marksIn(desk.level);
-    const marker = markAt(marks.values(), aim);
+    const marker = this.markerAt(marks, aim);
     if (marker) return { mark: marker, depth: distance(marker.point, aim.origin) };
 
     const nodes = this.nodesOf(desk);

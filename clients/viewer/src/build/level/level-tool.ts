@@ -12,6 +12,7 @@ import { Hand } from "./hand";
 import { Hold } from "./hold";
 import { LevelPanel } from "./panel";
 import { poseOf, stepsOf } from "./poses";
+import { Travel } from "./travel";
 
 const NEEDS_DEV = 'Levels can be edited only under "worldd dev", which serves the game from its folder.';
 const NO_LEVELS =
@@ -24,6 +25,7 @@ export class LevelTool implements Tool {
   private readonly hold: Hold;
   private readonly files: LevelFiles;
   private readonly hand: Hand;
+  private readonly travel: Travel;
   /** They are kept, so that undo outlasts a test and a visit to another tool. */
   private readonly desks = new Map<string, Desk>();
   private chosen?: string;
@@ -31,6 +33,8 @@ export class LevelTool implements Tool {
   private current?: Desk;
   /** Whether a new actor is being saved. A double click would place two. */
   private isPlacing = false;
+  /** Whether the operator has come back from a test, and has yet to be put where they were. */
+  private isBack = false;
   /** There is one while the tool is in hand. It is a new object each time, which tells a late answer from a due one. */
   private access?: { isWritable?: boolean; failure?: string };
 
@@ -43,8 +47,12 @@ export class LevelTool implements Tool {
     const { client } = context;
     this.files = new LevelFiles(context);
     this.hand = new Hand(bench);
+    this.travel = new Travel(bench);
     this.hold = new Hold(client, {
-      arrived: (isTest) => showEditor(!isTest),
+      arrived: (isTest) => {
+        this.isBack = !isTest;
+        showEditor(!isTest);
+      },
       failed: (text) => work.report(text, true),
     });
     this.panel = new LevelPanel({
@@ -139,6 +147,10 @@ export class LevelTool implements Tool {
 
   update(): void {
     const { offer, isTesting, isTravelling } = this.hold;
+    if (this.isBack && offer) {
+      this.isBack = false;
+      this.travel.resume();
+    }
     const levels = offer?.levels ?? [];
     const level = levels.find((name) => name === this.chosen) ?? levels[0];
     const loaded = levels.map((name) => this.deskOf(name));
@@ -208,16 +220,13 @@ export class LevelTool implements Tool {
 
   private async play(): Promise<void> {
     await Promise.all([...this.desks.values()].map(({ draft }) => draft.settled()));
-    if (this.hold.offer) this.hold.travel("play");
+    if (!this.hold.offer) return;
+    this.travel.mark();
+    this.hold.travel("play");
   }
 
   private visit(): void {
-    const actor = this.desk?.selected;
-    if (!actor) return;
-    const { work, context } = this.bench;
-    // Four blocks short of it, so that it is ahead.
-    const { yaw } = context.client.body;
-    const place = plus(poseOf(this.desk.level, actor).position, [4 * Math.sin(yaw), 1, 4 * Math.cos(yaw)]);
-    context.client.teleport(place).catch((error: Error) => work.report(`Go there: ${error.message}`, true));
+    const { desk } = this;
+    if (desk?.selected) this.travel.visit(poseOf(desk.level, desk.selected).position);
   }
 }

@@ -12,6 +12,8 @@ import { type Pose, cellOf, fillsCells, poseOf } from "./poses";
 const SIDE_BLOCKS = 0.36;
 /** From this far on a marker keeps its size on the screen. */
 const STEADY_BLOCKS = 16;
+/** Up to here it shows through what is in front of it. All of a large level's would hide the view. */
+const SEEN_THROUGH_BLOCKS = 24;
 const NAMED_BLOCKS = 14;
 const MAX_NAMES = 16;
 
@@ -36,12 +38,13 @@ export function sideAt(point: Cell, eye: Cell): number {
   return SIDE_BLOCKS * Math.max(distance(point, eye) / STEADY_BLOCKS, 1);
 }
 
-/** The marker that a line of sight passes most closely, whatever is in the way, since they show through it. */
-export function markAt(marks: Iterable<Mark>, { origin, direction }: Aim): Mark | undefined {
+/** The marker on show that a line of sight passes most closely. `reach` is how far it is to the first block. */
+export function markAt(marks: Iterable<Mark>, { origin, direction }: Aim, reach: number): Mark | undefined {
   let [found, least]: [Mark | undefined, number] = [undefined, 1];
   for (const mark of marks) {
-    const passing = plus(origin, direction, distance(mark.point, origin));
-    const miss = distance(mark.point, passing) / sideAt(mark.point, origin);
+    const [depth, side] = [distance(mark.point, origin), sideAt(mark.point, origin)];
+    if (depth > Math.max(reach + 2 * side, SEEN_THROUGH_BLOCKS)) continue;
+    const miss = distance(mark.point, plus(origin, direction, depth)) / side;
     if (miss < least) [found, least] = [mark, miss];
   }
   return found;
@@ -72,21 +75,11 @@ export class Markers {
   /** The marks in `named` get their names however far they are. */
   show(marks: readonly Mark[], eye: Cell, named: readonly (Mark | undefined)[]): void {
     if (marks.length > (this.meshes[0]?.instanceMatrix.count ?? -1)) this.grow(2 * marks.length + 16);
-    const [matrix, offset, scale] = [new THREE.Matrix4(), new THREE.Vector3(), new THREE.Vector3()];
-    marks.forEach(({ point, pose, color }, index) => {
-      // Offsets from the eye stay exact in single precision, however far out the level is.
-      matrix.compose(offset.set(...plus(point, eye, -1)), pose.rotation, scale.setScalar(sideAt(point, eye)));
-      for (const mesh of this.meshes) {
-        mesh.setMatrixAt(index, matrix);
-        mesh.setColorAt(index, color);
-      }
-    });
-    for (const mesh of this.meshes) {
-      mesh.count = marks.length;
-      mesh.instanceMatrix.needsUpdate = mesh.instanceColor!.needsUpdate = true;
-    }
+    const close = marks.filter(({ point }) => distance(point, eye) < SEEN_THROUGH_BLOCKS);
+    fill(this.meshes[0]!, close, eye);
+    fill(this.meshes[1]!, marks, eye);
     this.stage.anchor(this.object, eye);
-    const near = marks
+    const near = close
       .filter(({ point }) => distance(point, eye) < NAMED_BLOCKS)
       .sort((a, b) => distance(a.point, eye) - distance(b.point, eye));
     this.name([...near.slice(0, MAX_NAMES), ...named.filter((mark) => mark !== undefined)], eye);
@@ -128,7 +121,19 @@ export class Markers {
   }
 }
 
-/** A unit cube with an arrow to the north, shaded by hand since it takes no light. */
+function fill(mesh: THREE.InstancedMesh, marks: readonly Mark[], eye: Cell): void {
+  const [matrix, offset, scale] = [new THREE.Matrix4(), new THREE.Vector3(), new THREE.Vector3()];
+  marks.forEach(({ point, pose, color }, index) => {
+    // Offsets from the eye stay exact in single precision, however far out the level is.
+    offset.set(...plus(point, eye, -1));
+    mesh.setMatrixAt(index, matrix.compose(offset, pose.rotation, scale.setScalar(sideAt(point, eye))));
+    mesh.setColorAt(index, color);
+  });
+  mesh.count = marks.length;
+  mesh.instanceMatrix.needsUpdate = mesh.instanceColor!.needsUpdate = true;
+}
+
+/** A unit cube with an arrow to the north, with its shading in its colours since it takes no light. */
 function markerGeometry(): THREE.BufferGeometry {
   const geometry = mergeGeometries([
     new THREE.BoxGeometry(),

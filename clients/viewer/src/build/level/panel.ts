@@ -102,7 +102,7 @@ export class LevelPanel {
     this.play.disabled = this.back.disabled = isTravelling;
     if (level !== undefined) this.levels.show(level);
     this.work.hidden = !desk;
-    if (!desk) return;
+    if (!desk) return this.roster.forget();
     this.classes.show(desk.template?.name ?? null);
     [this.placing.hidden, this.moving.hidden] = [!desk.template, Boolean(desk.template)];
     this.roster.show(desk.level, desk.selected?.name);

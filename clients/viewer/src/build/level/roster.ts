@@ -23,6 +23,11 @@ export class Roster {
     this.element = el("div", { className: "ed-stack" }, this.filter, this.list, this.count);
   }
 
+  /** A list that is hidden loses its place, so the next `show` scrolls to the selected actor again. */
+  forget(): void {
+    this.shown = undefined;
+  }
+
   show(level: Level, selected: string | undefined): void {
     const { shown } = this;
     const wanted = this.filter.value.trim().toLowerCase();

@@ -29,7 +29,9 @@ export function volumesOf(classes: Classes, actor: Actor, pose: Pose, node: Worl
   if (size) return [{ ...pose, form: "box", size }];
   const arg = argsOf(classes, actor).find(({ name }) => name === "radius");
   const radius = arg && propertyOf(actor, arg);
-  return typeof radius === "number" && radius > 0 ? [{ ...pose, form: "ball", size: perAxis(() => 2 * radius) }] : [];
+  return typeof radius === "number" && radius > 0
+    ? [{ ...pose, form: "ball", size: perAxis(() => 2 * radius) }]
+    : [];
 }
 
 /** Those of a node and of its parts, if the node were at `pose`. It trails the file by a reload. */

@@ -123,6 +123,10 @@ test("a change in a text editor is read, and not undone", async () => {
 
 test("Play runs the level in a fork, and the way back leads to the tool", async () => {
   const room = () => ada.page.evaluate(() => window.worldd!.client.room);
+  const place = () => ada.page.evaluate(() => window.worldd!.client.position.map(Math.round));
+  await ada.panel.getByRole("button", { name: "goal" }).click();
+  await ada.press("Go there");
+  await expect.poll(place).toEqual([-2, 2, -5]);
   await ada.press("Play");
   await expect.poll(room).not.toBe("main");
   await expect.poll(bellNode).toEqual({ at: [1, 1, -5], hasBegun: true });
@@ -130,6 +134,7 @@ test("Play runs the level in a fork, and the way back leads to the tool", async 
   await ada.page.getByRole("button", { name: "Back to editing" }).click();
   await ada.sees("2 actors");
   expect(await room()).toBe("main");
+  await expect.poll(place).toEqual([-2, 2, -5]);
   await expect.poll(bellNode).toEqual({ at: [1, 1, -5], hasBegun: false });
 
   await ada.tab("Nodes");
