@@ -201,7 +201,7 @@ test("a long list shows in pages, and an item that is added shows at once", asyn
     const { client } = window.worldd!;
     const fields = { items: Array.from({ length: 64 }, (_, index) => index) };
     const kind = { type: "list", maxItems: 1000, of: { type: "u8" } };
-    const schemas = { traits: [{ name: "bag", fields: [{ name: "items", kind }] }] };
+    const schemas = { traits: [{ name: "bag", fields: [{ name: "items", kind }] }], commands: [] };
     const { transform } = client.world.player!;
     const node = { id: 1, name: "bag", tags: [], transform, traits: { bag: fields } };
     const world = Object.create(client.world, { schemas: { value: schemas }, node: { value: () => node } });
