@@ -100,6 +100,11 @@ local function make(tree: any, placement: any, level: string?): Node
 	for _, given in tree.children or NONE do
 		local child: any = prefabs.merge({}, given)
 		if child.class then
+			for _, key in { "traits", "blocks", "builds", "children", "visibility", "always_relevant" } do
+				if child[key] ~= nil then
+					arguments.fail(child.class, `a child with a class takes its {key} from that`)
+				end
+			end
 			local own = { at = child.at, turn = child.turn, name = child.name, tags = child.tags, args = child.args, parent = node }
 			actors.place(child.class, own, level)
 		else
@@ -113,6 +118,9 @@ end
 function actors.place(class_name: string, given: Placement?, level: string?): Node
 	local class, placement = arguments.known(registry.classes, class_name, "class"), arguments.read(PLACEMENT, given, class_name)
 	local args, own = registry.read(class, placement.args, `{class.name}.args`)
+	if placement.turn ~= nil then
+		placement.turn = arguments.check(if type(placement.turn) == "table" then "vec3" else "number", placement.turn, `{class.name}.turn`)
+	end
 	local tree: any = prefabs.merge(registry.tree(class, args), { tags = placement.tags })
 	prefabs.merge(tree, { tags = level and { `level:{level}` } })
 	tree.traits["kit:actor"] = { class = class.name, level = level, args = json.encode(own), maker = placement.maker }
@@ -247,7 +255,7 @@ end
 
 --- Calls one of an actor's `messages`, and says whether it has begun and has that.
 function actors.send(node: Node?, message: string, sender: Node?): boolean
-	return node ~= nil and has_begun(node) and call(node, `messages {message}`, sender)
+	return node ~= nil and has_begun(node) and call(node, `messages {string.lower(message)}`, sender)
 end
 
 --- Stops an actor's `tick` from being called, or lets it be again.

@@ -122,7 +122,7 @@ end
 
 function types.name(_: any, value: any, path: string): string
 	local name = word(types.text(nil, value, path))
-	return if #name <= 64 and string.match(name, "^[%w_.:-]+$") then name else expected(path, "1 to 64 letters, digits, _, - and .", value)
+	return if #name <= 64 and string.match(name, "^[%w_.:-]+$") then name else expected(path, "1 to 64 letters from a to z, digits and _ - . :", value)
 end
 
 function types.vec3(spec: any, value: any, path: string): Vec3

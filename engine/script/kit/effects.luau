@@ -42,7 +42,7 @@ local EFFECT = {
 	stacks = { type = "int", default = 1, min = 1, max = 1000 },
 	add = "table?", multiply = "table?", override = "table?",
 	tags = NAMES, requires = NAMES, blocked_by = NAMES, removes = NAMES,
-	damage = "number?", damage_type = "name?", heal = "number?",
+	damage = { type = "number", optional = true, min = 0 }, damage_type = "name?", heal = { type = "number", optional = true, min = 0 },
 }
 
 local attributes: { [string]: any }, in_order: { string } = {}, {}
@@ -87,6 +87,8 @@ function stats.effect(given_name: string, given: Effect)
 		arguments.fail(name, "this effect is declared twice")
 	elseif effect.is_instant and (effect.period or #effect.tags > 0) or effect.seconds and effect.lasting then
 		arguments.fail(name, "an effect with a period or with tags needs either seconds or lasting")
+	elseif (effect.damage or effect.heal) and not (effect.is_instant or effect.period) then
+		arguments.fail(name, "an effect that lasts needs a period for its damage or its healing")
 	end
 	effects[name] = effect
 end

@@ -177,7 +177,7 @@ end
 --- The item in an equipment slot.
 function inventory.equipped(node: Node, name: string): string?
 	for _, slot in inventory.slots(node) do
-		if slot.name == name and slot.item ~= "" then
+		if slot.name == string.lower(name) and slot.item ~= "" then
 			return slot.item
 		end
 	end

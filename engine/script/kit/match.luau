@@ -18,13 +18,13 @@ match.contestants = contestants.all
 
 local TRAIT, ROUND_TIMERS = "kit:match", { "kit:start", "kit:time", "kit:phase", "kit:round", "kit:muster", "kit:judge", "kit:restart" }
 
--- So many are put at a start in one tick, which keeps a large match within the budget.
-local RESPAWNS_PER_TICK = 8
+-- These keep a large match within a tick's budget.
+local RESPAWNS_PER_TICK, SWEPT_PER_TICK = 8, 100
 
 local rules: any = nil
 
--- Those who are still to be put at a start, and the rules' level as it was at the last reload.
-local kept = game.state(TRAIT, { due = {} :: { Node }, level = "" })
+-- Those who are still to be put at a start, the last round's actors, and the rules' level as it was at the last reload.
+local kept = game.state(TRAIT, { due = {} :: { Node }, stale = {} :: { Node }, level = "" })
 
 local function own(): Node
 	return nodes.find(TRAIT) or nodes.spawn({ name = TRAIT, always_relevant = true, traits = { [TRAIT] = { teams = match.settings().teams } } })
@@ -96,9 +96,22 @@ local function respawn_all()
 end
 
 local function sweep()
+	kept.stale = {}
 	for _, node in actors.all() do
-		if node:exists() and node:get("kit:actor", "level") == "" and not (node:parent() or node:is_persistent() or contestants.has(node)) then
-			actors.destroy(node, "reset")
+		if node:get("kit:actor", "level") == "" and not (node:parent() or node:is_persistent() or contestants.has(node)) then
+			table.insert(kept.stale, node)
+		end
+	end
+	timers.after(0, "kit:sweep")
+end
+
+local function sweep_some()
+	if #kept.stale > 0 then
+		timers.after(0, "kit:sweep")
+	end
+	for _ = 1, SWEPT_PER_TICK do
+		if #kept.stale > 0 then
+			actors.destroy(table.remove(kept.stale) :: Node, "reset")
 		end
 	end
 end
@@ -181,7 +194,7 @@ local function muster()
 		end
 	end
 	-- The bots of `fighters.fill` come one a tick, and are no latecomers.
-	if #kept.due == 0 and not timers.left("kit:fill") then
+	if #kept.due == 0 and #kept.stale == 0 and not timers.left("kit:fill") then
 		timers.cancel("kit:muster")
 		if is_round_due() then
 			begin_round()
@@ -391,6 +404,7 @@ end
 
 local function hear_timers()
 	game.timer("kit:muster", muster)
+	game.timer("kit:sweep", sweep_some)
 	game.timer("kit:start", match.start)
 	game.timer("kit:round", next_round)
 	game.timer("kit:restart", match.restart)

@@ -11,7 +11,7 @@ local possession = {}
 local on, emit = signals.new({ "taken", "released" })
 possession.on = on
 
-local UP, STEERING_SPEED = vec3(0, 1, 0), 3
+local UP, STEERING_SPEED, FOLLOWED = vec3(0, 1, 0), 3, "kit:followed"
 
 --- The body that a player is in, if it is not their own.
 function possession.body(player: Node): Node?
@@ -71,11 +71,11 @@ local function leave_own_body(player: Node, away: { [string]: any }, camera: { [
 	end
 end
 
---- Has a player take over a mob or a dynamic body, unless somebody has. Its trait kit:pawn says how it moves.
+--- Has a player take over a mob or a dynamic body, unless somebody has or it is dead. Its trait kit:pawn says how it moves.
 function possession.take(player: Node, body: Node, camera: { [string]: any }?): boolean
 	if not player:player_id() or body:player_id() or not (body:has("walker") or body:get("body", "kind") == "dynamic") then
 		arguments.fail("", "a player can take over a mob or a dynamic body")
-	elseif possession.driver(body) then
+	elseif possession.driver(body) or body:get("kit:health", "points") == 0 then
 		return false
 	end
 	body:set("kit:pawn")
@@ -95,12 +95,13 @@ end
 
 --- Hides a player, and lets them fly through all. With a target, they go along with that instead.
 function possession.spectate(player: Node, target: Node?)
-	leave_own_body(player, { is_spectator = true }, target and { rig = "third", target = target })
+	leave_own_body(player, { is_spectator = true, body = target }, target and { rig = "third", target = target })
 	player:set("kit:style", "hidden", true)
 	player:set("walker", "mode", "no_clip")
 	if target then
 		player:attach(target)
 		player:set_local_transform(vec3(0, 0, 0))
+		target:add_tag(FOLLOWED)
 	end
 end
 
@@ -155,6 +156,16 @@ game.watch({ with = { "kit:driven" } }, {
 		for _, player in room.players() do
 			if not body:exists() and player:get("kit:away", "body") == body then
 				possession.release(player)
+			end
+		end
+	end,
+})
+
+game.watch({ tags = { FOLLOWED } }, {
+	exit = function(target: Node)
+		for _, player in room.players() do
+			if not target:exists() and possession.is_spectator(player) and player:get("kit:away", "body") == target then
+				possession.spectate(player)
 			end
 		end
 	end,

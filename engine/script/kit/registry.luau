@@ -87,7 +87,7 @@ function registry.declare(given_name: string, given: Definition): Class
 	end
 	for _, kind in { "timers", "messages" } do
 		for key, hook in definition[kind] or {} do
-			add(`{kind} {key}`, arguments.check("function", hook, `{name}.{kind}.{key}`))
+			add(`{kind} {if kind == "messages" then arguments.word(key) else key}`, arguments.check("function", hook, `{name}.{kind}.{key}`))
 		end
 	end
 	classes[name] = class

@@ -22,6 +22,11 @@ local function csv_rows(path: string, content: { CsvRow }, columns: { [string]: 
 			end
 		end
 	end
+	for _, name in arguments.sorted_keys(columns) do
+		if not (table.find(names, name) or columns[name].optional or columns[name].default ~= nil) then
+			arguments.fail(`{path}:{head.line}`, `the column "{name}" is missing`)
+		end
+	end
 	local rows, places = {}, {}
 	for place = 2, #content do
 		local row, given, where = {}, {}, `{path}:{content[place].line}`

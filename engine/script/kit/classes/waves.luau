@@ -31,6 +31,8 @@ end
 
 local function spawn_one(node: Node, args: any)
 	local state, plan = node:get("kit:waves"), plans[node:name()]
+	-- First, so that an error in a class does not end the wave's coming.
+	timers.after(args.interval, "kit:spawn", node)
 	if state.alive < args.most then
 		local origin = #args.points > 0 and actors.find(args.points[math.random(#args.points)]) or node
 		local aside = quat(vec3(0, 1, 0), math.random() * 2 * math.pi) * vec3(math.sqrt(math.random()) * args.radius, 0, 0)
@@ -38,10 +40,10 @@ local function spawn_one(node: Node, args: any)
 		local made = actors.spawn(class, { at = origin:position() + aside, turn = math.deg((origin:facing())), maker = node, tags = { "kit:wave", `kit:wave:{node:id()}` } })
 		state.left -= 1
 		node:set("kit:waves", { left = state.left, alive = state.alive + 1 })
+		if state.left == 0 then
+			timers.cancel("kit:spawn", node)
+		end
 		emit("spawned", node, made)
-	end
-	if state.left > 0 and node:exists() then
-		timers.after(args.interval, "kit:spawn", node)
 	end
 end
 

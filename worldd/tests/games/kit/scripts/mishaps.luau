@@ -11,7 +11,7 @@ actors.class("lever", {
 	use = function()
 		chat.say("pulled")
 	end,
-	messages = { ping = function() end },
+	messages = { pingBack = function() end },
 })
 actors.class("statue", { tree = { traits = { walker = {}, ["kit:health"] = {} } } })
 actors.class("brittle", {
@@ -45,7 +45,7 @@ match.rules(rules)
 fighters.fill(room.options.contestants or 0, "statue")
 
 match.on("round", function()
-	chat.say("live, and the lever has begun: {}", actors.send(actors.find("lever"), "ping"))
+	chat.say("live, and the lever has begun: {}", actors.send(actors.find("lever"), "pingback"))
 end)
 
 local deeds = { die = health.kill, raise = health.give, spectate = possession.spectate }
@@ -56,6 +56,26 @@ end
 
 function deeds.guest()
 	match.enter(actors.spawn("statue", { name = "guest" }))
+end
+
+function deeds.follow(player)
+	possession.spectate(player, room.players()[2] or actors.spawn("statue", { name = "star", at = vec3(0, 64, 0) }))
+end
+
+function deeds.corpse(player)
+	local mob = actors.spawn("statue")
+	health.kill(mob)
+	return possession.take(player, mob)
+end
+
+function deeds.litter()
+	for count = 1, 2000 do
+		actors.spawn("world_text", { at = vec3(0, 70, 0) })
+		if count % 50 == 0 then
+			task.wait()
+		end
+	end
+	match.restart()
 end
 
 function deeds.hurt(player)

@@ -1,5 +1,6 @@
 local actors, health, inventory = require("@kit/actors"), require("@kit/health"), require("@kit/inventory")
 local pickups, waves = require("@kit/classes/pickups"), require("@kit/classes/waves")
+local stats = require("@kit/stats")
 local check = require("../check")
 local it = check.group("classes")
 
@@ -79,6 +80,14 @@ it("a pick-up with an item does not heal one who has no room for that", function
 	check.equal(player:get("kit:health", "points"), 60)
 	inventory.clear(player)
 	player:remove("kit:health")
+end)
+
+actors.class("nest", { tree = { children = { { class = "prop", traits = {} } } } })
+check.fails("needs a period", stats.effect, "smoulder", { seconds = 3, damage = 1 })
+
+it("what would do nothing is refused", function()
+	check.fails("takes its traits from that", actors.spawn, "nest")
+	check.fails("prop.turn: expected a number", actors.spawn, "prop", { turn = "left" })
 end)
 
 it("each class can be destroyed as a plain node", function()

@@ -112,6 +112,8 @@ it("a table reads the same from CSV, a spreadsheet's CSV and JSON", function()
 	check.fails("data/beasts-spreadsheet.csv:7: weight: expected at least 1, not 0", tables.read, "data/beasts-spreadsheet.csv", strict)
 	check.fails("data/beasts.json: $[2].weight: expected at least 1", tables.read, "data/beasts.json", strict)
 	check.fails('data/beasts.csv:1: there is no column "weight"', tables.read, "data/beasts.csv", { name = "text" })
+	strict.weight, strict.home = "number", "text"
+	check.fails('data/beasts.csv:1: the column "home" is missing', tables.read, "data/beasts.csv", strict)
 	check.fails('no row "rats"; did you mean "rat"?', beasts.get, beasts, "rats")
 end)
 
