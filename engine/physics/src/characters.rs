@@ -25,6 +25,11 @@ pub struct Character {
 pub trait Characters {
     /// Visits at least those that touch a box, each once, in an order that does not depend on chance.
     fn near(&self, min: DVec3, max: DVec3, visit: &mut dyn FnMut(Character));
+
+    /// True only if there are none anywhere.
+    fn is_empty(&self) -> bool {
+        false
+    }
 }
 
 impl Characters for () {

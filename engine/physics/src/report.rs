@@ -83,7 +83,8 @@ impl Physics {
 
     /// Reports the characters in sensors. They move whether or not a body is awake.
     pub(crate) fn report_characters(&mut self, characters: &dyn Characters, out: &mut Vec<Contact>) {
-        let sensors = self.sensors.iter().map(|slot| &self.table[*slot]);
+        let sensors =
+            self.sensors.iter().take_while(|_| !characters.is_empty()).map(|slot| &self.table[*slot]);
         for sensor in sensors.filter(|sensor| sensor.body.collides_with & Body::CHARACTERS != 0) {
             within(characters, &sensor.shown, |character| {
                 let point =

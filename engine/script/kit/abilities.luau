@@ -76,7 +76,7 @@ end
 --- Why it can't be used now, as the tag or the attribute that is in the way, or `nil`.
 function abilities.objection(node: Node, name: string): string?
 	local ability = arguments.known(declared, name, "ability")
-	local tag = stats.objection(node, ability.requires, ability.blocked_by) or (if node:get("kit:away", "is_spectator") then "spectator" else nil)
+	local tag = stats._objection(node, ability.requires, ability.blocked_by) or (if node:get("kit:away", "is_spectator") then "spectator" else nil)
 	for _, cost in ability.costs do
 		if not tag and stats.get(node, cost.attribute) < cost.amount then
 			return cost.attribute

@@ -106,7 +106,7 @@ local function make(tree: any, placement: any, level: string?): Node
 				end
 			end
 			local own = { at = child.at, turn = child.turn, name = child.name, tags = child.tags, args = child.args, parent = node }
-			actors.place(child.class, own, level)
+			actors._place(child.class, own, level)
 		else
 			make(child, { parent = node }, level)
 		end
@@ -115,7 +115,7 @@ local function make(tree: any, placement: any, level: string?): Node
 end
 
 --- For the kit: as `spawn`, but an actor of a level does not begin until it is released.
-function actors.place(class_name: string, given: Placement?, level: string?): Node
+function actors._place(class_name: string, given: Placement?, level: string?): Node
 	local class, placement = arguments.known(registry.classes, class_name, "class"), arguments.read(PLACEMENT, given, class_name)
 	local args, own = registry.read(class, placement.args, `{class.name}.args`)
 	if placement.turn ~= nil then
@@ -139,7 +139,7 @@ function actors.place(class_name: string, given: Placement?, level: string?): No
 end
 
 --- For the kit: has an actor that is held begin on the next tick.
-function actors.release(node: Node)
+function actors._release(node: Node)
 	if node:get("kit:life", "stage") == "held" then
 		node:set("kit:life", "stage", "waiting")
 		timers.after(0, "kit:begin", node)
@@ -148,7 +148,7 @@ end
 
 --- Makes an actor and constructs it. It begins on the next tick.
 function actors.spawn(class: string, placement: Placement?): Node
-	return actors.place(class, placement)
+	return actors._place(class, placement)
 end
 
 local function finish(node: Node, reason: string)

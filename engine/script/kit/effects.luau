@@ -253,7 +253,7 @@ function stats.has_tag(node: Node, tag: string): boolean
 end
 
 --- For the kit: the first of `requires` that it lacks, or else the first of `blocked_by` that it has.
-function stats.objection(node: Node, requires: { string }, blocked_by: { string }): string?
+function stats._objection(node: Node, requires: { string }, blocked_by: { string }): string?
 	local tags = node:get("kit:stats", "tags") or {}
 	for _, tag in requires do
 		if not covers(tags, tag) then
@@ -269,9 +269,9 @@ function stats.objection(node: Node, requires: { string }, blocked_by: { string 
 end
 
 --- For the kit: whether its tags let an effect be applied.
-function stats.allows(node: Node, name: string): boolean
+function stats._allows(node: Node, name: string): boolean
 	local effect = arguments.known(effects, name, "effect")
-	return not stats.objection(node, effect.requires, effect.blocked_by)
+	return not stats._objection(node, effect.requires, effect.blocked_by)
 end
 
 local function enter(change: any, name: string, seconds: number?, period: number?): any
@@ -295,7 +295,7 @@ end
 --- Applies an effect, unless its tags forbid that. One that is there starts its time anew, and gains a stack if it may.
 function stats.apply(node: Node, name: string, source: Node?): boolean
 	local effect = arguments.known(effects, name, "effect")
-	if stats.objection(node, effect.requires, effect.blocked_by) then
+	if stats._objection(node, effect.requires, effect.blocked_by) then
 		return false
 	end
 	local change = open(node)

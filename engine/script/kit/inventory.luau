@@ -285,7 +285,7 @@ function inventory.use(node: Node, place: number): boolean
 	end
 	local item = inventory.item(slot.item)
 	if item.effect then
-		if not stats.allows(node, item.effect) then
+		if not stats._allows(node, item.effect) then
 			return false
 		end
 		adjust(slot, item.name, -1)

@@ -106,7 +106,7 @@ function stages.placing(node: Node, name: string): boolean
 			local is_saved = node:get("kit:level", "is_persistent") and not parent
 			local own = { name = given.name, at = given.at, turn = given.turn, tags = given.tags, args = given.properties }
 			own.parent, own.persistent = parent, is_saved
-			actor = actors.place(given.class, own, name)
+			actor = actors._place(given.class, own, name)
 		end
 		steps += ACTOR_STEPS + (if actor and actor:exists() then prefabs.cost(actor) else 0)
 		place += 1
@@ -139,7 +139,7 @@ game.timer("kit:level", function(node: Node)
 		timers.after(0, "kit:level", node)
 	else
 		for _, actor in nodes.tagged(`level:{name}`) do
-			actors.release(actor)
+			actors._release(actor)
 		end
 		timers.cancel("kit:level", node)
 		if node:get("kit:level", "is_fresh") then

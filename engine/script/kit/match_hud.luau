@@ -12,6 +12,9 @@ local match_hud = {}
 
 local FEED_LINES, FEED_SECONDS, MAX_ROWS = 4, 6, 64
 
+-- In a large fight it would change on most ticks.
+local SCOREBOARD_SECONDS = 0.5
+
 local function status_of(state: any): string
 	local rules = match.settings()
 	if state.state == "waiting" then
@@ -71,7 +74,13 @@ game.timer("kit:match_hud", function()
 		hud.hide("all", string.format("kit:team:%02d", spare))
 		spare += 1
 	end
-	hud.show("all", "kit:scoreboard", { kind = "list", anchor = "center", panel = true, key = "Tab", label = "Scores", rows = rows_of(state) })
+	if not (state.is_live and timers.left("kit:scoreboard")) then
+		timers.after(if state.is_live then SCOREBOARD_SECONDS else 0, "kit:scoreboard")
+	end
+end)
+
+game.timer("kit:scoreboard", function()
+	hud.show("all", "kit:scoreboard", { kind = "list", anchor = "center", panel = true, key = "Tab", label = "Scores", rows = rows_of(match.state()) })
 end)
 
 match.on("changed", function()

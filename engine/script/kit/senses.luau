@@ -16,19 +16,27 @@ local MAX_RAYS = 6
 
 local DEFAULTS = table.freeze({ range = 32, cone = 140 })
 
-local living, hearers = game.watch({ with = { "kit:health" } }), game.watch({ with = { "kit:senses" } })
+-- Who is where, which is read once for all the looks and noises of so many ticks.
+local CENSUS_TICKS = 3
 
--- Those with health, as they were at the first look of a tick, so that a hundred looks read them once.
-local listed, teams, xs, ys, zs, listed_at = {}, {}, {}, {}, {}, -1
+type Census = { query: Query, tick: number, nodes: { Node }, teams: { number | false }, xs: { number }, ys: { number }, zs: { number }, ears: { number } }
 
-local function list()
-	if listed_at ~= room.tick() then
-		listed, listed_at = living:nodes(), room.tick()
-		for place, node in listed do
+local function census(trait: string): Census
+	return { query = game.watch({ with = { trait } }), tick = -math.huge, nodes = {}, teams = {}, xs = {}, ys = {}, zs = {}, ears = {} }
+end
+
+local living, hearers = census("kit:health"), census("kit:senses")
+
+local function read(list: Census): ({ Node }, { number | false }, { number }, { number }, { number })
+	if room.tick() >= list.tick + CENSUS_TICKS then
+		list.nodes, list.tick = list.query:nodes(), room.tick()
+		for place, node in list.nodes do
 			local at = node:position()
-			teams[place], xs[place], ys[place], zs[place] = node:team() or false, at.x, at.y, at.z
+			list.teams[place], list.xs[place], list.ys[place], list.zs[place] = node:team() or false, at.x, at.y, at.z
+			list.ears[place] = if list == hearers then node:get("kit:senses", "hearing") or 0 else 0
 		end
 	end
+	return list.nodes, list.teams, list.xs, list.ys, list.zs
 end
 
 --- Whether no block stands between two points. What has not loaded hides all behind it.
@@ -60,7 +68,7 @@ end
 
 --- The nearest that it sees of the living who are not in its team, and whom `is_wanted` lets by.
 function senses.nearest_enemy(node: Node, is_wanted: ((other: Node) -> boolean)?): Node?
-	list()
+	local listed, teams, xs, ys, zs = read(living)
 	local eye, way, range, least = view_of(node)
 	local team, near, squares = node:team(), {}, {}
 	for place, other in listed do
@@ -95,9 +103,10 @@ end
 --- Makes a noise that carries so many blocks, through walls too. Those in its maker's team pay no heed.
 function senses.noise(at: Vec3, loudness: number, maker: Node?)
 	local team = maker and maker:team()
-	for _, node in hearers:nodes() do
-		if node ~= maker and node:exists() and node:position():distance(at) <= loudness * node:get("kit:senses", "hearing") then
-			if not team or node:team() ~= team then
+	local listed, teams, xs, ys, zs = read(hearers)
+	for place, node in listed do
+		if teams[place] ~= team and (xs[place] - at.x) ^ 2 + (ys[place] - at.y) ^ 2 + (zs[place] - at.z) ^ 2 <= (loudness * hearers.ears[place]) ^ 2 then
+			if node ~= maker and node:exists() and node:has("kit:senses") then
 				node:set("kit:senses", "heard", at)
 				emit("heard", node, at, maker)
 			end

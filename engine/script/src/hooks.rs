@@ -153,9 +153,10 @@ impl Game for Scripts {
 
     fn tick(&mut self, stage: &mut Stage) -> HookResult {
         self.migrate(stage);
-        if !self.is_dozing {
-            self.is_dozing =
-                self.call(stage, ("tick", padded([stage.tick_seconds().into()]))) == Plain::Bool(false);
+        if !self.is_dozing
+            && self.call(stage, ("tick", padded([stage.tick_seconds().into()]))) == Plain::Bool(false)
+        {
+            (self.dozing_bytes, self.is_dozing) = (self.memory_bytes(), true);
         }
         Ok(())
     }

@@ -3,6 +3,29 @@
 /// What their paths start with.
 pub const FOLDER: &str = "@kit/";
 
+/// Only the kit may require these, so that they can change.
+const PRIVATE: [&str; 13] = [
+    "arguments",
+    "classes/looks",
+    "contestants",
+    "editing",
+    "effects",
+    "level_file",
+    "match_flow",
+    "match_rules",
+    "match_state",
+    "pace",
+    "prefabs",
+    "registry",
+    "signals",
+];
+
+/// Whether one script may load another.
+pub fn may_require(from: &str, path: &str) -> bool {
+    let name = path.strip_prefix(FOLDER).and_then(|file| file.strip_suffix(".luau"));
+    from.starts_with(FOLDER) || name.is_none_or(|name| !PRIVATE.contains(&name))
+}
+
 macro_rules! files {
     ($($name:literal),* $(,)?) => { &[$(($name, include_str!(concat!("../kit/", $name)))),*] };
 }
@@ -37,8 +60,10 @@ pub const KIT_FILES: &[(&str, &str)] = files![
     "level_file.luau",
     "levels.luau",
     "match.luau",
+    "match_flow.luau",
     "match_hud.luau",
     "match_rules.luau",
+    "match_state.luau",
     "pace.luau",
     "possession.luau",
     "prefabs.luau",

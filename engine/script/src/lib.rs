@@ -10,6 +10,7 @@ mod context;
 mod definitions;
 mod desk;
 mod generator;
+mod heard;
 mod hooks;
 mod kit;
 mod metered;

@@ -206,6 +206,9 @@ impl Modules {
         let stem = steps.join("/");
         let found =
             ["", ".luau", "/init.luau"].into_iter().find_map(|ending| self.find(&format!("{stem}{ending}")));
+        if self.has_kit && found.as_ref().is_some_and(|found| !kit::may_require(from, found)) {
+            return Err(format!("{path:?} is the kit's own; its page lists the modules for games"));
+        }
         let wanted = format!("{stem:.200}.luau");
         found.ok_or_else(|| {
             if names_kit && !self.has_kit {

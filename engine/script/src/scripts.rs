@@ -1,6 +1,6 @@
 //! A room's scripts: their sandbox, its budget, and its rebuilding and reloading.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -14,6 +14,7 @@ use worldd_voxel::PlayerId;
 
 use crate::context::{self, Context};
 use crate::desk::Desk;
+use crate::heard::Heard;
 use crate::package::Modules;
 use crate::prelude::Purpose;
 use crate::vm::{States, Vm};
@@ -83,7 +84,7 @@ pub struct Scripts {
     setting: Setting,
     pub(crate) vm: Option<Vm>,
     /// What outlasts the sandbox.
-    pub(crate) heard: BTreeSet<String>,
+    pub(crate) heard: Heard,
     image: ScriptImage,
     is_created: bool,
     pub(crate) desk: Desk,
@@ -95,6 +96,8 @@ pub struct Scripts {
     is_new_tick: bool,
     /// Whether the last call was a tick that left nothing for the next. Until another call, no tick has anything to run.
     pub(crate) is_dozing: bool,
+    /// The sandbox's memory as it began to doze.
+    pub(crate) dozing_bytes: usize,
     has_failed: bool,
     failing_ticks: u32,
     /// While there is no sandbox, the time at which there is to be one again.
@@ -131,7 +134,7 @@ impl Scripts {
             package,
             setting,
             vm: None,
-            heard: BTreeSet::new(),
+            heard: Heard::default(),
             image: ScriptImage::default(),
             is_created,
             backlog: VecDeque::new(),
@@ -139,6 +142,7 @@ impl Scripts {
             steps: 0,
             is_new_tick: false,
             is_dozing: false,
+            dozing_bytes: 0,
             has_failed: false,
             failing_ticks: 0,
             rebuild_at: None,
@@ -159,7 +163,7 @@ impl Scripts {
     ) -> Result<(Self, Vec<String>), ScriptFault> {
         let modules = Arc::new(Modules::clone(&package.modules).with(files.iter())?);
         let vm = Vm::load(Purpose::Test, &package, modules, path, &setting, States::new())?;
-        if vm.heard.iter().any(|hook| hook != "test") || !vm.sandbox.kept().filters.is_empty() {
+        if vm.heard.has_any_but("test") || !vm.sandbox.kept().filters.is_empty() {
             return Err(ScriptFault::new(
                 path,
                 0,
@@ -167,7 +171,7 @@ impl Scripts {
             ));
         }
         let names = vm.ask("tests", Ok).unwrap_or_default();
-        Ok((Self { heard: vm.heard.clone(), vm: Some(vm), ..Self::new(package, setting, true) }, names))
+        Ok((Self { heard: vm.heard, vm: Some(vm), ..Self::new(package, setting, true) }, names))
     }
 
     /// Runs a tick of a test, which begins if it is named.
@@ -249,7 +253,9 @@ impl Scripts {
 
     /// The memory of their sandbox.
     pub fn memory_bytes(&self) -> usize {
-        self.vm.as_ref().map_or(0, |vm| vm.sandbox.lua.used_memory())
+        self.vm
+            .as_ref()
+            .map_or(0, |vm| if self.is_dozing { self.dozing_bytes } else { vm.sandbox.lua.used_memory() })
     }
 
     /// Tells them of a player who is about to enter.
@@ -428,7 +434,7 @@ impl Scripts {
         (self.package, self.image, self.rebuild_at) = (package, image, None);
         (self.tick, self.steps) = (Some(stage.tick()), self.setting.limits.steps_per_tick.into());
         (self.has_failed, self.failing_ticks) = (false, 0);
-        self.heard = vm.as_ref().map(|vm| vm.heard.clone()).unwrap_or_default();
+        self.heard = vm.as_ref().map(|vm| vm.heard).unwrap_or_default();
         let Some(vm) = vm else { return self.backlog.clear() };
         let watched = vm.sandbox.kept().filters.iter().map(|filter| stage.watch_named(filter)).collect();
         match watched {

@@ -1,11 +1,12 @@
 //! A sandbox in which a room's script has loaded.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use mlua::{Function, Table};
 use worldd_protocol::ScriptFault;
 
+use crate::heard::Heard;
 use crate::package::Modules;
 use crate::prelude::Purpose;
 use crate::sandbox::{Sandbox, message};
@@ -21,7 +22,7 @@ pub struct Vm {
     /// The prelude's one way in, for every hook.
     pub call: Function,
     /// The hooks that have a handler.
-    pub heard: BTreeSet<String>,
+    pub heard: Heard,
     pub sandbox: Sandbox,
 }
 

@@ -61,7 +61,7 @@ fn fight(bots: usize) -> Result<(Vec<f64>, u64)> {
     host.join(PLAYERS, |options| options.identity(Identity::generate()).view_radius(5))?;
     let mut ticks = (0..4200).map(|tick| play(&mut host, tick)).collect::<Result<Vec<_>>>()?;
     let scores = host.with_stage(|stage| {
-        let kills = |node| stage.field(node, "kit:score", "kills").ok().and_then(|it| it.as_f64());
+        let kills = |node| stage.field(node, "kit:score", "kills").and_then(|it| it.as_f64());
         stage.tagged("kit:contestant").filter_map(kills).collect::<Vec<_>>()
     })?;
     ensure!(scores.len() == PLAYERS + bots, "{} have taken part", scores.len());
@@ -71,7 +71,7 @@ fn fight(bots: usize) -> Result<(Vec<f64>, u64)> {
 fn play(host: &mut LocalHost, tick: usize) -> Result<f64> {
     for (number, client) in host.clients.iter_mut().enumerate() {
         let angle = (tick / 90 + number) as f64 * 1.3;
-        let way = DVec3::new(angle.cos(), 0.0, angle.sin()) - client.position() / 40.0;
+        let way = DVec3::new(angle.cos(), 0.0, angle.sin()) - client.body().position() / 40.0;
         client.walk(WalkCommand::toward(way));
         if (tick + number).is_multiple_of(3) {
             let schemas = client.world().schemas();

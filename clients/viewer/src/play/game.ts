@@ -199,6 +199,7 @@ export class Game implements Handlers {
     this.hadView = client.hasView;
 
     viewpoint.update(seconds);
+    this.stage.showsHands = this.editor?.isOpen !== true;
     stage.horizonBlocks = settings.horizon;
     hands.update(this.aim(), kit.builds, seconds);
     if (!isEditing) stage.outline(settings.hud && kit.builds ? hands.target : undefined);

@@ -9,6 +9,7 @@ export interface Frame {
   readonly showsOwnBody: boolean;
   /** The id of another node that the camera looks out of. */
   readonly seesFrom: number | undefined;
+  readonly showsHands: boolean;
   /** Since the last frame. */
   readonly seconds: number;
   /** The room's time. */

@@ -60,6 +60,8 @@ export class Stage {
   showsOwnBody = false;
   /** The id of another node that the camera looks out of, which is then not drawn. */
   seesFrom: number | undefined;
+  /** Whether what the player holds is at the foot of the view, in first person. */
+  showsHands = true;
   /** What takes the place of the room's own fog. */
   fog: Partial<Pick<Environment, "fog" | "fogDistance">> = {};
   /** How far to draw the land beyond the view, in blocks, if the server allows. 0 is not at all. */
@@ -185,8 +187,8 @@ export class Stage {
     if (this.isHorizonDue()) this.horizon.setDistance(this.horizonBlocks);
     this.horizon.update(seconds);
     this.tiles.update(performance.now());
-    const { origin, showsOwnBody, seesFrom } = this;
-    this.ensemble.update({ origin, camera, showsOwnBody, seesFrom, seconds, time: client.time });
+    const { origin, showsOwnBody, showsHands, seesFrom } = this;
+    this.ensemble.update({ origin, camera, showsOwnBody, showsHands, seesFrom, seconds, time: client.time });
     this.placeOutline();
     if (this.isHeld()) return;
 

@@ -75,7 +75,7 @@ actors.class("pickup", {
 		return if args.item and args.count > 256 * (inventory.item(args.item).stack :: number) then "a pick-up holds 256 stacks at most" else nil
 	end,
 	tree = function(args: any): any
-		local traits, icon = triggers.sensor({ type = "sphere", radius = 0.9 }), args.icon or args.item and inventory.item(args.item).icon
+		local traits, icon = triggers._sensor({ type = "sphere", radius = 0.9 }), args.icon or args.item and inventory.item(args.item).icon
 		if icon and not args.model then
 			traits["kit:sprite"] = { asset = icon, mode = "extruded", size = { 0.7 * args.scale, 0.7 * args.scale }, offset = vec3(0, 0.6, 0) }
 		else

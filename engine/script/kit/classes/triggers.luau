@@ -14,7 +14,7 @@ local on, emit = signals.new({ "enter", "exit", "checkpoint" })
 triggers.on = on
 
 --- For the kit: the traits of a sensor.
-function triggers.sensor(shape: Shape): { [string]: any }
+function triggers._sensor(shape: Shape): { [string]: any }
 	return { body = { kind = "kinematic", sensor = true, shape = shape } }
 end
 
@@ -48,7 +48,7 @@ actors.class("trigger", {
 		message = { type = "name", default = "activate" },
 		exit_message = "name?",
 	},
-	tree = { traits = { ["kit:switch"] = {}, body = triggers.sensor({ type = "box", size = vec3(1, 1, 1) }).body } },
+	tree = { traits = { ["kit:switch"] = {}, body = triggers._sensor({ type = "box", size = vec3(1, 1, 1) }).body } },
 	enter = fire,
 	exit = function(node: Node, args: any, other: Node)
 		if args.once or not node:get("kit:switch", "is_on") or other:exists() and not lets_by(args, other) then
@@ -103,7 +103,7 @@ actors.class("kill_volume", {
 	help = "Kills those who come in. A player who has no health goes back to their start.",
 	args = { size = looks.size(8, 2, 8), type = { type = "name", default = "void" } },
 	tree = function(args: any): any
-		return { traits = triggers.sensor({ type = "box", size = args.size }) }
+		return { traits = triggers._sensor({ type = "box", size = args.size }) }
 	end,
 	enter = function(node: Node, args: any, other: Node)
 		if not actors.is_present(other) then
@@ -122,7 +122,7 @@ actors.class("checkpoint", {
 	help = "Where a player who has come by starts again, unless they have passed a later one.",
 	args = { radius = length(1.5), order = { type = "int", default = 0 }, sound = "asset?" },
 	tree = function(args: any): any
-		return { traits = triggers.sensor({ type = "sphere", radius = args.radius }) }
+		return { traits = triggers._sensor({ type = "sphere", radius = args.radius }) }
 	end,
 	enter = function(node: Node, args: any, other: Node)
 		local last = other:get("kit:checkpoint")
@@ -139,7 +139,7 @@ actors.class("launch_pad", {
 	args = looks.args({ velocity = { type = "vec3", default = { 0, 14, 0 }, min = -240, max = 240, help = "In its own frame." }, sound = "asset?" }, "#ffb020"),
 	tree = function(args: any): any
 		local mesh = { shape = "cylinder", size = vec3(1.4, 0.12, 1.4), offset = vec3(0, 0.06, 0) }
-		return { traits = looks.traits(triggers.sensor({ type = "box", size = vec3(1.2, 0.6, 1.2) }), args, mesh) }
+		return { traits = looks.traits(triggers._sensor({ type = "box", size = vec3(1.2, 0.6, 1.2) }), args, mesh) }
 	end,
 	enter = function(node: Node, args: any, other: Node)
 		local change = node:rotation() * args.velocity - other:velocity()

@@ -27,14 +27,18 @@ fn the_pages_name_every_function_and_class_that_games_may_use() {
         .map(|page| read(&format!("../../docs/{page}.md")));
     let (listed, text, mut count) = (pages[0].clone(), pages.concat(), 0);
     for (file, source) in KIT_FILES {
-        let module = file.trim_end_matches(".luau").replace("effects", "stats");
+        let module = file
+            .trim_end_matches(".luau")
+            .replace("effects", "stats")
+            .replace("_flow", "")
+            .replace("_state", "");
         let is_public = listed.contains(&format!("\n| `{module}` |")) || module.starts_with("classes/");
-        for (before, line) in source.lines().zip(source.lines().skip(1)).filter(|_| is_public) {
+        for line in source.lines().filter(|_| is_public) {
             let own = format!("function {}.", module.trim_start_matches("classes/"));
             let class = line.strip_prefix("actors.class(\"").or(line.strip_prefix("described(\""));
             let wanted = match (class, line.starts_with(&own)) {
                 (Some(rest), _) => format!("`{}`", rest.split('"').next().unwrap()),
-                (_, true) if !before.starts_with("--- For the kit") && module != "classes/looks" => {
+                (_, true) if !line[own.len()..].starts_with('_') && module != "classes/looks" => {
                     line["function ".len()..=line.find('(').unwrap()].into()
                 }
                 _ => continue,

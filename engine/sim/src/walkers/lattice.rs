@@ -51,11 +51,15 @@ impl Lattice {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.heads.is_empty()
+    }
+
     /// Visits at least those whose x and z lie in a box, in an order that depends only on the calls so far.
     pub fn near(&self, min: DVec3, max: DVec3, mut visit: impl FnMut(u32)) {
         let (min, max) = (cell_of(min), cell_of(max));
         let cells = (u64::from(max.0.abs_diff(min.0)) + 1) * (u64::from(max.1.abs_diff(min.1)) + 1);
-        if self.heads.is_empty() {
+        if self.is_empty() {
         } else if cells > self.links.len() as u64 {
             let is_inside = |(x, z): Cell| (min.0..=max.0).contains(&x) && (min.1..=max.1).contains(&z);
             let inside =

@@ -229,6 +229,10 @@ impl Walkers {
 }
 
 impl Characters for Walkers {
+    fn is_empty(&self) -> bool {
+        self.lattice.is_empty()
+    }
+
     fn near(&self, min: DVec3, max: DVec3, visit: &mut dyn FnMut(Character)) {
         let reach = self.widest + if self.rewound.is_some() { REWOUND_REACH } else { 0.0 };
         self.lattice.near(min - reach, max + reach, |slot| {

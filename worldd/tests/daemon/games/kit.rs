@@ -105,6 +105,8 @@ fn a_fault_in_any_level_is_named_with_its_json_path() {
     folder.assert_fails("check game", 1, "data/a.csv:3: the quote that opens on this line is never closed");
     folder.put("scripts/main.luau", "\nrequire('@kit/match').rules({ scor_to_win = 1 })");
     folder.assert_fails("check game", 1, "scripts/main.luau:2: the rules.scor_to_win: there is no property");
+    folder.put("scripts/main.luau", "require('@kit/registry')");
+    folder.assert_fails("check game", 1, "is the kit's own");
     folder.put("game.toml", &format!("{HEAD}kit = true\n[traits.'kit:mine']"));
     folder.assert_fails("check game", 1, "game.toml:4: kit:mine needs another name");
     folder.put("game.toml", HEAD);

@@ -126,9 +126,9 @@ export class Actor {
   }
 
   /** A bone's place in the scene, as it is drawn. */
-  socket(bone: string, { camera, seesFrom = this.node.id }: Frame): Socket | undefined {
+  socket(bone: string, { camera, showsHands, seesFrom = this.node.id }: Frame): Socket | undefined {
     const { avatar } = this.parts;
-    if (this.isSeer && seesFrom === this.node.id && HANDS.includes(bone))
+    if (showsHands && this.isSeer && seesFrom === this.node.id && HANDS.includes(bone))
       return { matrix: handInView(camera, bone, avatar?.gait, avatar?.gesture), isInView: true };
     const matrix = this.parts.socket(bone)?.premultiply(this.placement.matrix);
     return matrix && { matrix, isInView: false };

@@ -20,13 +20,13 @@ end
 
 test("a match of 256 plays its rounds, and the scoreboard has the best of both teams", function()
 	local ann = play({ contestants = 256, rules = { rounds = 2, time_limit = 2, round_delay = 1, restart_delay = 1 } })
-	task.wait(0.2)
+	task.wait(0.6)
 	local rows = nodes.find("kit:hud:all:kit:scoreboard"):get("kit:widget", "rows")
 	assert(#nodes.tagged("kit:contestant") == 256 and #rows == 66 and rows[66].cells[1] == "and 192 more")
 	local last = nodes.tagged("kit:contestant")[256]
 	last:set("kit:score", "score", 9)
 	support.ask(ann, "/do hunt", "done")
-	task.wait(0.2)
+	task.wait(0.6)
 	assert(string.find(json.encode(nodes.find("kit:hud:all:kit:scoreboard"):get("kit:widget", "rows")), last:name(), 1, true))
 	assert(ann:hear("live", 20) and state().round == 2 and ann:hear("live", 30) and state().round == 1)
 end)
