@@ -9,7 +9,7 @@ use std::{env, fs, io};
 mod rpath;
 
 /// What the viewer and the dashboard are made from, in `clients/`.
-const SOURCES: [&str; 12] = [
+const SOURCES: [&str; 11] = [
     "../scripts/npm.sh",
     "../scripts/viewer.sh",
     "tsconfig.base.json",
@@ -19,7 +19,6 @@ const SOURCES: [&str; 12] = [
     "viewer/dashboard",
     "viewer/index.html",
     "viewer/package.json",
-    "viewer/public",
     "viewer/src",
     "viewer/vite.config.ts",
 ];
@@ -62,7 +61,12 @@ fn write(file: &Path, mut entries: Vec<String>) -> io::Result<()> {
 }
 
 fn build(targets: [PathBuf; 2]) -> io::Result<()> {
-    SOURCES.iter().for_each(|source| println!("cargo::rerun-if-changed=../clients/{source}"));
+    for source in SOURCES {
+        // Cargo takes one that is missing for changed, and would link the daemon anew at every build.
+        if Path::new("../clients").join(source).exists() {
+            println!("cargo::rerun-if-changed=../clients/{source}");
+        }
+    }
     let output = Command::new("sh").arg("../scripts/viewer.sh").args(targets).output()?;
     let said = String::from_utf8_lossy(&output.stderr);
     let last_lines: Vec<_> = said.lines().rev().filter(|line| !line.trim().is_empty()).take(8).collect();

@@ -87,6 +87,8 @@ pub fn run(cli: &Cli, command: &GameCommand) -> Result<Report, Error> {
         )),
         GameCommand::Dev { dir, serve: args } => {
             templates::refresh_definitions(dir);
+            // A game that does not load is reported as it is served.
+            _ = load(dir).inspect(|package| templates::refresh_kit(dir, &package.game.manifest));
             serve::run(cli, args, Some(dir)).map(|()| Report::new("", Value::Null))
         }
         GameCommand::Check { dir } => {

@@ -61,9 +61,9 @@ pub fn refresh_definitions(dir: &Path) {
     }
 }
 
-/// Gives a game that has definitions and uses the kit its copy of that, likewise.
+/// Gives a game that uses the kit its copy of that, likewise.
 pub fn refresh_kit(dir: &Path, manifest: &worldd_game::Manifest) {
-    if !manifest.has_kit || !dir.join(DEFINITIONS).is_file() {
+    if !manifest.has_kit || !dir.is_dir() {
         return;
     }
     for (name, text) in worldd_script::KIT_FILES {
