@@ -21,7 +21,7 @@ pub struct Folder {
     pub path: PathBuf,
     /// Whether a database has ever been made in it.
     is_made: AtomicBool,
-    _lock: File,
+    _lock: Lock,
 }
 
 impl Folder {
@@ -56,7 +56,7 @@ impl Folder {
         fs::remove_file(self.path.join(RESTORING)).and_then(|()| self.sync())
     }
 
-    fn read(path: &Path, lock: File) -> Result<Self, StoreError> {
+    fn read(path: &Path, lock: Lock) -> Result<Self, StoreError> {
         let format = path.join("format");
         let is_made = match fs::read_to_string(&format).map(|text| text.trim().parse::<u32>()) {
             Ok(Ok(found)) if found > FORMAT_VERSION => {
@@ -188,7 +188,17 @@ impl Folder {
     }
 }
 
-fn lock(path: &Path) -> Result<File, StoreError> {
+#[derive(Debug)]
+struct Lock(File);
+
+impl Drop for Lock {
+    /// Closing is not enough, since a child process that is just being started shares the file.
+    fn drop(&mut self) {
+        _ = self.0.unlock();
+    }
+}
+
+fn lock(path: &Path) -> Result<Lock, StoreError> {
     let failed = |error| io_error(path, error);
     fs::create_dir_all(path).map_err(failed)?;
     let lock = File::create(path.join("lock")).map_err(failed)?;
@@ -196,7 +206,7 @@ fn lock(path: &Path) -> Result<File, StoreError> {
         TryLockError::WouldBlock => StoreError::Locked(path.into()),
         TryLockError::Error(error) => failed(error),
     })?;
-    Ok(lock)
+    Ok(Lock(lock))
 }
 
 pub fn io_error(folder: &Path, error: io::Error) -> StoreError {

@@ -123,6 +123,7 @@ fn the_next_owner_fetches_each_small_table_and_each_object_of_the_log_once() {
             old.disk_bytes(false).unwrap();
         }
     }
+    place.table.claims.lock().clear();
     let (database, bucket) = place.host();
     let before = bucket.requests()[0];
     let new = database.open("main").unwrap().unwrap();

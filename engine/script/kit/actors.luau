@@ -127,7 +127,10 @@ function actors._place(class_name: string, given: Placement?, level: string?): N
 	tree.traits["kit:life"] = { stage = if level then "held" else "waiting", span = placement.life or class.life }
 	tree.traits["kit:sensing"] = (class.hooks.enter or class.hooks.exit) and NONE
 	local node = make(tree, placement, level)
-	if not level then
+	if level then
+		-- A level's actors all begin in one tick, which has no time for this.
+		look_up(node)
+	else
 		timers.after(0, "kit:begin", node)
 	end
 	for _, construct in class.hooks.construct or NONE do

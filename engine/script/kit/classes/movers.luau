@@ -75,6 +75,11 @@ actors.class("door", {
 	}, "#9a6b3f"),
 	tree = solid,
 	construct = remember_home,
+	-- Its first tick tells the paths of it, and hundreds of those at once would spend the budget.
+	begin = function(node: Node)
+		actors.set_ticking(node, false)
+		timers.after(node:id() % 8 / 60, "kit:settle", node)
+	end,
 	ended = unblock,
 	tick = function(node: Node, args: any, passed: number)
 		local mover, goal = node:get("kit:mover"), if node:get("kit:switch", "is_on") then 1 else 0
@@ -100,7 +105,12 @@ actors.class("door", {
 		end
 		toggle(node, args)
 	end,
-	timers = { ["kit:shut"] = shut },
+	timers = {
+		["kit:shut"] = shut,
+		["kit:settle"] = function(node: Node)
+			actors.set_ticking(node, true)
+		end,
+	},
 	messages = { open = open, activate = open, close = shut, toggle = toggle },
 })
 
