@@ -78,7 +78,7 @@ actors.class("door", {
 	-- Its first tick tells the paths of it, and hundreds of those at once would spend the budget.
 	begin = function(node: Node)
 		actors.set_ticking(node, false)
-		timers.after(node:id() % 8 / 60, "kit:settle", node)
+		timers.after((1 + node:id() % 12) / 60, "kit:settle", node)
 	end,
 	ended = unblock,
 	tick = function(node: Node, args: any, passed: number)

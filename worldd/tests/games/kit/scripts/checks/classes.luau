@@ -105,7 +105,7 @@ it("a door slides or swings, shuts by itself, and stands in the way of paths", f
 	local function way()
 		return paths.find(vec3(10, 64, 13), vec3(10, 64, 8)).length
 	end
-	task.wait(0.2)
+	task.wait(0.3)
 	assert(way() > 7 and actors.send(door, "open") and actors.send(gate, "toggle"))
 	task.wait(0.3)
 	check.near(door:position(), vec3(10, 68.5, 10.5))
