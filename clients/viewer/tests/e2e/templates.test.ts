@@ -28,9 +28,14 @@ async function enter(game: string): Promise<{ page: Page; troubles: () => string
 test("in capture the flag, a key throws a grenade and the scoreboard has the bots", async () => {
   const { page, troubles } = await enter("capture-the-flag");
   expect(await widget(page, "kit:team:01").innerText()).toBe("Red 0");
-  const thrown = page.waitForFunction(() => window.worldd!.client.world.tagged("class:grenade").length > 0);
+  const cooldown = () =>
+    page.evaluate(() => {
+      const { world } = window.worldd!.client;
+      return world.find(`kit:hud:${world.player!.id}:kit:ability:01`)?.traits["kit:widget"]?.max;
+    });
+  expect(await cooldown()).toBeLessThan(1);
   await page.keyboard.press("g");
-  await thrown;
+  await expect.poll(cooldown).toBe(6);
   await page.keyboard.press("Tab");
   await expect
     .poll(async () => (await widget(page, "kit:scoreboard").innerText()).match(/\(bot\)/g)?.length)
@@ -46,6 +51,6 @@ test("in survival, an ability costs mana and a click takes the sword off", async
   await expect.poll(async () => Number(await mana.innerText())).toBeLessThan(100);
   await page.keyboard.press("i");
   await widget(page, "kit:worn").locator("button").first().click();
-  await expect.poll(() => widget(page, "kit:bag").locator("img").count()).toBe(2);
+  await expect.poll(() => widget(page, "kit:bag").locator("img:visible").count()).toBe(2);
   expect(troubles()).toEqual([]);
 });
