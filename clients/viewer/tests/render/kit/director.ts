@@ -84,15 +84,3 @@ export async function direct(page: Page, ...steps: Step[]): Promise<void> {
   await frames(page);
   await page.waitForFunction(() => window.worldd!.stage.stats.isSettled);
 }
-
-/** Holds the camera still, wherever the player is. */
-export async function aim(page: Page, eye: Vec3, yaw: number, pitch: number): Promise<void> {
-  await page.evaluate(
-    ({ eye, yaw, pitch }) => {
-      const { stage } = window.worldd!;
-      stage.look = () => Object.getPrototypeOf(stage).look.call(stage, eye, yaw, pitch);
-    },
-    { eye, yaw, pitch },
-  );
-  await frames(page);
-}
