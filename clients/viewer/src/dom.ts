@@ -23,6 +23,22 @@ export function el<K extends keyof HTMLElementTagNameMap>(
   return element;
 }
 
+/** Makes these an element's children, and moves as few as it can: one that moves loses its focus and its click. */
+export function arrange(parent: Element, children: readonly Element[]): void {
+  const wanted = new Set(children);
+  for (const child of [...parent.children]) if (!wanted.has(child)) child.remove();
+  let next = parent.firstElementChild;
+  for (const child of children) {
+    if (child === next) next = next.nextElementSibling;
+    else parent.insertBefore(child, next);
+  }
+}
+
+/** Leaves the page alone if the text is there already, so that it can be called in every frame. */
+export function setText(element: Element, text: string): void {
+  if (element.textContent !== text) element.textContent = text;
+}
+
 /** Whether keys that are pressed in `target` are text or move a value, and so are not for the game. */
 export function takesKeys(target: EventTarget | null): boolean {
   return target instanceof Element && target.matches("input:not([type=checkbox]), select, textarea");

@@ -1,13 +1,13 @@
 /** The tab that paints with a shape, wherever the cursor is dragged. */
 
-import { el } from "../dom";
+import { el, setText } from "../dom";
 import type { Aim } from "../play/editing";
 import type { Cell } from "./box";
 import { BRUSH_KINDS, type Brush, type BrushKind, MAX_DABS, MAX_DEPTH, MAX_RADIUS } from "./brushes";
 import { dabBox, dabsBetween, groundDabs, isTerrainBrush, strokeOps } from "./brushes";
 import { type Form, Outline, Trail } from "./outline";
 import { type Bench, COLORS, type Tool } from "./tool";
-import { Choice, Slider, capitalised, hint, keysHint, setText } from "./widgets";
+import { Choice, Slider, capitalised, hint, keysHint } from "./widgets";
 
 const KINDS: Record<BrushKind, { help: string; form: Form; depth?: string }> = {
   sphere: { help: "Adds balls of the pattern.", form: "ball" },

@@ -1,6 +1,6 @@
 /** The tab that places the clipboard, or a file, after showing where it would go. */
 
-import { el } from "../dom";
+import { el, setText } from "../dom";
 import { nudgeOf } from "./aiming";
 import { type Cell, distance, plus, sizeText } from "./box";
 import type { Clip } from "./clip";
@@ -8,7 +8,7 @@ import { type Clipboard, FILES_NEED_OPERATOR } from "./clipboard";
 import { Preview } from "./preview";
 import type { Bench, Tool } from "./tool";
 import { NO_TURN, type Turn, pasteFields, standingOn, thenMirror, thenRotate, turnedBox } from "./turn";
-import { CellFields, button, hint, keysHint, row, setText } from "./widgets";
+import { CellFields, button, hint, keysHint, row } from "./widgets";
 
 export class PasteTool implements Tool {
   readonly element: HTMLElement;

@@ -1,23 +1,12 @@
 /** The tab that selects a box, and edits what is in it. */
 
-import { el } from "../dom";
+import { el, setText } from "../dom";
 import { type Box, DIRECTIONS, type Direction, WORLD, cellCount, counted, grown, sizeText } from "./box";
 import type { Clipboard } from "./clipboard";
 import { type Action, planAction } from "./ops";
 import { Selection } from "./selection";
 import type { Bench, Tool } from "./tool";
-import {
-  CellFields,
-  Whole,
-  button,
-  capitalised,
-  fold,
-  hint,
-  keysHint,
-  labelled,
-  row,
-  setText,
-} from "./widgets";
+import { CellFields, Whole, button, capitalised, fold, hint, keysHint, labelled, row } from "./widgets";
 
 export class SelectTool implements Tool {
   readonly element: HTMLElement;

@@ -1,6 +1,6 @@
 /** The small controls that the editor's panels are made of. */
 
-import { type Child, el } from "../dom";
+import { type Child, el, setText } from "../dom";
 import { type Cell, WORLD, perAxis } from "./box";
 
 /** Each is a path on a grid of 24 by 24. */
@@ -67,22 +67,6 @@ export function keysHint(text: string): HTMLElement {
 /** A section that starts folded. */
 export function fold(title: string, ...children: Child[]): HTMLDetailsElement {
   return el("details", {}, el("summary", {}, title), el("div", { className: "ed-stack" }, ...children));
-}
-
-/** Makes these an element's children, and moves as few as it can: one that moves loses its focus and its click. */
-export function arrange(parent: Element, children: readonly Element[]): void {
-  const wanted = new Set(children);
-  for (const child of [...parent.children]) if (!wanted.has(child)) child.remove();
-  let next = parent.firstElementChild;
-  for (const child of children) {
-    if (child === next) next = next.nextElementSibling;
-    else parent.insertBefore(child, next);
-  }
-}
-
-/** Leaves the page alone if the text is there already, so that it can be called in every frame. */
-export function setText(element: Element, text: string): void {
-  if (element.textContent !== text) element.textContent = text;
 }
 
 export function capitalised(text: string): string {

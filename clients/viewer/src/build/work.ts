@@ -1,11 +1,11 @@
 /** The requests that are under way: their order, their progress, their cancelling, and how each one ended. */
 
 import type { Ack, Progress, RequestOptions } from "worldd-client";
-import { el } from "../dom";
+import { el, setText } from "../dom";
 import { counted } from "./box";
 import type { PaintFields } from "./paint";
 import { readPointed, withoutOp } from "./pointed";
-import { button, setText } from "./widgets";
+import { button } from "./widgets";
 
 /** Most edits are done before this, and a bar for each would only flicker. */
 const QUIET_SECONDS = 0.25;

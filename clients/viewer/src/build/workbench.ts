@@ -1,6 +1,6 @@
 /** The editor's panel: it holds the tools, and hands input to the one in use. */
 
-import { el } from "../dom";
+import { el, setText } from "../dom";
 import type { Editor, EditorContext } from "../play/editing";
 import { REACH, type Target, targetOf } from "./aiming";
 import { BrushTool } from "./brush-tool";
@@ -13,7 +13,7 @@ import { PasteTool } from "./paste-tool";
 import { SelectTool } from "./select-tool";
 import type { Bench, Tool } from "./tool";
 import { Work } from "./work";
-import { capitalised, icon, iconButton, setText } from "./widgets";
+import { capitalised, icon, iconButton } from "./widgets";
 
 const TABS = ["select", "brush", "paste", "nodes", "level"] as const;
 type Tab = (typeof TABS)[number];

@@ -1,7 +1,7 @@
 // The buttons under the right thumb: the viewer's own, and the game's actions.
 
-import { el } from "../dom";
-import { publishSize, setChildren, setStyle, setText } from "../kit/hud/patch";
+import { arrange, el, setText } from "../dom";
+import { publishSize, setStyle } from "../kit/hud/patch";
 import type { GameAction } from "./actions";
 import type { Hold } from "./controls";
 import { glyph, type GlyphName } from "./glyphs";
@@ -54,7 +54,7 @@ export class Pad {
       builds && !hasLeft && own.break,
       ...others,
     ].filter((button) => !!button);
-    setChildren(this.element, all);
+    arrange(this.element, all);
     setStyle(this.element, "--pairs", String(Math.ceil(all.length / 2)));
   }
 

@@ -1,12 +1,13 @@
 /** The panel with the fields of the selected actor, or of the one that is about to be placed. */
 
 import type { Value } from "worldd-client";
-import { el } from "../../dom";
+import { el, setText } from "../../dom";
 import type { Cell } from "../box";
 import { named } from "../nodes/controls";
+import { NotedField } from "../nodes/field";
 import { type Control, type Slot, textControl } from "../nodes/leaves";
 import type { Notation } from "../nodes/values";
-import { button, hint, iconButton, row, setText } from "../widgets";
+import { button, hint, iconButton, row } from "../widgets";
 import { type Arg, argsOf, isRequired, propertyOf } from "./classes";
 import type { Desk } from "./desk";
 import type { Outcome } from "./draft";
@@ -165,12 +166,10 @@ interface Binding {
   mayReset?(actor: Actor): boolean;
 }
 
-class Field implements Slot {
+class Field extends NotedField<{ readonly actor: Actor; readonly level: Level }> {
   readonly element: HTMLElement;
   private readonly control: Control;
   private readonly reset?: HTMLButtonElement;
-  private readonly note = el("p", { className: "ed-hint", role: "status" });
-  private shown?: { readonly actor: Actor; readonly level: Level };
 
   constructor(
     readonly path: string,
@@ -178,6 +177,7 @@ class Field implements Slot {
     private readonly subject: () => Actor | undefined,
     private readonly binding: Binding,
   ) {
+    super();
     this.control = binding.control(this);
     const line = named(label, this.control);
     if (binding.help) line.querySelector("span")!.title = `${label}: ${binding.help}`;
@@ -185,29 +185,14 @@ class Field implements Slot {
     this.element = el("fieldset", {}, el("div", { className: "ed-property" }, line, this.reset), this.note);
   }
 
-  change(edit: (old: Value) => Value): boolean {
-    try {
-      const actor = this.subject();
-      if (!actor) throw new Error("It is no longer selected.");
-      this.binding.write(edit(this.binding.read(actor) ?? null) as Json);
-      this.say("");
-      return true;
-    } catch (error) {
-      this.say((error as Error).message, true);
-      return false;
-    } finally {
-      // Even if the value is as it was, its control may no longer show it.
-      this.shown = undefined;
-    }
+  protected write(edit: (old: Value) => Value): void {
+    const actor = this.subject();
+    if (!actor) throw new Error("It is no longer selected.");
+    this.binding.write(edit(this.binding.read(actor) ?? null) as Json);
   }
 
-  remark(text = ""): void {
-    this.say(text);
-  }
-
-  say(text: string, isError = false): void {
-    setText(this.note, text);
-    this.note.className = `ed-hint ${isError ? "ed-error" : "ed-warning"}`;
+  override say(text: string, isError = false): void {
+    super.say(text, isError);
     if (isError) this.note.scrollIntoView({ block: "nearest" });
   }
 

@@ -1,8 +1,8 @@
 /** The Level tab's own controls: the level, Play, the class to place and the list of actors. */
 
-import { el } from "../../dom";
+import { el, setText } from "../../dom";
 import type { Control } from "../nodes/leaves";
-import { button, keysHint, labelled, setText } from "../widgets";
+import { button, keysHint, labelled } from "../widgets";
 import type { Desk } from "./desk";
 import { menuInput } from "./inputs";
 import { Roster } from "./roster";

@@ -1,9 +1,9 @@
 /** The list of a level's actors, with its filter. */
 
-import { el } from "../../dom";
+import { arrange, el, setText } from "../../dom";
 import { counted } from "../box";
 import { MAX_ROWS } from "../nodes/rows";
-import { arrange, hint, setText } from "../widgets";
+import { hint } from "../widgets";
 import type { Actor, Level } from "./level";
 
 export class Roster {

@@ -1,8 +1,8 @@
 /** Builds the controls for a value from its kind. They change in place, so that typing goes on undisturbed. */
 
 import type { Fields, Kind, Member, Quat, Value } from "worldd-client";
-import { el } from "../../dom";
-import { iconButton, row, setText } from "../widgets";
+import { el, setText } from "../../dom";
+import { iconButton, row } from "../widgets";
 import { type Control, type Slot, checkControl, menuControl, typedControl } from "./leaves";
 import { anglesOf, blankOf, rotationOf } from "./values";
 

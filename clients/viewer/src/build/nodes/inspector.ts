@@ -1,10 +1,11 @@
 /** The panel that shows one node's traits, and writes their fields. */
 
 import type { Client, FieldSchema, Schemas, Value, WorldNode } from "worldd-client";
-import { el } from "../../dom";
-import { arrange, button, hint, iconButton, setText } from "../widgets";
+import { arrange, el, setText } from "../../dom";
+import { button, hint, iconButton } from "../widgets";
 import { controlOf, named } from "./controls";
-import type { Control, Slot } from "./leaves";
+import { NotedField } from "./field";
+import type { Control } from "./leaves";
 import { titleOf } from "./rows";
 
 export class Inspector {
@@ -90,12 +91,10 @@ export class Inspector {
 }
 
 /** One field of a trait, which is written whole. */
-class Field implements Slot {
+class Field extends NotedField<Value> {
   readonly path: string;
   readonly element: HTMLFieldSetElement;
   private readonly control: Control;
-  private readonly note = el("p", { className: "ed-hint", role: "status" });
-  private shown?: Value;
 
   constructor(
     private readonly client: Client,
@@ -103,35 +102,17 @@ class Field implements Slot {
     private readonly trait: string,
     private readonly schema: FieldSchema,
   ) {
+    super();
     this.path = `${trait}.${schema.name}`;
     this.control = controlOf(schema.kind, this);
     this.element = el("fieldset", {}, named(schema.name, this.control), this.note);
   }
 
-  change(edit: (old: Value) => Value): boolean {
+  protected write(edit: (old: Value) => Value): void {
     const node = this.client.world.node(this.id);
-    try {
-      const old = node && this.valueIn(node);
-      if (old === undefined) throw new Error("It is no longer in view.");
-      this.client.write(this.id, this.trait, this.schema.name, edit(old));
-      this.say("");
-      return true;
-    } catch (error) {
-      this.say((error as Error).message, true);
-      return false;
-    } finally {
-      // Even if the value is as it was, a menu or a check box no longer shows it.
-      this.shown = undefined;
-    }
-  }
-
-  remark(text = ""): void {
-    this.say(text);
-  }
-
-  say(text: string, isError = false): void {
-    setText(this.note, text);
-    this.note.className = `ed-hint ${isError ? "ed-error" : "ed-warning"}`;
+    const old = node && this.valueIn(node);
+    if (old === undefined) throw new Error("It is no longer in view.");
+    this.client.write(this.id, this.trait, this.schema.name, edit(old));
   }
 
   show(node: WorldNode): void {

@@ -1,12 +1,12 @@
 /** The tab that lists the nodes in view, and opens one of them in the inspector. */
 
 import type { WorldNode } from "worldd-client";
-import { el } from "../../dom";
+import { arrange, el, setText } from "../../dom";
 import { REACH } from "../aiming";
 import { counted, plus } from "../box";
 import { Outline } from "../outline";
 import { type Bench, COLORS, type Tool } from "../tool";
-import { arrange, hint, iconButton, setText } from "../widgets";
+import { hint, iconButton } from "../widgets";
 import { Inspector } from "./inspector";
 import { MAX_ROWS, type Row, rowsOf, titleOf } from "./rows";
 

@@ -1,10 +1,10 @@
 // The widgets that are anchored to nodes.
 
 import type { Client, Vec3, WorldNode } from "worldd-client";
-import { el } from "../../dom";
+import { arrange, el } from "../../dom";
 import { along, between, clearRun } from "../../play/camera";
 import { isWithin } from "../watch";
-import { setChildren, setStyle } from "./patch";
+import { setStyle } from "./patch";
 import { type Lens, type Spot, spotOf } from "./spot";
 import type { Placed } from "./widget";
 
@@ -54,7 +54,7 @@ export class Markers {
     }
     shown.forEach(({ widget, marker, spot }, rank) => {
       const { element, arrow } = marker;
-      setChildren(element, [draw(widget), arrow]);
+      arrange(element, [draw(widget), arrow]);
       element.classList.toggle("covered", !widget.value.pinned && !marker.isInSight);
       element.classList.toggle("pinned", widget.value.pinned);
       element.classList.toggle("aside", spot.bearing !== undefined);
@@ -63,7 +63,7 @@ export class Markers {
       if (spot.bearing !== undefined) setStyle(arrow, "--bearing", `${spot.bearing.toFixed(2)}rad`);
     });
     const byId = [...this.markers].sort(([a], [b]) => a - b);
-    setChildren(
+    arrange(
       this.element,
       byId.map(([, marker]) => marker.element),
     );

@@ -1,8 +1,8 @@
 // The nine places of the screen, and the buttons that stand for widgets' keys.
 
-import { el } from "../../dom";
+import { arrange, el, setText } from "../../dom";
 import { keyName } from "../../play/keys";
-import { publishSize, setChildren, setText } from "./patch";
+import { publishSize } from "./patch";
 import type { Pressing } from "./pressing";
 import type { Toggles } from "./toggles";
 import { type Placed, rowsOf, SCREEN_ANCHORS, type ScreenAnchor } from "./widget";
@@ -40,12 +40,12 @@ export class Screen {
           const name = `${anchor} ${order}`;
           const row = before.get(name) ?? el("div", { className: "kit-row" });
           this.rows.set(name, row);
-          setChildren(row, members.map(draw));
+          arrange(row, members.map(draw));
           return row;
         },
       );
       if (anchor === "top_right" && this.buttons.size > 0) rows.unshift(this.toggleRow);
-      setChildren(this.stacks[anchor], rows);
+      arrange(this.stacks[anchor], rows);
     }
   }
 
@@ -59,7 +59,7 @@ export class Screen {
       button.ariaPressed = String(toggles.isOpen(key));
       this.buttons.set(key, button);
     }
-    setChildren(this.toggleRow, [...this.buttons.values()]);
+    arrange(this.toggleRow, [...this.buttons.values()]);
   }
 
   private toggleButton(key: string): HTMLElement {

@@ -1,9 +1,9 @@
 // The elements of one widget, for each of the six kinds.
 
 import { MathUtils } from "three";
-import { el } from "../../dom";
+import { el, setText } from "../../dom";
 import { parseColor } from "../values";
-import { setStyle, setText, withChildren } from "./patch";
+import { setStyle, withChildren } from "./patch";
 import type { Pictures } from "./pictures";
 import type { Pressing } from "./pressing";
 import { fullnessAt, type Widget, wordsAt } from "./widget";
